@@ -1,0 +1,92 @@
+#include "trace/file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "mpitrace/vocabulary.hpp"
+#include "trace/error.hpp"
+
+namespace mpitrace::trace {
+
+// O_NONBLOCK: a named pipe in a file's place must not hang the reader.
+File::File(std::filesystem::path path, int flags)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666)) {
+    if (descriptor_ < 0) throw_system_error(path_);
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+        close(descriptor_);
+        throw Error(path_, "not a regular file");
+    }
+}
+
+File::~File() { close(descriptor_); }
+
+std::uint64_t File::size() const {
+    struct stat status {};
+    if (fstat(descriptor_, &status) != 0) throw_system_error(path_);
+    return static_cast<std::uint64_t>(status.st_size);
+}
+
+std::size_t File::read_at(std::uint64_t offset, void* into, std::size_t bytes) const {
+    std::size_t done = 0;
+    while (done < bytes) {
+        const auto got = pread(descriptor_, static_cast<char*>(into) + done, bytes - done,
+                               static_cast<off_t>(offset + done));
+        if (got == 0) break;
+        if (got < 0 && errno != EINTR) throw_system_error(path_);
+        if (got > 0) done += static_cast<std::size_t>(got);
+    }
+    return done;
+}
+
+void File::write_at(std::uint64_t offset, std::string_view bytes) const {
+    const FileSizeSignalBlock block;
+    for (std::size_t done = 0; done < bytes.size();) {
+        const auto put =
+            pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+        if (put < 0 && errno != EINTR) throw_system_error(path_);
+        if (put > 0) done += static_cast<std::size_t>(put);
+    }
+}
+
+std::string read_file(const std::filesystem::path& path, std::uint64_t most) {
+    const File file(path, O_RDONLY);
+    const auto size = file.size();
+    if (size > most) throw Error(path, "larger than the limit of " + std::to_string(most) + " bytes");
+    std::string content(size, '\0');
+    content.resize(file.read_at(0, content.data(), content.size()));
+    return content;
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view content) {
+    auto draft = path;
+    draft += ".draft";
+    File(draft, O_WRONLY | O_CREAT | O_TRUNC).write_at(0, content);
+    if (rename(draft.c_str(), path.c_str()) != 0) throw_system_error(path);
+}
+
+std::string read_system_file(const char* path) {
+    try {
+        std::string text(limit::string_length, '\0');
+        text.resize(File(path, O_RDONLY).read_at(0, text.data(), text.size()));
+        if (text.ends_with('\n')) text.pop_back();
+        return text;
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+FileSizeSignalBlock::FileSizeSignalBlock() {
+    sigemptyset(&signal_);
+    sigaddset(&signal_, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signal_, &before_);
+}
+
+FileSizeSignalBlock::~FileSizeSignalBlock() {
+    const timespec now{};
+    if (sigismember(&before_, SIGXFSZ) == 0) sigtimedwait(&signal_, nullptr, &now);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+}
+
+}  // namespace mpitrace::trace
