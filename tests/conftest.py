@@ -1,0 +1,60 @@
+"""Options, markers and fixtures of the scenario tests. docs/testing.md describes them."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import ROOT, Build, Mpi  # noqa: E402
+
+BUILD = pytest.StashKey[Build]()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default=str(ROOT / "build"), help="the CMake build folder to test")
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--skip-status", type=int, help="the exit status if every test is skipped, for CTest")
+
+
+def pytest_configure(config):
+    folder = Path(config.getoption("build")).resolve()
+    if not (folder / "tests/build.json").exists():
+        raise pytest.UsageError(f"{folder} is no build with -DMPITRACE_TESTS=ON; name one with --build=DIR")
+    config.stash[BUILD] = Build(folder)
+    # A developer's own settings must not reach the jobs.
+    for name in [name for name in os.environ if name.startswith("MPITRACE_")]:
+        del os.environ[name]
+
+
+def pytest_report_header(config):
+    build = config.stash[BUILD]
+    return f"build: {build.folder} ({build.mpi}{', sanitized' if build.sanitize else ''})"
+
+
+def pytest_collection_modifyitems(config, items):
+    build = config.stash[BUILD]
+    for item in items:
+        if item.get_closest_marker("slow") and not config.getoption("slow"):
+            item.add_marker(pytest.mark.skip(reason="slow: runs with --slow"))
+        for name in (name for marker in item.iter_markers("needs") for name in marker.args):
+            if not build.has(name):
+                item.add_marker(pytest.mark.skip(reason=f"needs {name}; this is {build.mpi}"))
+
+
+def pytest_sessionfinish(session, exitstatus):
+    status = session.config.getoption("skip_status")
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if status is not None and exitstatus == pytest.ExitCode.OK and "passed" not in reporter.stats:
+        session.exitstatus = status
+
+
+@pytest.fixture(scope="session")
+def build(request):
+    return request.config.stash[BUILD]
+
+
+@pytest.fixture(scope="session")
+def mpi(build, tmp_path_factory):
+    return Mpi(build, lambda: tmp_path_factory.mktemp("run"))

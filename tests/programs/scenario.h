@@ -1,0 +1,24 @@
+// What the scenario programs share.
+#pragma once
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Ends the job if MPI does not behave as the scenario takes for granted, traced or not.
+#define REQUIRE(condition)                                                         \
+    do {                                                                           \
+        if (!(condition)) {                                                        \
+            fprintf(stderr, "%s:%d: false: %s\n", __FILE__, __LINE__, #condition); \
+            _Exit(99);                                                             \
+        }                                                                          \
+    } while (0)
+
+static inline int world_rank(void) {
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+static inline int is(const char* argument, const char* name) { return strcmp(argument, name) == 0; }
