@@ -1,0 +1,19 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS read/*.cpp analyse/*.cpp report/*.cpp commands/*.cpp)
+add_library(mpitrace_analyzer STATIC ${sources})
+target_include_directories(mpitrace_analyzer PUBLIC .)
+target_compile_definitions(mpitrace_analyzer PRIVATE MPITRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mpitrace_analyzer PUBLIC mpitrace_trace OTF2::OTF2 fmt::fmt nlohmann_json::nlohmann_json)
+mpitrace_forbid(mpitrace_analyzer mpi.h)
+
+add_executable(mpitrace_command main.cpp)
+set_target_properties(mpitrace_command PROPERTIES OUTPUT_NAME mpitrace)
+target_compile_definitions(mpitrace_command PRIVATE MPITRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mpitrace_command PRIVATE mpitrace_analyzer CLI11::CLI11)
+mpitrace_forbid(mpitrace_command mpi.h)
+# Optimising CLI11 takes longer than all command lines will ever take to parse.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+install(TARGETS mpitrace_command)

@@ -1,0 +1,160 @@
+#include "analyse/check.hpp"
+
+#include <algorithm>
+
+#include "analyse/detectors.hpp"
+#include "read/fold.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+struct RankPart {
+    RankState state;
+    std::vector<Finding> findings;
+    std::vector<Finding> open_handles;
+};
+
+std::vector<Finding> detect(const Job& job, const RankState& state, std::span<const RankDetector> detectors) {
+    Findings found;
+    for (const auto detector : detectors) detector(job, state, found);
+    auto findings = std::move(found).take();
+    for (auto& finding : findings) finding.assign_to(state.rank);
+    return findings;
+}
+
+RankPart check_rank(const Job& job, Rank rank) {
+    RankPart part{read_rank_state(job, rank), {}, {}};
+    part.findings = detect(job, part.state, rank_detectors());
+    part.open_handles = detect(job, part.state, std::array{list_open_handles});
+    return part;
+}
+
+void assign_to_job(Finding& finding, std::size_t job) {
+    finding.jobs = {{job, finding.count, finding.ranks}};
+    for (auto& example : finding.examples) example.job = job;
+}
+
+void note_missing_ranks(JobReport& report) {
+    const auto ended = [&](Ending how) {
+        return std::find_if(report.endings.begin(), report.endings.end(),
+                            [&](const auto& e) { return e.ending == how; });
+    };
+    const auto missing = ended(Ending::missing);
+    if (missing == report.endings.end()) return;
+    const bool early =
+        report.origin == Archive::Origin::running || ended(Ending::killed) != report.endings.end();
+    report.problems.push_back("no trace of " + missing->ranks.text() + ". " +
+                              (early ? "Unless it is that MPI_Init had not returned there, the" : "The") +
+                              " likely cause is that LD_PRELOAD did not reach every rank (Open MPI: mpirun "
+                              "-x LD_PRELOAD; MPICH: mpiexec "
+                              "-genv LD_PRELOAD PATH; Slurm: srun --export=ALL), or that MPITRACE_DIR is not "
+                              "one folder that all hosts share");
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) {
+    constexpr std::array<std::string_view, 3> names = {"clean", "findings", "inconclusive"};
+    return names.at(index_of(verdict));
+}
+
+bool JobReport::whole() const {
+    return readable && problems.empty() &&
+           std::all_of(endings.begin(), endings.end(), [](const auto& ending) { return ending.whole; });
+}
+
+const std::string& JobReport::title() const {
+    return description.label.empty() ? description.name : description.label;
+}
+
+bool CheckResult::any_readable() const {
+    return std::any_of(jobs.begin(), jobs.end(), [](const auto& job) { return job.readable; });
+}
+
+Verdict CheckResult::verdict() const {
+    if (std::any_of(findings.begin(), findings.end(), [](const auto& finding) { return finding.fails; })) {
+        return Verdict::findings;
+    }
+    const bool whole = std::all_of(jobs.begin(), jobs.end(), [](const auto& job) { return job.whole(); });
+    return whole && !jobs.empty() && problems.empty() ? Verdict::clean : Verdict::inconclusive;
+}
+
+int CheckResult::exit_status() const {
+    constexpr std::array statuses = {0, 1, 3};
+    return statuses.at(index_of(verdict()));
+}
+
+void Checker::add(const JobPath& job) {
+    try {
+        add(Archive(job, Archive::Foreign::refuse));
+    } catch (const std::runtime_error& error) {
+        auto& report = result_.jobs.emplace_back();
+        report.description.name = job.name();
+        report.problems.emplace_back(error.what());
+    }
+}
+
+void Checker::add(const Archive& archive) {
+    Sites sites(archive.definitions(), stacks_);
+    const Job job{archive, sites};
+    JobReport report{archive.description(),        true, archive.origin(), archive.ranks(), {},
+                     archive.verify_other_files(), {}};
+    const auto& ranks = archive.definitions().ranks;
+    const bool nobody_waits =
+        std::all_of(ranks.begin(), ranks.end(), [](const auto& rank) { return rank.whole(); });
+
+    Findings findings;
+    Findings open_handles;
+    std::vector<Standing> standings;
+    const auto merge = [&](Rank /*rank*/, RankPart part) {
+        for (auto& finding : part.findings) findings.add(std::move(finding));
+        for (auto& finding : part.open_handles) open_handles.add(std::move(finding));
+        for (auto& damage : part.state.damage) report.problems.push_back(std::move(damage));
+        add_call_sites(part.state.sites);
+        if (nobody_waits) part.state.standing.collectives_entered.clear();
+        standings.push_back(std::move(part.state.standing));
+    };
+    fold_ranks(
+        archive.ranks(), "checking", [&](Rank rank) { return check_rank(job, rank); }, merge);
+    for (const auto detector : job_detectors()) detector(job, standings, findings);
+
+    report.endings = describe_endings(job, standings);
+    note_missing_ranks(report);
+    report.open_handles = std::move(open_handles).ranked();
+    std::stable_sort(report.open_handles.begin(), report.open_handles.end(),
+                     [](const auto& a, const auto& b) { return a.count > b.count; });
+    for (auto& finding : report.open_handles) assign_to_job(finding, result_.jobs.size());
+    for (auto& finding : std::move(findings).take()) {
+        assign_to_job(finding, result_.jobs.size());
+        findings_.add(std::move(finding));
+    }
+    result_.jobs.push_back(std::move(report));
+}
+
+void Checker::add_call_sites(const std::vector<SiteUsage>& sites) {
+    for (const auto& site : sites) {
+        const auto [entry, fresh] =
+            site_index_.try_emplace({site.kind, site.site.get()}, result_.call_sites.size());
+        if (fresh) result_.call_sites.push_back(site);
+        result_.call_sites[entry->second].usage.merge(site.usage);
+    }
+}
+
+CheckResult Checker::finish() && {
+    result_.findings = std::move(findings_).ranked();
+    std::sort(result_.call_sites.begin(), result_.call_sites.end(),
+              [](const SiteUsage& a, const SiteUsage& b) {
+                  if (a.usage.peak != b.usage.peak) return a.usage.peak > b.usage.peak;
+                  return a.site != b.site ? comes_before(*a.site, *b.site) : a.kind < b.kind;
+              });
+    return std::move(result_);
+}
+
+CheckResult check_jobs(const std::vector<JobPath>& jobs, const SourceRoot& root) {
+    StackTable stacks(root);
+    Checker checker(stacks);
+    for (const auto& job : jobs) checker.add(job);
+    return std::move(checker).finish();
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,62 @@
+// Runs every rule over some jobs.
+#pragma once
+
+#include "analyse/endings.hpp"
+#include "analyse/finding.hpp"
+
+namespace mpitrace::analyzer {
+
+enum class Verdict : std::uint8_t { clean, findings, inconclusive };
+std::string_view name_of(Verdict verdict);
+
+struct JobReport {
+    JobDescription description;  ///< Only the name, if it could not be read.
+    bool readable = false;
+    Archive::Origin origin = Archive::Origin::finished;
+    Rank ranks = 0;
+    std::vector<RankEnding> endings;
+    std::vector<std::string> problems;  ///< Files that are damaged, and ranks that are missing.
+    /// The handles of ranks that ended early, largest first. They have the rule that they would break.
+    std::vector<Finding> open_handles;
+
+    /// Whether every rank was seen from start to end.
+    [[nodiscard]] bool whole() const;
+    /// The label if there is one, else the path.
+    [[nodiscard]] const std::string& title() const;
+};
+
+struct CheckResult {
+    std::vector<JobReport> jobs;
+    std::vector<Finding> findings;      ///< Ranked.
+    std::vector<SiteUsage> call_sites;  ///< Each that made a handle, with its worst rank; highest peak first.
+    std::vector<std::string> problems;  ///< Reasons beyond any one job to be inconclusive.
+    std::vector<std::string> remarks;   ///< Shown, with no bearing on the verdict.
+
+    [[nodiscard]] bool any_readable() const;
+    [[nodiscard]] Verdict verdict() const;
+    /// 0 for clean, 1 for findings, 3 for inconclusive.
+    [[nodiscard]] int exit_status() const;
+};
+
+/// Takes jobs one at a time, and merges their findings.
+class Checker {
+public:
+    explicit Checker(StackTable& stacks) : stacks_(stacks) {}
+
+    /// A job that cannot be read gets a report that says why.
+    void add(const JobPath& job);
+    void add(const Archive& archive);
+    CheckResult finish() &&;
+
+private:
+    void add_call_sites(const std::vector<SiteUsage>& sites);
+
+    StackTable& stacks_;
+    CheckResult result_;
+    Findings findings_;
+    std::map<std::pair<HandleKind, const CallStack*>, std::size_t> site_index_;
+};
+
+CheckResult check_jobs(const std::vector<JobPath>& jobs, const SourceRoot& root);
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "analyse/finding.hpp"
+
+namespace mpitrace::analyzer {
+
+/// Whether a site's live handles rose all through a run of this much progress. A pool does not: it is built
+/// early, or in a burst.
+bool piles_up(const SiteCounts& site, std::uint64_t progress);
+
+/// Says how far a site's communicators are from the ceiling of the MPI with this version string, if it is
+/// known.
+void add_ceiling(Usage& usage, std::string_view mpi, std::uint64_t open_on_rank);
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,34 @@
+// The part of `check` that other commands share.
+#pragma once
+
+#include "commands/command.hpp"
+#include "report/formats.hpp"
+
+namespace mpitrace::analyzer {
+
+Option source_root_option(std::string& folder);
+
+/// Prints the problems of jobs that could not be read, and says whether that was all of them.
+bool report_unreadable(const CheckResult& result);
+
+/// The options that decide what is found and how it is reported.
+class CheckOptions {
+public:
+    Options options();
+    /// Throws for bad usage. It is quick, so call it before any long work.
+    void validate() const;
+    [[nodiscard]] CheckResult check(const std::vector<JobPath>& jobs) const;
+    /// Writes each report that was asked for, and returns check's exit status.
+    [[nodiscard]] int report(const CheckResult& result) const;
+
+private:
+    /// Each format with its file, which is empty for stdout.
+    [[nodiscard]] std::vector<std::pair<const Format*, std::string>> reports() const;
+
+    std::vector<std::string> formats_;
+    std::string output_;
+    std::string source_root_;
+    bool call_sites_ = false;
+};
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,50 @@
+// To add a command, derive from Command in a file of this folder, and list it in commands.cpp.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace mpitrace::analyzer {
+
+/// An option as data, so that the parser, which is slow to compile, is included once.
+struct Option {
+    /// "-o,--output", or a bare name such as "PATH" for the positional arguments.
+    std::string names;
+    /// A bool is a flag. A vector takes one value each time that the option is given.
+    std::variant<bool*, std::string*, std::vector<std::string>*, std::uint64_t*, double*,
+                 std::optional<std::uint64_t>*, std::optional<double>*>
+        target;
+    std::string value_name;
+    std::string help;
+    std::vector<std::string> choices{};  ///< If there are any, other values are refused.
+};
+using Options = std::vector<Option>;
+
+/// The positional argument of the commands that read jobs; find_jobs resolves it.
+Option job_paths_option(std::vector<std::string>& paths);
+
+inline constexpr int status_unusable = 2;  ///< Bad usage, or no trace could be read.
+
+class Command {
+public:
+    virtual ~Command() = default;
+    /// The targets are members of the command.
+    virtual Options options() = 0;
+    /// Returns the exit status. An exception becomes its message and status_unusable.
+    virtual int run() = 0;
+};
+
+struct CommandEntry {
+    std::string_view name;
+    std::string_view summary;
+    std::unique_ptr<Command> (*make)();
+};
+
+const std::vector<CommandEntry>& all_commands();
+
+}  // namespace mpitrace::analyzer

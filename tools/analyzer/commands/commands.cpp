@@ -1,0 +1,22 @@
+#include "commands/command.hpp"
+
+namespace mpitrace::analyzer {
+
+std::unique_ptr<Command> make_check_command();
+std::unique_ptr<Command> make_status_command();
+std::unique_ptr<Command> make_recover_command();
+
+const std::vector<CommandEntry>& all_commands() {
+    static const std::vector<CommandEntry> commands = {
+        {"check", "Report leaked handles, misuse and deadlocks", make_check_command},
+        {"status", "Show what each rank of a running or dead job waits for", make_status_command},
+        {"recover", "Make the archive of a job that died", make_recover_command},
+    };
+    return commands;
+}
+
+Option job_paths_option(std::vector<std::string>& paths) {
+    return {"PATH", &paths, "", "Anchor files, job folders or folders of jobs (default: the latest job)"};
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,78 @@
+#include <ostream>
+
+#include "analyse/wording.hpp"
+#include "commands/command.hpp"
+#include "read/archive.hpp"
+#include "report/output.hpp"
+#include "report/terminal.hpp"
+#include "trace/recovery.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+constexpr int status_incomplete = 3;
+
+/// Says what became of a job, and returns whether it now has an archive with every journal in it.
+bool recover(const JobPath& job, std::ostream& out) {
+    const auto say = [&](const std::string& text) {
+        out << printable("job " + job.name() + ": " + text) << '\n';
+    };
+    const auto state = trace::job_state(job.folder);
+    if (state == trace::JobState::running) {
+        say("still running, so it was left alone; 'mpitrace status' shows where it is");
+        return false;
+    }
+    if (state == trace::JobState::dead) trace::recover(job.folder);
+
+    const Archive archive(job, Archive::Foreign::refuse);
+    say(state == trace::JobState::dead
+            ? "recovered " + counted(archive.ranks(), "rank") + " into " + archive.anchor().string()
+            : "already finished");
+    auto damages = archive.verify_other_files();
+    for (const auto& process : archive.definitions().ranks) {
+        if (process.ending == Ending::damaged) damages.emplace_back(process.problem);
+        try {
+            for (const auto& thread : process.threads) archive.verify(thread);
+        } catch (const std::runtime_error& error) {
+            damages.emplace_back(error.what());
+        }
+    }
+    for (const auto& damage : damages) out << "  " << printable(damage) << '\n';
+    return damages.empty();
+}
+
+class RecoverCommand : public Command {
+public:
+    Options options() override {
+        return {{"-o,--output", &output_, "FILE", "Write the account of what was done to FILE"},
+                job_paths_option(paths_)};
+    }
+
+    int run() override {
+        const auto jobs = find_jobs(paths_);
+        Output output(output_);
+        std::size_t failures = 0;
+        bool complete = true;
+        for (const auto& job : jobs) {
+            try {
+                complete = recover(job, output.stream()) && complete;
+            } catch (const std::runtime_error& error) {
+                print_error(error.what());
+                ++failures;
+            }
+        }
+        output.finish();
+        if (failures == jobs.size()) return status_unusable;
+        return complete && failures == 0 ? 0 : status_incomplete;
+    }
+
+private:
+    std::string output_;
+    std::vector<std::string> paths_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_recover_command() { return std::make_unique<RecoverCommand>(); }
+
+}  // namespace mpitrace::analyzer

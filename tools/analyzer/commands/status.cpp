@@ -1,0 +1,43 @@
+#include "commands/check.hpp"
+#include "report/output.hpp"
+#include "report/text.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+class StatusCommand : public Command {
+public:
+    Options options() override {
+        return {{"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
+                {"-o,--output", &output_, "FILE", "Write the report to FILE"},
+                source_root_option(source_root_),
+                job_paths_option(paths_)};
+    }
+
+    int run() override {
+        auto result = check_jobs(find_jobs(paths_), SourceRoot(source_root_));
+        if (report_unreadable(result)) return status_unusable;
+        Output output(output_);
+        if (format_ == "json") {
+            write_json(result, {}, output.stream());
+        } else {
+            std::erase_if(result.findings,
+                          [](const Finding& finding) { return finding.rule->name != "deadlock"; });
+            write_status_text(result, output.colour(), output.stream());
+        }
+        output.finish();
+        return 0;
+    }
+
+private:
+    std::string format_;
+    std::string output_;
+    std::string source_root_;
+    std::vector<std::string> paths_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_status_command() { return std::make_unique<StatusCommand>(); }
+
+}  // namespace mpitrace::analyzer

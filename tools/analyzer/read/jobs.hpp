@@ -1,0 +1,28 @@
+// Finds the jobs that the paths on a command line stand for.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace mpitrace::analyzer {
+
+struct JobPath {
+    std::filesystem::path folder;
+    std::string anchor = "traces.otf2";  ///< Other tools choose other names.
+
+    /// What reports call the job.
+    [[nodiscard]] std::string name() const;
+};
+
+/// $MPITRACE_DIR, or mpitrace-out.
+std::filesystem::path trace_folder();
+
+/// The jobs directly in `folder`, by name; there may be none.
+std::vector<JobPath> jobs_in(const std::filesystem::path& folder);
+
+/// Each path is an anchor file, a job's folder or a folder of jobs; no path means the latest job.
+/// Each job comes once. Throws trace::Error for a path that holds no trace.
+std::vector<JobPath> find_jobs(const std::vector<std::string>& paths);
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,210 @@
+#include "report/details.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyse/wording.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+/// Calls `add` for the first `most` items, and says how many are left.
+template <class Item, class Add>
+void list_some(Lines& lines, const std::vector<Item>& items, std::size_t most, std::string_view indent,
+               const Add& add) {
+    for (std::size_t i = 0; i < std::min(items.size(), most); ++i) add(items[i]);
+    if (items.size() > most)
+        lines.push_back(fmt::format("{}and {} more; --format json lists all", indent, items.size() - most));
+}
+
+std::string inside(const CallStack& site) { return site.library.empty() ? "" : " inside " + site.library; }
+
+/// With the caller, which tells apart two uses of one helper.
+std::string with_caller(const CallStack& site) {
+    auto text = site.call + inside(site) + (site.place() != nullptr ? " at " + site.place()->text() : "");
+    if (site.blamed + 1 < site.telling_frames())
+        text += ", called from " + site.frames[site.blamed + 1].position();
+    return text;
+}
+
+Lines example_lines(const Finding& finding) {
+    std::vector<std::pair<std::string, RankSet>> alike;
+    for (const auto& example : finding.examples) {
+        const auto& text = example.subject.text;
+        if (text.empty()) continue;
+        auto same =
+            std::find_if(alike.begin(), alike.end(), [&](const auto& known) { return known.first == text; });
+        if (same == alike.end()) same = alike.insert(same, {text, {}});
+        same->second.add(example.rank);
+    }
+    Lines lines;
+    for (const auto& [text, ranks] : alike) lines.push_back(ranks.text() + ": " + text);
+    return lines;
+}
+
+Lines stack_lines(const CallStack& site) {
+    Lines lines;
+    for (std::size_t i = 0; i < site.telling_frames(); ++i) {
+        const auto& frame = site.frames[i];
+        const bool other_module =
+            !frame.file.empty() && !frame.module.empty() && frame.module != site.place()->module;
+        lines.push_back(fmt::format("#{} {}{}{}", i, frame.text(), frame.inlined ? " (inlined)" : "",
+                                    other_module ? " (" + frame.module + ")" : ""));
+    }
+    return lines;
+}
+
+Lines history_lines(const Finding& finding) {
+    Lines lines;
+    // A leak that was only made has no history to tell.
+    if (finding.history.size() == 1 && finding.history.front().site == finding.site) return lines;
+    for (const auto& entry : finding.history) {
+        const auto times = entry.times == 1 ? "" : fmt::format(" ({} times)", entry.times);
+        lines.push_back(fmt::format("{} by {}{}", entry.step, entry.site->text(), times));
+    }
+    return lines;
+}
+
+Lines usage_lines(const std::optional<Usage>& usage) {
+    if (!usage || usage->made < 2) return {};
+    Lines lines = {fmt::format("peak of {} live on one rank, of {} made; trend: {}", usage->peak, usage->made,
+                               name_of(usage->trend))};
+    if (!usage->ceiling_text.empty()) lines.push_back(usage->ceiling_text);
+    return lines;
+}
+
+Lines note_lines(const Finding& finding) {
+    Lines lines;
+    for (const auto& note : finding.notes)
+        lines.push_back(note.site ? note.text + ": " + note.site->text() : note.text);
+    if (!finding.candidates.empty()) {
+        lines.emplace_back(
+            "MPI gave several handles the same value, so the site is a guess; other candidates:");
+    }
+    for (const auto& candidate : finding.candidates) lines.push_back("  " + with_caller(*candidate));
+    if (auto hint = finding.debug_hint(); !hint.empty()) lines.push_back(std::move(hint));
+    return lines;
+}
+
+Lines job_lines(const Finding& finding, const CheckResult& result) {
+    Lines lines;
+    if (result.jobs.size() < 2) return lines;
+    list_some(lines, finding.jobs, 5, "", [&](const JobShare& share) {
+        lines.push_back(
+            fmt::format("{}: {} on {}", result.jobs.at(share.job).title(), share.count, share.ranks.text()));
+    });
+    return lines;
+}
+
+std::string unfinished_text(const Unfinished& part, bool running) {
+    auto text = part.site->text();
+    if (!part.subject.text.empty()) text += ": " + part.subject.text;
+    if (!part.absent.empty())
+        text += "; " + part.absent.text() + (running ? " not there yet" : " never arrived");
+    return text;
+}
+
+void add_ending(Lines& lines, const RankEnding& ending) {
+    const bool running = ending.ending == Ending::running;
+    lines.push_back(ending.ranks.text() + ": " + ending.text +
+                    (ending.problem.empty() ? "" : ": " + ending.problem));
+    if (ending.last_call) lines.push_back("  outside MPI; the last call was " + ending.last_call->text());
+    for (const auto& wait : ending.waits) {
+        const auto thread =
+            wait.thread == 0 && ending.waits.size() == 1 ? "" : fmt::format("thread {} ", wait.thread);
+        const auto duration = wait.seconds < 0.1 ? "" : fmt::format("for {:.1f} s ", wait.seconds);
+        lines.push_back(fmt::format("  {}{}in {}{}", thread, duration,
+                                    wait.in_callback ? "a callback of " : "",
+                                    unfinished_text(wait.call, running)));
+        for (const auto& request : wait.requests)
+            lines.push_back("    request of " + unfinished_text(request, running));
+        if (const auto left = wait.request_count - wait.requests.size())
+            lines.push_back(fmt::format("    and {} more", left));
+    }
+}
+
+void add_open_handles(Lines& lines, const Finding& open) {
+    lines.push_back(fmt::format("  {} on {}, made by {}",
+                                counted(open.count, open.kind ? noun_of(*open.kind) : "handle"),
+                                open.ranks.text(), with_caller(*open.site)));
+    if (open.usage && !open.usage->ceiling_text.empty()) lines.push_back("    " + open.usage->ceiling_text);
+}
+
+}  // namespace
+
+std::string headline_of(const Finding& finding) {
+    return finding.message() + inside(*finding.site) + ", on " + finding.ranks.text();
+}
+
+std::vector<Detail> details_of(const Finding& finding, const CheckResult& result) {
+    std::vector<Detail> details = {
+        {finding.count > finding.examples.size() ? "such as" : "which", example_lines(finding)},
+        {"stack", stack_lines(*finding.site)},
+        {"history", history_lines(finding)},
+        {"live", usage_lines(finding.usage)},
+        {"jobs", job_lines(finding, result)},
+        {"note", note_lines(finding)},
+        {"cause", finding.cause ? Lines{finding.cause->text} : Lines{}},
+        {"fix", finding.fix.empty() ? Lines{} : Lines{finding.fix}},
+    };
+    std::erase_if(details, [](const Detail& detail) { return detail.lines.empty(); });
+    return details;
+}
+
+std::string headline_of(const JobReport& job) {
+    constexpr std::size_t longest_command = 100;
+    const auto& about = job.description;
+    const auto name = about.label.empty() ? about.name : about.name + " [" + about.label + "]";
+    if (!job.readable) return name + ": cannot be read";
+    auto text = name + ": " + counted(job.ranks, "rank");
+    if (!about.command.empty()) {
+        const auto cut = about.command.size() > longest_command ? about.command.find(' ', longest_command)
+                                                                : std::string::npos;
+        text += " of " + about.command.substr(0, cut) + (cut == std::string::npos ? "" : " ...");
+    }
+    if (job.origin == Archive::Origin::recovered) text += " (recovered)";
+    if (job.origin == Archive::Origin::running) text += " (still running)";
+    return text;
+}
+
+std::vector<std::string> account_of(const JobReport& job) {
+    constexpr std::size_t most = 20;
+    Lines lines;
+    list_some(lines, job.problems, most, "", [&](const std::string& problem) { lines.push_back(problem); });
+    // Of thousands of ranks, the few that differ from those killed while waiting tell the story.
+    auto endings = job.endings;
+    if (endings.size() > most) {
+        std::stable_partition(endings.begin(), endings.end(), [](const RankEnding& ending) {
+            return ending.waits.empty() ||
+                   (ending.ending != Ending::killed && ending.ending != Ending::running);
+        });
+    }
+    list_some(lines, endings, most, "", [&](const RankEnding& ending) { add_ending(lines, ending); });
+    if (!job.open_handles.empty()) lines.emplace_back("open handles, which are not counted as leaks:");
+    list_some(lines, job.open_handles, most, "  ",
+              [&](const Finding& open) { add_open_handles(lines, open); });
+    return lines;
+}
+
+std::string conclusion_of(const CheckResult& result) {
+    const auto count = [](const auto& items, const auto& wanted) {
+        return static_cast<std::uint64_t>(std::count_if(items.begin(), items.end(), wanted));
+    };
+    const auto errors =
+        count(result.findings, [](const Finding& f) { return f.rule->severity == Severity::error; });
+    const auto warnings = result.findings.size() - errors;
+    const auto partial = count(result.jobs, [](const JobReport& job) { return !job.whole(); });
+
+    auto text = result.verdict() == Verdict::findings ? "" : std::string(name_of(result.verdict())) + ": ";
+    text += errors == 0 ? "no errors" : counted(errors, "error");
+    if (warnings > 0) text += " and " + counted(warnings, "warning");
+    text += " in " + counted(result.jobs.size(), "job");
+    if (partial == 0) return text;
+    if (result.jobs.size() == 1) return text + ", which was not seen whole";
+    return text + fmt::format(", of which {} {} not seen whole", partial, partial == 1 ? "was" : "were");
+}
+
+}  // namespace mpitrace::analyzer

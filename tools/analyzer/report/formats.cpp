@@ -1,0 +1,24 @@
+#include "report/formats.hpp"
+
+#include <stdexcept>
+
+namespace mpitrace::analyzer {
+
+std::span<const Format> all_formats() {
+    static const std::vector<Format> formats = {
+        {"text", write_text},
+        {"json", write_json},
+    };
+    return formats;
+}
+
+const Format& format_named(std::string_view name) {
+    std::string names;
+    for (const auto& format : all_formats()) {
+        if (format.name == name) return format;
+        names += (names.empty() ? "" : ", ") + std::string(format.name);
+    }
+    throw std::runtime_error("unknown format '" + std::string(name) + "': choose from " + names);
+}
+
+}  // namespace mpitrace::analyzer

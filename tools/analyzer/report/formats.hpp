@@ -1,0 +1,28 @@
+// To add a format for check, write its function in a file of this folder, and list it in formats.cpp.
+#pragma once
+
+#include <iosfwd>
+#include <span>
+
+#include "analyse/check.hpp"
+
+namespace mpitrace::analyzer {
+
+struct ReportSettings {
+    bool colour = false;
+    bool call_sites = false;  ///< Whether text lists every site that made a handle.
+};
+
+struct Format {
+    std::string_view name;
+    void (*write)(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
+};
+
+std::span<const Format> all_formats();
+/// Throws an error that lists the formats.
+const Format& format_named(std::string_view name);
+
+void write_text(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
+void write_json(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,29 @@
+#include "report/output.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+
+#include "report/terminal.hpp"
+#include "trace/error.hpp"
+
+namespace mpitrace::analyzer {
+
+Output::Output(std::string file) : name_(file == "-" ? "" : std::move(file)) {
+    if (name_.empty()) return;
+    file_.open(name_, std::ios::binary);
+    if (!file_) trace::throw_system_error(name_);
+}
+
+std::ostream& Output::stream() { return name_.empty() ? std::cout : file_; }
+
+bool Output::colour() const { return name_.empty() && wants_colour(STDOUT_FILENO); }
+
+void Output::finish() {
+    stream().flush();
+    if (file_.is_open()) file_.close();
+    if (!stream())
+        trace::throw_system_error(name_.empty() ? "standard output" : name_, errno != 0 ? errno : EIO);
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,58 @@
+#include "report/source_lines.hpp"
+
+#include <algorithm>
+
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+constexpr std::uint64_t largest_file = std::uint64_t{16} << 20U;
+constexpr std::size_t longest_line = 200;
+
+std::string tidy(std::string_view line) {
+    constexpr std::size_t tab = 8;
+    line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
+    std::string result;
+    for (const char c : line) {
+        const bool continues_character = (static_cast<unsigned char>(c) & 0xc0U) == 0x80;
+        if (result.size() >= longest_line + (continues_character ? 3 : 0)) return result + "...";
+        result.append(c == '\t' ? tab - result.size() % tab : 1, c == '\t' ? ' ' : c);
+    }
+    return result;
+}
+
+std::vector<std::string> read_lines(const std::string& path) {
+    std::string content;
+    try {
+        content = trace::read_file(path, largest_file);
+    } catch (const trace::Error&) {
+        return {};
+    }
+    std::string_view text = content;
+    if (constexpr std::string_view mark = "\xef\xbb\xbf"; text.starts_with(mark))
+        text.remove_prefix(mark.size());
+    std::vector<std::string> lines;
+    while (!text.empty()) {
+        const auto line = text.substr(0, text.find('\n'));
+        lines.push_back(tidy(line));
+        text.remove_prefix(std::min(text.size(), line.size() + 1));
+    }
+    return lines;
+}
+
+}  // namespace
+
+std::optional<std::string> SourceLines::line(const Frame& frame, std::uint32_t number) {
+    if (frame.path.empty()) return std::nullopt;
+    const auto [file, fresh] = files_.try_emplace(frame.path);
+    auto& lines = file->second;
+    if (fresh) lines = read_lines(frame.path);
+    // The checkout may have moved, or be on another machine.
+    if (fresh && lines.empty()) lines = read_lines(frame.file);
+    if (number == 0 || number > lines.size()) return std::nullopt;
+    return lines[number - 1];
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,104 @@
+// Findings in the manner of a compiler's diagnostics.
+#include "report/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "analyse/wording.hpp"
+#include "report/details.hpp"
+#include "report/formats.hpp"
+#include "report/source_lines.hpp"
+#include "report/terminal.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+class TextWriter {
+public:
+    TextWriter(const CheckResult& result, bool colour, std::ostream& out)
+        : result_(result), paint_(colour), out_(out) {}
+
+    void jobs(bool all_accounts) {
+        for (const auto& job : result_.jobs) {
+            out_ << paint_(Style::bold, "job ") << printable(headline_of(job)) << '\n';
+            const auto failed = [](const RankEnding& ending) { return ending.exit_status.value_or(0) != 0; };
+            if (!all_accounts && job.whole() && std::none_of(job.endings.begin(), job.endings.end(), failed))
+                continue;
+            for (const auto& line : account_of(job)) out_ << "  " << printable(line) << '\n';
+        }
+    }
+
+    void findings() {
+        for (const auto& finding : result_.findings) write(finding);
+    }
+
+    void call_sites() {
+        out_ << '\n'
+             << paint_(Style::bold, fmt::format("{:>9} {:>9} {:>9}  {:<12}{:<14}call site", "peak", "made",
+                                                "open", "trend", "handle"))
+             << '\n';
+        for (const auto& [kind, site, usage] : result_.call_sites) {
+            out_ << printable(fmt::format("{:>9} {:>9} {:>9}  {:<12}{:<14}{}", usage.peak, usage.made,
+                                          usage.open, name_of(usage.trend), noun_of(kind), site->text()))
+                 << '\n';
+        }
+    }
+
+    void conclusion() {
+        constexpr std::array styles = {Style::good, Style::error, Style::warning};
+        out_ << '\n';
+        for (const auto& remark : result_.remarks)
+            out_ << paint_(Style::note, "note: ") << printable(remark) << '\n';
+        for (const auto& problem : result_.problems)
+            out_ << paint_(Style::warning, "problem: ") << printable(problem) << '\n';
+        out_ << "mpitrace: " << paint_(styles.at(index_of(result_.verdict())), conclusion_of(result_))
+             << '\n';
+    }
+
+private:
+    void write(const Finding& finding) {
+        const auto* place = finding.site->place();
+        const auto severity = finding.rule->severity;
+        out_ << '\n'
+             << paint_(Style::bold, (place != nullptr ? place->position() : "mpitrace") + ":") << ' '
+             << paint_(severity == Severity::error ? Style::error : Style::warning,
+                       std::string(name_of(severity)) + ":")
+             << ' ' << paint_(Style::bold, headline_of(finding)) << " [" << finding.rule->name << "]\n";
+        if (const auto source = place != nullptr ? sources_.line(*place, place->line) : std::nullopt) {
+            out_ << paint_(Style::faint, fmt::format("{:>9} |", place->line)) << ' ' << printable(*source)
+                 << '\n';
+        }
+        for (const auto& detail : details_of(finding, result_)) {
+            auto label = paint_(Style::note, fmt::format("{:>10}:", detail.label));
+            for (const auto& line : detail.lines) {
+                out_ << label << ' ' << printable(line) << '\n';
+                label.assign(11, ' ');
+            }
+        }
+    }
+
+    const CheckResult& result_;
+    Painter paint_;
+    std::ostream& out_;
+    SourceLines sources_;
+};
+
+}  // namespace
+
+void write_text(const CheckResult& result, const ReportSettings& settings, std::ostream& out) {
+    TextWriter writer(result, settings.colour, out);
+    writer.jobs(false);
+    writer.findings();
+    if (settings.call_sites) writer.call_sites();
+    writer.conclusion();
+}
+
+void write_status_text(const CheckResult& result, bool colour, std::ostream& out) {
+    TextWriter writer(result, colour, out);
+    writer.jobs(true);
+    writer.findings();
+}
+
+}  // namespace mpitrace::analyzer
