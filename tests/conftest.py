@@ -14,6 +14,10 @@ BUILD = pytest.StashKey[Build]()
 
 def pytest_addoption(parser):
     parser.addoption("--build", default=str(ROOT / "build"), help="the CMake build folder to test")
+    parser.addoption("--command", help="the mpitrace command to use, if not the build's own")
+    parser.addoption("--openmpi5", metavar="PREFIX", help="an Open MPI 5, to run a build for 4.1 under")
+    parser.addoption("--kill-rounds", type=int, default=int(os.environ.get("KILL_ROUNDS", 3)),
+                     help="how many jobs to kill at random moments")
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
     parser.addoption("--skip-status", type=int, help="the exit status if every test is skipped, for CTest")
 
@@ -23,6 +27,8 @@ def pytest_configure(config):
     if not (folder / "tests/build.json").exists():
         raise pytest.UsageError(f"{folder} is no build with -DMPITRACE_TESTS=ON; name one with --build=DIR")
     config.stash[BUILD] = Build(folder)
+    if config.getoption("command"):
+        config.stash[BUILD].command = Path(config.getoption("command")).resolve()
     # A developer's own settings must not reach the jobs.
     for name in [name for name in os.environ if name.startswith("MPITRACE_")]:
         del os.environ[name]

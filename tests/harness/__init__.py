@@ -4,7 +4,7 @@ from .archive import Archive, Call, Record, validate
 from .build import PROGRAMS, ROOT, Build
 from .findings import Report, expectations, line_of
 from .jobs import Job, Mpi
-from .process import Process, Result, require, wait_until
+from .process import WITHOUT_PRIVILEGE, Process, Result, require, wait_until
 
 __all__ = ["Archive", "Build", "Call", "Job", "Mpi", "PROGRAMS", "Process", "ROOT", "Record", "Report",
-           "Result", "expectations", "line_of", "require", "validate", "wait_until"]
+           "Result", "WITHOUT_PRIVILEGE", "expectations", "line_of", "require", "validate", "wait_until"]

@@ -12,6 +12,7 @@ from .process import TIME_LIMIT
 MESSAGE = re.compile(r"^MPI_I?(SEND|RECV) +(\d+) +\d+ +\w+: \S+ \(.*?<(\d+)>\), "
                      r"Communicator: .*?<(\d+)>, Tag: (\d+), Length: (\w+)(?:, Request: (\d+))?", re.M)
 CANCELLED = re.compile(r"^MPI_REQUEST_CANCELLED +(\d+) +\d+ +Request: (\d+)", re.M)
+ENTER = re.compile(r'^ENTER +(\d+) +\d+ +Region: "([^"]*)"', re.M)
 RANK_BITS = 0xFFFFFFFF
 PYTHON_READER_LIMIT = 200_000  # Lines of otf2-print; python3-otf2 needs seconds for that many events.
 
@@ -40,6 +41,13 @@ def validate(anchor, matched=True):
     if matched:
         assert sent == received
     return sum(sent.values())
+
+
+def count_calls(anchor):
+    """Counts Enter events by (rank, name), many times faster than an Archive is read."""
+    printed = subprocess.run(["otf2-print", anchor], capture_output=True, timeout=TIME_LIMIT, check=True)
+    entered = ENTER.findall(printed.stdout.decode(errors="replace"))
+    return Counter((int(location) & RANK_BITS, name) for location, name in entered)
 
 
 def attributes_of(event):
@@ -90,6 +98,19 @@ class Call:
         return caller and caller.source_code_location and caller.source_code_location.line_number
 
 
+def properties_by_rank(definitions):
+    """The mpitrace:: properties of each rank, without that prefix."""
+    ranks = defaultdict(dict)
+    for entry in definitions.location_group_properties:
+        ranks[entry.location_group._ref][entry.name.removeprefix("mpitrace::")] = entry.value
+    return dict(ranks)
+
+
+def read_ranks(anchor):
+    with otf2.reader.open(str(anchor)) as reader:
+        return properties_by_rank(reader.definitions)
+
+
 class Archive:
     def __init__(self, anchor):
         self._calls, self._records = [], []
@@ -111,9 +132,7 @@ class Archive:
                     if call:
                         call.records.append(self._records[-1])
         assert not any(current.values()), "a region is never left"
-        self.ranks = defaultdict(dict)  # The mpitrace:: properties of each rank, without that prefix.
-        for entry in self.definitions.location_group_properties:
-            self.ranks[entry.location_group._ref][entry.name.removeprefix("mpitrace::")] = entry.value
+        self.ranks = properties_by_rank(self.definitions)
 
     def calls(self, *names, rank=None):
         """The calls with one of these names, or all, in order of time."""
@@ -126,3 +145,21 @@ class Archive:
     def records(self, *kinds, rank=None):
         """The other events of these kinds, or all, in order of time."""
         return [r for r in self._records if (not kinds or r.kind in kinds) and rank in (None, r.rank)]
+
+    def sent(self, rank):
+        """(receiver, tag, bytes) of each message that `rank` sent."""
+        return [(r.receiver, r.msg_tag, r.msg_length) for r in self.records("MpiSend", "MpiIsend", rank=rank)]
+
+    def received(self, rank):
+        """(sender, tag, bytes) of each message that `rank` received."""
+        return [(r.sender, r.msg_tag, r.msg_length) for r in self.records("MpiRecv", "MpiIrecv", rank=rank)]
+
+    def assert_all_released(self):
+        """The timeline, which the verdict does not use, also releases each handle once."""
+        lifecycles = defaultdict(Counter)
+        for record in self._records:
+            kind, _, step = record.kind.rpartition(" ")
+            if step in ("created", "released"):
+                lifecycles[step][record.rank, kind, record.value] += 1
+        assert set(lifecycles["created"].values()) == {1}
+        assert lifecycles["created"] == lifecycles["released"]

@@ -20,8 +20,9 @@ def output_of(*command):
 
 
 class Build:
-    def __init__(self, folder):
-        settings = json.loads((folder / "tests/build.json").read_text())
+    def __init__(self, folder, **other_tools):
+        """`other_tools` (mpicc, mpirun) pair this build's library with an MPI that it was not built for."""
+        settings = {**json.loads((folder / "tests/build.json").read_text()), **other_tools}
         self.folder = folder
         self.library = folder / "lib/libmpitrace.so"
         self.command = folder / "bin/mpitrace"

@@ -3,10 +3,10 @@
 import contextlib
 import os
 import tempfile
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
-from .archive import Archive, validate
+from .archive import Archive, count_calls, read_ranks, validate
 from .findings import Report, expectations
 from .process import TIME_LIMIT, Process, Result
 
@@ -60,7 +60,7 @@ class Job(Process):
         self._mpi, self._sources = mpi, sources
         self.cwd = cwd
         self.out = cwd / env.get("MPITRACE_DIR", "mpitrace-out")
-        self.result = None
+        self.result = self.run_untraced = None
 
     def __repr__(self):
         return f"Job({' '.join(self.command)}: {self.result})"
@@ -90,6 +90,11 @@ class Job(Process):
     def anchor(self):
         return self.folder / "traces.otf2"
 
+    @property
+    def size(self):
+        """Bytes in the job's folder."""
+        return sum(path.stat().st_size for path in self.folder.rglob("*") if path.is_file())
+
     def check(self, *options):
         return self._mpi.check(*options, self.folder, cwd=self.cwd)
 
@@ -101,6 +106,14 @@ class Job(Process):
     def archive(self):
         return Archive(self.anchor)
 
+    @property
+    def ranks(self):
+        """Each rank's properties in the archive, read without its events."""
+        return read_ranks(self.anchor)
+
+    def count_calls(self):
+        return count_calls(self.anchor)
+
     def validate(self, matched=True):
         return validate(self.anchor, matched)
 
@@ -108,6 +121,13 @@ class Job(Process):
         """The findings are exactly those that the sources' comments expect, and the status says so."""
         assert dict(self.report.counts) == dict(expectations(*self._sources, case=case))
         assert self.report.status == (1 if self.report.errors else 0), self.report.json
+
+    def assert_as_untraced(self):
+        """The same job without the library ends and prints the same, but for the order of ranks' lines."""
+        untraced = self.run_untraced()
+        assert self.status == untraced.status
+        assert sorted(self.stdout.splitlines()) == sorted(untraced.stdout.splitlines())
+        assert self.messages == []
 
 
 class Mpi:
@@ -146,13 +166,16 @@ class Mpi:
         """Runs a job to its end, which must be `status` unless that is None. The options are `start`'s."""
         with self.start(program, *arguments, **options) as job:
             job.wait(timeout)
+        job.run_untraced = partial(self.run, program, *arguments, status=None,
+                                   **{**options, "traced": False, "cwd": None})
         assert status is None or job.status == status, job.stdout + job.stderr
         return job
 
-    def mpitrace(self, *arguments, cwd=None, env=None, timeout=TIME_LIMIT, **options) -> Result:
-        """Runs the mpitrace command. Further options go to subprocess.Popen."""
+    def mpitrace(self, *arguments, cwd=None, env=None, timeout=TIME_LIMIT, prefix=(), **options) -> Result:
+        """Runs the mpitrace command, after the words of `prefix`. Further options go to subprocess.Popen."""
         settings = {name: str(value) for name, value in (env or {}).items()}
-        with Process([self.build.command, *arguments], cwd, self.environment(**settings), **options) as tool:
+        command = [*prefix, self.build.command, *arguments]
+        with Process(command, cwd, self.environment(**settings), **options) as tool:
             result = tool.wait(timeout)
         assert_no_sanitizer_report(result)
         return result

@@ -16,6 +16,9 @@ import pytest
 
 TIME_LIMIT = 120  # Seconds. It ends hangs and measures nothing, so it is far above any run.
 
+# Before a command, this makes file permissions hold for root too.
+WITHOUT_PRIVILEGE = [] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"]
+
 
 @dataclass
 class Result:
