@@ -138,13 +138,12 @@ void read_local_definitions(OTF2_Reader* archive, const Location& location, cons
 void read_events(const Archive& archive, const Location& location, EventVisitor& visitor, EventRange range) {
     archive.verify(location);
     const auto file = archive.file_of(location, ".evt");
-    // OTF2 can read a truncated file for ever. Some tools declare no count, but no event is smaller than a
-    // byte.
-    const bool declared = location.events > 0 || !archive.foreign();
     std::error_code missing;
     const auto size = fs::file_size(file, missing);
     if (missing && location.events == 0) return;
-    const auto events = declared ? location.events : size;
+    // OTF2 can read a truncated file for ever. Other tools may declare too few events (EZTrace always says
+    // 2), but no event is smaller than a byte.
+    const auto events = archive.foreign() ? size : location.events;
     if (range.first >= events) return;
     const auto wanted = std::min({range.count, events - range.first, size});
 
@@ -167,9 +166,9 @@ void read_events(const Archive& archive, const Location& location, EventVisitor&
     relay.guard.rethrow();
     expect_success(code, file);
     if (read == size) throw trace::Error(file, "damaged: its events have no end");
-    if (declared && read < wanted) {
+    if (read < wanted && range.first + read < location.events) {
         throw trace::Error(file, "truncated: it ends after " + std::to_string(range.first + read) + " of " +
-                                     std::to_string(events) + " events");
+                                     std::to_string(location.events) + " events");
     }
 }
 
