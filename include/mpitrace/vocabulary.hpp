@@ -227,11 +227,12 @@ constexpr std::uint64_t location_of(std::uint32_t rank, std::uint32_t thread) {
 
 /// Input past one of these is refused.
 namespace limit {
-inline constexpr std::uint32_t ranks = 1U << 22U;
+inline constexpr std::uint32_t ranks = 1U << 20U;
 inline constexpr std::uint32_t threads = 4096;        ///< Of one rank, alive at once.
 inline constexpr std::uint32_t stack_depth = 128;     ///< Return addresses kept, innermost first.
 inline constexpr std::uint32_t string_length = 4096;  ///< Bytes; longer names are cut when recorded.
 inline constexpr std::uint32_t markers = 10000;       ///< Of one rank.
+inline constexpr std::uint32_t definitions = 1U << 20U;  ///< Call sites, or communicators, of one rank.
 }  // namespace limit
 
 }  // namespace mpitrace

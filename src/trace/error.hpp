@@ -16,6 +16,13 @@ public:
         : std::runtime_error(path.string() + ": " + cause) {}
 };
 
+/// A journal that does not read as it was written.
+class DamageError : public Error {
+public:
+    DamageError(const std::filesystem::path& path, const std::string& cause)
+        : Error(path, "damaged: " + cause) {}
+};
+
 [[noreturn]] inline void throw_system_error(const std::filesystem::path& path, int code = errno) {
     throw Error(path, std::generic_category().message(code));
 }

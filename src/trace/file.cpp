@@ -66,6 +66,12 @@ void replace_file(const std::filesystem::path& path, std::string_view content) {
     if (rename(draft.c_str(), path.c_str()) != 0) throw_system_error(path);
 }
 
+void make_folders(const std::filesystem::path& folder) {
+    std::error_code code;
+    std::filesystem::create_directories(folder, code);
+    if (code) throw_system_error(folder, code.value());
+}
+
 std::string read_system_file(const char* path) {
     try {
         std::string text(limit::string_length, '\0');

@@ -31,6 +31,7 @@ private:
 std::string read_file(const std::filesystem::path& path, std::uint64_t most);
 /// Others see the file whole or not at all.
 void replace_file(const std::filesystem::path& path, std::string_view content);
+void make_folders(const std::filesystem::path& folder);
 /// The text of a file in /proc or /sys, without a last newline; empty if there is none.
 std::string read_system_file(const char* path);
 

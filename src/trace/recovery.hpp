@@ -1,18 +1,23 @@
-// Makes an archive from the journals that a job left behind.
+// Makes an archive from a job's journals: at the end of each rank, or after the job has died.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 namespace mpitrace::trace {
 
 enum class JobState {
     none,      ///< The folder holds neither an anchor nor journals.
-    running,   ///< A rank is alive, or another process is recovering the job.
+    running,   ///< A rank is alive.
     dead,      ///< There are journals, and no process will convert them.
     finished,  ///< The anchor exists.
 };
 
 JobState job_state(const std::filesystem::path& job);
+
+/// What a rank does once its journal is sealed: it converts it and, if it is the last, finishes the archive.
+/// Throws Error, and leaves the journal to `recover`.
+void conclude_rank(const std::filesystem::path& job, std::uint32_t rank, std::uint32_t ranks);
 
 /// Finishes a dead job in place, and then deletes its journals. It can be interrupted and repeated, and it
 /// waits for another process that does the same. A damaged journal costs its rank alone, and is kept.

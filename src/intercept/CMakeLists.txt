@@ -1,0 +1,33 @@
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(Python3 3.6 REQUIRED COMPONENTS Interpreter)
+
+# Made while configuring, so that linters find the lists without a build.
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_include_flags)
+execute_process(
+    COMMAND ${Python3_EXECUTABLE} generate.py --output ${generated} --nm ${CMAKE_NM} --libraries ${MPI_C_LIBRARIES}
+            --preprocess ${CMAKE_CXX_COMPILER} -std=c++20 -w -E -x c++ ${mpi_include_flags} mpi_headers.hpp
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS generate.py mpi_headers.hpp ${MPI_C_LIBRARIES})
+
+# MPI's headers, and not its libraries: the library finds the MPI that the program has loaded.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(mpitrace SHARED ${sources})
+target_include_directories(mpitrace SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS} ${generated})
+target_compile_definitions(mpitrace PRIVATE $<$<BOOL:${MPITRACE_WERROR}>:MPITRACE_REQUIRE_DESCRIPTIONS>)
+target_link_libraries(mpitrace PRIVATE mpitrace_trace)
+mpitrace_forbid(mpitrace otf2/otf2.h)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_property(TARGET mpitrace PROPERTY LINK_DEPENDS ${exports})
+target_link_options(mpitrace PRIVATE LINKER:--version-script=${exports},--exclude-libs,ALL,-z,nodelete,--gc-sections)
+if(NOT MPITRACE_SANITIZE)
+    # A preloaded libstdc++ would take the place of a newer one that the program brings. libgcc stays shared,
+    # because exceptions pass through the wrappers and two unwinders do not mix.
+    target_link_options(mpitrace PRIVATE -static-libstdc++ LINKER:--no-undefined)
+endif()
+
+# An entry point has to jump to its wrapper, not call it: the wrapper takes its caller to be the application.
+set_source_files_properties(entry_points.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-stack-protector")
+
+install(TARGETS mpitrace LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

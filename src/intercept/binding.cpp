@@ -1,0 +1,224 @@
+#include "intercept/binding.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <span>
+
+#include "intercept/launcher.hpp"
+#include "intercept/mpi.hpp"
+#include "intercept/settings.hpp"
+#include "trace/stack/modules.hpp"
+
+#define MPITRACE_QUOTE(text) #text
+#define MPITRACE_TEXT(macro) MPITRACE_QUOTE(macro)
+
+namespace mpitrace::intercept {
+namespace {
+
+#ifdef OPEN_MPI
+constexpr const char* built_for =
+    "Open MPI " MPITRACE_TEXT(OMPI_MAJOR_VERSION) "." MPITRACE_TEXT(OMPI_MINOR_VERSION);
+#else
+constexpr const char* built_for = "MPICH " MPICH_VERSION;
+#endif
+
+enum class Verdict { no_mpi, foreign, ours };
+
+std::atomic<Verdict> verdict = Verdict::no_mpi;
+trace::LoadedModule library;
+void* library_handle = nullptr;
+
+struct Loaded {
+    std::string name;
+    std::string_view strings;  ///< The names of its dynamic symbols.
+};
+
+std::vector<Loaded> loaded_modules() {
+    std::vector<Loaded> modules;
+    const auto visit = [](dl_phdr_info* info, std::size_t, void* data) {
+        Word table = 0;
+        std::size_t size = 0;
+        for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
+            if (segment.p_type != PT_DYNAMIC) continue;
+            for (const auto* item = reinterpret_cast<const ElfW(Dyn)*>(info->dlpi_addr + segment.p_vaddr);
+                 item->d_tag != DT_NULL; ++item) {
+                if (item->d_tag == DT_STRTAB) table = item->d_un.d_ptr;
+                if (item->d_tag == DT_STRSZ) size = item->d_un.d_val;
+            }
+        }
+        // The loader relocates this address only where it can write to it.
+        if (table < info->dlpi_addr) table += info->dlpi_addr;
+        static_cast<std::vector<Loaded>*>(data)->push_back(
+            {info->dlpi_name, {reinterpret_cast<const char*>(table), size}});
+        return 0;
+    };
+    dl_iterate_phdr(visit, &modules);
+    return modules;
+}
+
+/// The definition that ours hides. Python loads MPI late and privately, out of RTLD_NEXT's sight.
+void* find_next(const char* symbol) {
+    if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
+    const auto own = trace::module_at(&find_next).value_or(trace::LoadedModule{});
+    for (const auto& module : loaded_modules()) {
+        if (module.name.empty() || module.name == own.name ||
+            module.strings.find(symbol) == std::string_view::npos)
+            continue;
+        // The handle is kept, so that dlclose cannot take the function away.
+        void* handle = dlopen(module.name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+        void* found = handle != nullptr ? dlsym(handle, symbol) : nullptr;
+        if (found != nullptr && !own.contains(reinterpret_cast<Word>(found))) return found;
+        if (handle != nullptr) dlclose(handle);
+    }
+    dlerror();
+    return nullptr;
+}
+
+bool is_our_family() {
+    if constexpr (is_open_mpi) return dlsym(library_handle, "ompi_mpi_comm_world") != nullptr;
+    const auto version = mpi_version();
+    const std::array relatives = {"MPICH", "MVAPICH", "Intel(R) MPI"};
+    return std::any_of(relatives.begin(), relatives.end(),
+                       [&](auto name) { return version.find(name) != version.npos; });
+}
+
+void take_symbols() {
+    for (std::size_t index = 0; index < function_count; ++index) {
+        const std::string name = function(static_cast<FunctionId>(index)).name;
+        void* profiled = dlsym(library_handle, ("P" + name).c_str());
+        real_functions[index] = profiled != nullptr ? profiled : dlsym(library_handle, name.c_str());
+    }
+#ifdef OPEN_MPI
+    // A program can hold its own copy of a library's variable, and that copy is then the one in use.
+    const auto variable = [](const char* name) {
+        void* found = dlsym(RTLD_DEFAULT, name);
+        return found != nullptr ? found : dlsym(library_handle, name);
+    };
+#define MPITRACE_GLOBAL(name) global::name = variable(#name);
+#include "globals.inc"
+#undef MPITRACE_GLOBAL
+#endif
+    dlerror();
+}
+
+// A program can look for MPI at run time, find our entry points, and ask whether it is initialized.
+int answer_no(int* flag) {
+    *flag = 0;
+    return MPI_SUCCESS;
+}
+
+int refuse() {
+    tell("the program called an MPI function that no loaded library has");
+    return MPI_ERR_OTHER;
+}
+
+void* or_substitute(void* target, std::string_view symbol, bool& settled) {
+    settled = target != nullptr;
+    if (settled) return target;
+    const bool question = symbol.ends_with("MPI_Initialized") || symbol.ends_with("MPI_Finalized");
+    return question ? reinterpret_cast<void*>(&answer_no) : reinterpret_cast<void*>(&refuse);
+}
+
+template <class Visit>
+void for_each_string(std::string_view table, Visit visit) {
+    while (!table.empty()) {
+        const auto text = table.substr(0, table.find('\0'));
+        visit(text);
+        table.remove_prefix(std::min(table.size(), text.size() + 1));
+    }
+}
+
+}  // namespace
+
+void find_mpi() {
+    if (verdict != Verdict::no_mpi) return;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    if (verdict != Verdict::no_mpi) return;
+    const auto found = trace::module_at(find_next("PMPI_Init"));
+    if (!found) return;
+    library = *found;
+    library_handle = dlopen(std::string(library.name).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (library_handle == nullptr) return;
+    if (is_our_family()) {
+        take_symbols();
+        verdict = Verdict::ours;
+        return;
+    }
+    verdict = Verdict::foreign;
+    if (!speaks_for_host()) return;
+    tell(std::string("this library was built for ") + built_for + ", and the program uses " + mpi_version() +
+         ", so it runs untraced. Preload a build for that MPI.");
+}
+
+void* bind_c(const char* symbol, FunctionId id, bool& settled) {
+    find_mpi();
+    void* next = find_next(symbol);
+    // Another tool's MPI_ function stays in charge. We see the PMPI_ call that it makes.
+    const bool traced =
+        is_bound() && real_functions[index_of(id)] != nullptr && (*symbol == 'P' || is_in_mpi_library(next));
+    return or_substitute(traced ? wrapper_of(id) : next, symbol, settled);
+}
+
+void* bind_fortran(const char* symbol, bool& settled) {
+    find_mpi();
+    return or_substitute(find_next(symbol), symbol, settled);
+}
+
+bool is_bound() { return verdict == Verdict::ours; }
+
+bool is_in_mpi_library(const void* address) { return library.contains(reinterpret_cast<Word>(address)); }
+
+std::string mpi_version() {
+    using GetVersion = int (*)(char*, int*);
+    const auto get = reinterpret_cast<GetVersion>(dlsym(library_handle, "PMPI_Get_library_version"));
+    std::string text(1U << 16U, '\0');  // More than any MPI's MPI_MAX_LIBRARY_VERSION_STRING.
+    int length = 0;
+    if (get == nullptr || get(text.data(), &length) != MPI_SUCCESS) return std::string(library.name);
+    text.resize(std::strcspn(text.c_str(), ",\n"));
+    std::replace(text.begin(), text.end(), '\t', ' ');
+    return text;
+}
+
+UnknownFunctions unknown_functions() {
+    const std::initializer_list<std::string_view> known = {
+#include "offered.inc"
+    };
+    UnknownFunctions unknown;
+    std::set<std::string, std::less<>> references;
+    const auto modules = loaded_modules();
+    for (const auto& module : modules) {
+        if (module.name != library.name) continue;
+        for_each_string(module.strings, [&](std::string_view name) {
+            if (!name.starts_with("PMPI") || name.starts_with("PMPI_T_") ||
+                std::binary_search(known.begin(), known.end(), name))
+                return;
+            if (dlsym(library_handle, name.data()) == nullptr) return;
+            auto lower = unknown.offered.emplace_back(name.substr(1));
+            std::transform(lower.begin(), lower.end(), lower.begin(),
+                           [](char c) { return c >= 'A' && c <= 'Z' ? c + 32 : c; });
+            references.insert(
+                {std::string(name), unknown.offered.back(), lower + "_", lower + "_f08_", lower + "_f08ts_"});
+        });
+    }
+    std::sort(unknown.offered.begin(), unknown.offered.end());
+    for (const auto& module : modules) {
+        const auto file = std::string_view(module.name).substr(module.name.rfind('/') + 1);
+        const std::array parts_of_mpi = {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "mca_"};
+        if (references.empty() || std::any_of(parts_of_mpi.begin(), parts_of_mpi.end(),
+                                              [&](auto part) { return file.starts_with(part); }))
+            continue;
+        for_each_string(module.strings, [&](std::string_view name) {
+            if (references.contains(name)) unknown.used = name;
+        });
+    }
+    dlerror();
+    return unknown;
+}
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "intercept/mpi.hpp"
+#include "intercept/thread.hpp"
+
+namespace mpitrace::intercept {
+
+namespace event = trace::event;
+struct Context;
+
+/// One MPI call of the application, from its entry to its last result. While it lives, the thread is inside
+/// MPI.
+///
+/// A call that the timeline leaves out is recorded too, and taken back when it ends: if the process dies
+/// inside it, the journal says where.
+class Call {
+public:
+    Call(Thread& thread, const Function& function, trace::Anchor anchor);
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call();
+
+    /// To be called as soon as MPI returns.
+    void returned(int code);
+    /// Takes back what the call set out to do, if this error means that it did nothing.
+    void fail(int code);
+    /// Gives a call that would be folded a place of its own in the timeline.
+    void unfold() {
+        if (folding_) write_unfolded();
+    }
+
+    template <class Record>
+    [[gnu::always_inline]] void put(Record record) {
+        unfold();
+        if (on_timeline_ || !returned_) thread.events.put(record);
+    }
+
+    [[nodiscard]] bool on_timeline() const { return on_timeline_; }
+    /// Of its return, or of its entry before that.
+    [[nodiscard]] std::uint64_t time() const { return returned_ ? left_ : entered_; }
+    /// Application code is about to run inside the call.
+    void yield_to_callback();
+
+    Thread& thread;
+    Site& site;
+    /// The first communicator, window or file among the arguments, if it is one that the trace defines.
+    Context* context = nullptr;
+
+private:
+    void write_unfolded();
+
+    trace::EventWriter::Mark before_{};
+    trace::EventWriter::Mark after_entry_{};
+    std::uint64_t entered_;
+    std::uint64_t left_ = 0;
+    Call* outer_;
+    bool was_inside_;
+    bool on_timeline_;
+    bool folding_;
+    bool returned_ = false;
+    bool retractable_ = true;
+};
+
+/// The site of the application's call at `anchor`.
+Site& site_at(Thread& thread, trace::Anchor anchor, SiteName name, std::uint64_t purpose);
+
+}  // namespace mpitrace::intercept

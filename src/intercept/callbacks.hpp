@@ -1,0 +1,31 @@
+// Application code that MPI calls is given to it as a trampoline, which records the callback and the MPI
+// calls in it. A trampoline stands for one function and passes all arguments on untouched, so it serves C and
+// Fortran alike.
+#pragma once
+
+#include <cstdint>
+
+namespace mpitrace::intercept {
+
+enum class CallbackKind : std::uint8_t {
+    op,
+    error_handler,
+    attribute_copy,
+    attribute_delete,
+    grequest_query,
+    grequest_free,
+    grequest_cancel,
+    grequest_poll,
+    grequest_wait,
+    datarep,
+};
+
+/// Null, and MPI's own functions, stay as they are.
+void* trampoline_for(void* function, CallbackKind kind);
+
+template <class Function>
+void wrap(Function*& function, CallbackKind kind) {
+    function = reinterpret_cast<Function*>(trampoline_for(reinterpret_cast<void*>(function), kind));
+}
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,156 @@
+// Calls that make or free communicators, groups, and handles that have callbacks.
+#pragma once
+
+#include "intercept/callbacks.hpp"
+#include "intercept/calls/collectives.hpp"
+
+namespace mpitrace::intercept::calls {
+
+/// Records the start of a constructor or destructor that all ranks of the call's communicator take part in.
+inline void begin_together(Call& call, CollectiveOp op) {
+    auto origin = collective_origin(call, op);
+    begin(call, origin.transfer);
+}
+
+template <class Handle>
+void open_context(Call& call, const Variable<Handle>& made, Context* context, event::Access access = {}) {
+    open_context(call, made.kind, made.value(), made.address, context, access);
+}
+
+struct OnCommunicator : Timed<Family::comm, Role::other_collective> {};
+
+template <bool Duplicates>
+struct MakeCommunicator : OnCommunicator {
+    static int run(auto& call, auto...) {
+        const auto key = next_child_key(call);
+        begin_together(call, CollectiveOp::create_handle);
+        const int code = call.forward();
+        if (code != MPI_SUCCESS) return code;
+        const auto made = call.output();
+        open_context(
+            call, made,
+            Duplicates ? define_like_parent(call, made.kind, key) : define_child(call, *made.pointer, key));
+        return code;
+    }
+};
+
+struct DuplicateLater : OnCommunicator {
+    static int run(auto& call, auto...) {
+        const auto key = next_child_key(call);
+        auto origin = collective_origin(call, CollectiveOp::create_handle);
+        count_collective(call, origin.transfer);
+        const int code = make_request(call, origin);
+        if (code == MPI_SUCCESS)
+            open_context(call, call.template first<'C'>(), define_like_parent(call, HandleKind::comm, key));
+        return code;
+    }
+};
+
+/// A constructor that only the members call, or whose two groups have no communicator in common.
+/// `Tag` is the index of the argument that tells such calls apart.
+template <std::size_t Tag, bool HasParent = false>
+struct MakeFromMembers : OnCommunicator {
+    /// Only a leader's bridge communicator counts.
+    static constexpr Literal exempt = "c";
+
+    static std::uint64_t hash_of(int tag) { return static_cast<std::uint64_t>(tag); }
+    static std::uint64_t hash_of(const char* tag) { return trace::hash_bytes(tag); }
+
+    static int run(auto& call, auto...) {
+        const int code = call.forward();
+        if (code != MPI_SUCCESS) return code;
+        const auto made = call.output();
+        auto* context = define_by_members(*made.pointer, HasParent ? call.context : nullptr,
+                                          hash_of(std::get<Tag>(call.arguments)));
+        call.context = context;
+        if (context != nullptr) begin_together(call, CollectiveOp::create_handle);
+        open_context(call, made, context);
+        return code;
+    }
+};
+
+/// Makes a communicator that reaches outside the job. Only the root's info counts.
+struct Connect : OnCommunicator {
+    static constexpr Literal exempt = "i";
+
+    static int run(auto& call, auto...) {
+        const int code = call.forward();
+        if (code == MPI_SUCCESS) open_context(call, call.output(), nullptr);
+        return code;
+    }
+};
+
+/// Frees a communicator, a window or a file.
+template <Family Of>
+struct Close : Timed<Of, Role::other_collective> {
+    static int run(auto& call, auto...) {
+        Claim claim(call, call.output());
+        if (claim.holder() != nullptr) call.context = claim.holder()->own_context;
+        if (Of != Family::io) begin_together(call, CollectiveOp::destroy_handle);
+        return claim.settle(call.forward());
+    }
+};
+
+template <Family Of>
+struct SetName : Timed<Of> {
+    static int run(auto& call, auto, const char* name) {
+        const int code = call.forward();
+        if (code == MPI_SUCCESS && call.context != nullptr) call.context->name.assign(name);
+        return code;
+    }
+};
+
+/// Hands out a handle that the application need not free.
+template <Family Of>
+struct Lends : Timed<Of> {
+    static int run(auto& call, auto...) {
+        const int code = call.forward();
+        if (code != MPI_SUCCESS) return code;
+        auto& value = Value::get(call.output().kind, call.output().value());
+        value.revive();
+        if (value.kind == HandleKind::datatype) measure(value);
+        return code;
+    }
+};
+
+struct MakeGroup : Timed<Family::group> {
+    template <class AnyCall>
+    static int run(AnyCall& call, auto source, auto... rest) {
+        const int code = call.forward();
+        if (code != MPI_SUCCESS || *call.output().pointer == MPI_GROUP_NULL) return code;
+        Origin origin;
+        origin.parent =
+            id_of(static_cast<HandleKind>(kind_letters.find(AnyCall::signature[0])), value_of(source));
+        if constexpr (AnyCall::signature[1] == 'g')
+            origin.second_parent = id_of(HandleKind::group, value_of(std::get<0>(std::tie(rest...))));
+        origin.transfer.context = id_of(call.context);
+        int size = 0;
+        PMPI(Group_size)(*call.output().pointer, &size);
+        origin.members = static_cast<std::uint32_t>(size);
+        create(call, call.output(), origin);
+        return code;
+    }
+};
+
+/// Makes a handle from the callbacks that come first among its arguments.
+template <class Then, CallbackKind... Kinds>
+struct WithCallbacks : Then {
+    static int run(auto& call, auto...) {
+        [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+            (wrap(std::get<Index>(call.arguments), Kinds), ...);
+        }
+        (std::make_index_sequence<sizeof...(Kinds)>());
+        return Then::run(call);
+    }
+};
+
+struct RegisterDatarep : Timed<Family::io> {
+    static int run(auto& call, const char*, auto*& read, auto*& write, auto*& extent, void*) {
+        wrap(read, CallbackKind::datarep);
+        wrap(write, CallbackKind::datarep);
+        wrap(extent, CallbackKind::datarep);
+        return call.forward();
+    }
+};
+
+}  // namespace mpitrace::intercept::calls

@@ -1,0 +1,85 @@
+// MPI-IO.
+#pragma once
+
+#include "intercept/calls/constructors.hpp"
+
+namespace mpitrace::intercept::calls {
+
+struct OnFile : Timed<Family::io, Role::file_io> {};
+
+struct OpenFile : OnFile {
+    static int run(auto& call, MPI_Comm, const char* path, int mode, auto...) {
+        const auto key = next_child_key(call);
+        begin_together(call, CollectiveOp::create_handle);
+        const int code = call.forward();
+        if (code != MPI_SUCCESS) return code;
+        auto* file = define_like_parent(call, HandleKind::file, key);
+        if (file != nullptr) {
+            // Of a long path, the end says most.
+            const std::string_view name = path;
+            file->name.assign(name.substr(name.size() - std::min(name.size(), file->name.bytes.size())));
+        }
+        using event::Access;
+        open_context(call, call.output(), file,
+                     (mode & MPI_MODE_RDWR) != 0     ? Access::read_write
+                     : (mode & MPI_MODE_WRONLY) != 0 ? Access::write_only
+                                                     : Access::read_only);
+        return code;
+    }
+};
+
+/// Forwards a call that ends an operation, and has its status last.
+template <class AnyCall>
+int finish_io(AnyCall& call, trace::HandleId id) {
+    const Status status(std::get<AnyCall::signature.size() - 1>(call.arguments));
+    call.thread.events.count_progress();
+    const int code = call.forward();
+    if (code == MPI_SUCCESS && call.context != nullptr && id != trace::HandleId::none) {
+        call.put(event::IoDone{call.context->id, bytes_of(*status.get()), id});
+    }
+    return code;
+}
+
+/// Every form of read and write. The count comes before the datatype; a status, a request or nothing follows
+/// it.
+template <bool Writes, bool IsCollective>
+struct FileAccess : OnFile {
+    static constexpr Literal exempt = "t";
+
+    template <class AnyCall>
+    static int run(AnyCall& call, auto...) {
+        constexpr auto type = AnyCall::signature.find('t');
+        constexpr bool split = type + 1 == AnyCall::signature.size();
+        Origin origin;
+        origin.id = call.thread.take_id();
+        origin.transfer.operation = Operation::io;
+        origin.transfer.context = id_of(call.context);
+        const auto size = bytes(call, std::get<type - 1>(call.arguments), std::get<type>(call.arguments));
+        if (call.context != nullptr) {
+            call.put(event::Io{call.context->id, Writes, IsCollective, !split && !AnyCall::has('R'), size,
+                               origin.id});
+        }
+        if constexpr (split) {
+            if (call.context != nullptr)
+                call.context->split_io = call.on_timeline() ? origin.id : trace::HandleId::none;
+            return call.forward();
+        } else if constexpr (AnyCall::has('R')) {
+            return make_request(call, origin);
+        } else {
+            return finish_io(call, origin.id);
+        }
+    }
+};
+
+using Read = FileAccess<false, false>;
+using Write = FileAccess<true, false>;
+using ReadTogether = FileAccess<false, true>;
+using WriteTogether = FileAccess<true, true>;
+
+struct EndSplit : OnFile {
+    static int run(auto& call, auto...) {
+        return finish_io(call, call.context != nullptr ? call.context->split_io : trace::HandleId::none);
+    }
+};
+
+}  // namespace mpitrace::intercept::calls

@@ -1,0 +1,84 @@
+// The start and end of MPI.
+#pragma once
+
+#include "intercept/calls/behaviour.hpp"
+
+namespace mpitrace::intercept::calls {
+
+struct Init : Timed<> {
+    static int run(auto& call, auto...) {
+        const int code = call.forward();
+        if (code != MPI_SUCCESS) return code;
+        int rank = 0;
+        int ranks = 0;
+        int level = 0;
+        PMPI(Comm_rank)(MPI_COMM_WORLD, &rank);
+        PMPI(Comm_size)(MPI_COMM_WORLD, &ranks);
+        PMPI(Query_thread)(&level);
+        if (level == MPI_THREAD_MULTIPLE) recorder().allow_threads();
+        recorder().set_world(WorldState::initialized);
+        define_world(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
+        recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
+        return code;
+    }
+};
+
+struct Finalize : Timed<> {
+    static int run(auto& call) {
+        const int code = call.forward();
+        if (code == MPI_SUCCESS) recorder().set_world(WorldState::finalized);
+        return code;
+    }
+};
+
+struct Abort : Timed<> {
+    static int run(auto& call, MPI_Comm, int code) {
+        recorder().abort(code);
+        return call.forward();
+    }
+};
+
+struct Pcontrol : Timed<> {
+    static int run(auto& call, int level) {
+        if (level == 0 || level == 1) recorder().pause_timeline(level == 0);
+        return call.forward();
+    }
+};
+
+#ifdef MPI_SESSION_NULL
+struct OpenSession : Timed<> {
+    static int run(auto& call, MPI_Info, MPI_Errhandler, const MPI_Session* session) {
+        const int code = call.forward();
+        if (code != MPI_SUCCESS) return code;
+        create(call, call.output());
+        add_session(value_of(*session));
+        recorder().count_session(1);
+        // A session's thread level is not asked for, so the worst is assumed.
+        recorder().allow_threads();
+        MPI_Group world = MPI_GROUP_NULL;
+        int rank = 0;
+        int ranks = 0;
+        PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world);
+        PMPI(Group_rank)(world, &rank);
+        PMPI(Group_size)(world, &ranks);
+        PMPI(Group_free)(&world);
+        recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
+        return code;
+    }
+};
+
+struct CloseSession : Timed<> {
+    static int run(auto& call, MPI_Session*) {
+        Claim claim(call, call.output());
+        if (claim.holder() != nullptr) remove_session(claim.holder()->value);
+        const int code = claim.settle(call.forward());
+        if (claim.released()) recorder().count_session(-1);
+        return code;
+    }
+};
+#else
+using OpenSession = Timed<>;
+using CloseSession = Timed<>;
+#endif
+
+}  // namespace mpitrace::intercept::calls

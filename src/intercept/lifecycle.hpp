@@ -1,0 +1,106 @@
+// The creation, use and release of handles of every kind.
+#pragma once
+
+#include "intercept/call.hpp"
+#include "intercept/values.hpp"
+
+namespace mpitrace::intercept {
+
+/// A variable of the application's that holds a handle, or an array of them.
+template <class Handle>
+struct Variable {
+    HandleKind kind;
+    Handle* pointer;
+    Word address;  ///< Differs from `pointer` in Fortran, where MPI is given a copy.
+    std::size_t stride;
+
+    [[nodiscard]] std::uint64_t value() const { return value_of(*pointer); }
+    Variable operator[](std::ptrdiff_t index) const {
+        return {kind, pointer + index, address + static_cast<Word>(index) * stride, stride};
+    }
+};
+
+/// What is known of a new handle.
+struct Origin {
+    trace::HandleId id{};  ///< If it was needed before the handle existed.
+    trace::Transfer transfer{};
+    std::uint32_t flags = 0;
+    std::uint32_t members = 0;
+    trace::HandleId parent{};
+    trace::HandleId second_parent{};
+    Context* own_context = nullptr;
+};
+
+/// Records a new handle. Returns null for a predefined value, which needs no release.
+Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word address, const Origin& origin = {});
+
+template <class Handle>
+Holder* create(Call& call, const Variable<Handle>& variable, const Origin& origin = {}) {
+    return create(call, variable.kind, variable.value(), variable.address, origin);
+}
+
+[[gnu::cold]] void check_stale(Call& call, Value& value);
+
+/// Notes that a call uses a handle. Returns null for a value that was never seen.
+[[gnu::always_inline]] inline Value* use(Call& call, HandleKind kind, std::uint64_t number) {
+    auto* value = Value::find(kind, number);
+    if (value == nullptr || value->predefined.load(std::memory_order_relaxed)) return value;
+    if (auto* holder = value->latest()) {
+        if (kind != HandleKind::request) holder->note(Step::used, call.site);
+    } else {
+        check_stale(call, *value);
+    }
+    return value;
+}
+
+/// The id of a live handle with this value; none for a predefined one.
+trace::HandleId id_of(HandleKind kind, std::uint64_t number);
+
+/// Takes a handle's identity before a call that may release it, since another thread can be given the same
+/// value before that call returns. The holder must then be restored or released. Null if there is none.
+Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address);
+void restore(Holder& holder);
+void release(Call& call, Holder& holder);
+/// Ends a generalized request that was freed before its completion.
+void vacate(Thread& thread, Holder& holder);
+
+/// Marks the handle that this thread last made into `address`, if it is still live.
+void note_at(Call& call, HandleKind kind, Word address, Step step);
+
+/// A claim on the handle in one variable. At its end the handle is released if MPI has changed the variable:
+/// a call that fails can still release, and one that succeeds always sets the null handle.
+template <class Handle>
+class Claim {
+public:
+    Claim(Call& call, const Variable<Handle>& variable)
+        : call_(call),
+          variable_(variable),
+          before_(variable.pointer != nullptr ? variable.value() : 0),
+          holder_(variable.pointer != nullptr ? claim(call, variable.kind, before_, variable.address)
+                                              : nullptr) {}
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim() {
+        if (holder_ != nullptr) released() ? release(call_, *holder_) : restore(*holder_);
+    }
+
+    [[nodiscard]] Holder* holder() const { return holder_; }
+    [[nodiscard]] bool released() const {
+        return holder_ != nullptr && (succeeded_ || variable_.value() != before_);
+    }
+    /// For a call that releases whenever it succeeds. A callback may have freed the variable's memory by
+    /// then.
+    int settle(int code) {
+        succeeded_ = code == MPI_SUCCESS;
+        return code;
+    }
+
+private:
+    Call& call_;
+    Variable<Handle> variable_;
+    std::uint64_t before_;
+    Holder* holder_;
+    bool succeeded_ = false;
+};
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "intercept/sites.hpp"
+
+namespace mpitrace::intercept {
+
+struct MisuseReport {
+    Misuse misuse;
+    HandleKind kind;
+    const Site* site;
+    const Site* made_at = nullptr;
+    const Site* released_at = nullptr;
+    auto operator<=>(const MisuseReport&) const = default;
+};
+
+/// To be called before the call is forwarded, since MPI may not survive it.
+[[gnu::cold]] void report_misuse(const MisuseReport& report);
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,167 @@
+#include "intercept/recorder.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "intercept/binding.hpp"
+#include "intercept/launcher.hpp"
+#include "intercept/thread.hpp"
+#include "trace/error.hpp"
+#include "trace/recovery.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+using trace::Topic;
+
+constexpr std::uint32_t all_families = (1U << family_names.size()) - 1;
+
+// The C library registers the destructors of all libraries only after their constructors have run. So this
+// handler comes after those, and after everything that the program registers: no MPI call can follow it.
+[[gnu::constructor]] void watch_exit() {
+    on_exit(
+        [](int status, void*) {
+            if (the_recorder != nullptr) recorder().exit(status);
+        },
+        nullptr);
+}
+
+}  // namespace
+
+Recorder::Recorder()
+    : settings_(Settings::read()),
+      journal_(settings_.monotonic_clock ? trace::Clock() : trace::Clock::fastest(), settings_.max_size,
+               {[this](const std::string& cause) {
+                    stopped_ = true;
+                    complain(cause + ". Recording stops here, and the program runs on.");
+                },
+                [this] { close_timeline("it reached MPITRACE_MAX_SIZE"); }}) {
+    if (settings_.excluded_families != 0) journal_.note_timeline_gap("MPITRACE_EXCLUDE is set");
+    left_out_ |= settings_.excluded_families;
+    if (settings_.leaks_only) close_timeline("MPITRACE_MODE is leaks");
+}
+
+void Recorder::start(std::uint32_t rank, std::uint32_t ranks) {
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(started_, true)) return;
+    const int saved = errno;
+    try {
+        if (speaks_for_host()) std::for_each(settings_.warnings.begin(), settings_.warnings.end(), tell);
+        if (ranks > limit::ranks)
+            throw trace::Error("the job has more than " + std::to_string(limit::ranks) + " ranks");
+        const auto key = job_key(ranks);
+        if (!key)
+            throw trace::Error("the launcher gives the job no name by which its ranks could find one folder");
+        describe_process();
+        job_ = trace::JobFolder::claim(
+            {settings_.directory, *key, program_invocation_short_name, rank, settings_.buffer_directory});
+        journal_.attach(job_->ledger(rank), rank, ranks);
+        pid_ = getpid();
+        pthread_atfork(nullptr, nullptr, [] { stopped_ = true; });
+        check_coverage();
+        // The job gets its folder all the same, or a check would read an earlier job in its place.
+        if (!settings_.error.empty()) journal_.stop(settings_.error);
+    } catch (const std::exception& error) {
+        journal_.stop(error.what());
+    }
+    errno = saved;
+}
+
+void Recorder::describe_process() {
+    auto command = trace::read_system_file("/proc/self/cmdline");
+    if (command.ends_with('\0')) command.pop_back();
+    std::replace(command.begin(), command.end(), '\0', ' ');
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    journal_.add_text(Topic::host, host.data());
+    journal_.add_text(Topic::program, program_invocation_name);
+    journal_.add_text(Topic::command, command);
+    journal_.add_text(Topic::mpi, mpi_version());
+    journal_.add_text(Topic::label, settings_.label);
+    journal_.add_text(Topic::working_directory, settings_.working_directory.native());
+}
+
+void Recorder::check_coverage() {
+    const auto unknown = unknown_functions();
+    if (unknown.offered.empty()) return;
+    blind_spots_ = true;
+    const auto example = unknown.used.empty() ? unknown.offered.front() : unknown.used;
+    if (speaks_for_host()) {
+        tell("warning: " + mpi_version() + " has " + std::to_string(unknown.offered.size()) +
+             " functions that this build does not record, such as " + example +
+             ". Build mpitrace for this MPI.");
+    }
+    if (unknown.used.empty()) return;
+    journal_.note_problem("the program can call " + example +
+                          ", which this build of mpitrace does not record: build it for " + mpi_version());
+}
+
+void Recorder::complain(const std::string& message) {
+    if (job_ ? job_->first_to_complain() : speaks_for_host()) tell(message);
+}
+
+void Recorder::set_world(WorldState world) {
+    const std::lock_guard lock(mutex_);
+    trace::publish(journal_.header().world, world);
+    update_phase();
+}
+
+void Recorder::count_session(int change) {
+    const std::lock_guard lock(mutex_);
+    sessions_ += change;
+    update_phase();
+}
+
+void Recorder::update_phase() {
+    const auto world = journal_.header().world;
+    active_ = world == WorldState::initialized || sessions_ > 0;
+    finalized_ = world == WorldState::finalized && sessions_ == 0;
+}
+
+void Recorder::allow_threads() { trace::poke(journal_.header().thread_multiple, 1); }
+
+void Recorder::abort(int code) {
+    const std::lock_guard lock(mutex_);
+    aborted_ = true;
+    journal_.header().last = journal_.clock().read();
+    journal_.header().exit_status = code;
+    trace::publish(journal_.header().ending, Ending::aborted);
+}
+
+void Recorder::close_timeline(const char* reason) {
+    if ((left_out_.fetch_or(closed | all_families) & closed) != 0) return;
+    journal_.note_timeline_gap(reason);
+    if (!settings_.leaks_only)
+        complain(std::string("the timeline stops here: ") + reason + ". Handles are still followed.");
+}
+
+void Recorder::pause_timeline(bool pause) {
+    if (pause) journal_.note_timeline_gap("MPI_Pcontrol(0) was called");
+    const auto wanted = pause ? all_families : settings_.excluded_families;
+    auto before = left_out_.load();
+    while ((before & closed) == 0 && !left_out_.compare_exchange_weak(before, wanted)) {
+    }
+}
+
+void Recorder::exit(int status) {
+    if (pid_ != getpid() || stopped_.exchange(true) || aborted_) return;
+    // A job that MPI is bringing down should not linger. Its journals are recovered later.
+    const bool failed = Thread::is_inside_mpi();
+    const bool convert = !failed && !settings_.convert_later;
+    try {
+        const auto rank = journal_.header().rank;
+        const auto ranks = journal_.header().ranks;
+        // Once another rank has exited with an error, the launcher may kill this one. This is what exit
+        // itself does next; unlike fflush it does not wait for a stream that another thread is blocked on.
+        fcloseall();
+        journal_.seal(failed ? Ending::failed : Ending::exited, status, !convert);
+        if (convert) trace::conclude_rank(job_->root(), rank, ranks);
+    } catch (const std::exception& error) {
+        complain(error.what() + std::string(". `mpitrace recover` can finish the trace."));
+    }
+}
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,54 @@
+// What messages, collectives and requests put into the timeline.
+#pragma once
+
+#include "intercept/contexts.hpp"
+
+namespace mpitrace::intercept {
+
+using trace::Transfer;
+
+[[gnu::cold]] std::uint64_t measure(Value& datatype);
+
+/// Also notes the use of the datatype. MPI is not asked about a datatype that may be invalid, since that
+/// would raise an error of our own.
+[[gnu::always_inline]] inline std::uint64_t bytes(Call& call, MPI_Count count, MPI_Datatype datatype) {
+    auto* value = use(call, HandleKind::datatype, value_of(datatype));
+    if (value == nullptr || count <= 0) return 0;
+    const auto size = value->detail.load(std::memory_order_relaxed);
+    return static_cast<std::uint64_t>(count) * (size != Value::unknown_size ? size : measure(*value));
+}
+
+void set_reduction(Transfer& transfer, MPI_Op op);
+
+/// Before a blocking operation.
+void begin(Call& call, Transfer& transfer, std::uint32_t flags = 0);
+/// Before a request's operation starts.
+void post(Call& call, const Transfer& transfer, trace::HandleId request);
+/// After a receive has completed. There is no status if it cannot be trusted.
+void received(Call& call, const Transfer& transfer, const MPI_Status* status, trace::HandleId request);
+/// After a request's operation has completed.
+void completed(Call& call, const Holder& request, const MPI_Status* status);
+
+/// Gives a collective its number on its communicator.
+inline void count_collective(Call& call, Transfer& transfer) {
+    if (call.context == nullptr) return;
+    transfer.ordinal = call.context->collectives + 1;
+    call.context->collectives = transfer.ordinal;
+}
+
+/// Puts a status of ours in the place of MPI_STATUS_IGNORE.
+class Status {
+public:
+    explicit Status(MPI_Status*& status) : status_(status == MPI_STATUS_IGNORE ? &own_ : status) {
+        status = status_;
+    }
+    Status(const Status&) = delete;
+    Status& operator=(const Status&) = delete;
+    [[nodiscard]] const MPI_Status* get() const { return status_; }
+
+private:
+    MPI_Status own_{};
+    MPI_Status* status_;
+};
+
+}  // namespace mpitrace::intercept

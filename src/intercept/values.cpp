@@ -1,0 +1,205 @@
+#include "intercept/values.hpp"
+
+#include <sched.h>
+
+#include <mutex>
+
+#include "intercept/mpi.hpp"
+#include "intercept/recorder.hpp"
+#include "trace/hash.hpp"
+#include "trace/stack/modules.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+std::uint64_t key_of(Word address) {
+    const auto bits = address * 0x9e3779b97f4a7c15U;
+    return bits << 32U | bits >> 32U;
+}
+
+std::atomic<Value*> no_slot = nullptr;
+
+void define(HandleKind kind, std::uint64_t number, std::string_view name) {
+    auto& value = Value::get(kind, number);
+    value.predefined = true;
+    if (kind == HandleKind::datatype) {
+        // Asking for the size of the null datatype, under any of its names, would raise an error.
+        value.detail = number == value_of(MPI_DATATYPE_NULL) ? 0 : Value::unknown_size;
+    }
+    const auto* reduction = std::find(reduction_names.begin(), reduction_names.end(), name);
+    if (reduction != reduction_names.end())
+        value.detail = static_cast<std::uint64_t>(reduction - reduction_names.begin());
+}
+
+}  // namespace
+
+constinit const Value::Table Value::empty_table_ = {0, &no_slot, nullptr};
+constinit std::atomic<const Value::Table*> Value::table_ = &empty_table_;
+
+void define_predefined_values() {
+#define MPITRACE_CONSTANT(kind, name) define(HandleKind::kind, value_of(name), #name);
+#include "constants.inc"
+#undef MPITRACE_CONSTANT
+    define(HandleKind::keyval, value_of(MPI_KEYVAL_INVALID), "MPI_KEYVAL_INVALID");
+}
+
+void SpinLock::wait() {
+    // The holder may have lost its core to another rank.
+    for (int spins = 0; taken_.load(std::memory_order_relaxed); ++spins) {
+        if (spins > 100) sched_yield();
+    }
+}
+
+// Values are never removed, and a table that was outgrown stays for the threads that are still reading it.
+Value& Value::insert(HandleKind kind, std::uint64_t number) {
+    static std::mutex mutex;
+    static std::size_t count = 0;
+    const std::lock_guard lock(mutex);
+    if (auto* value = find(kind, number)) return *value;
+    const auto place = [](const Table& table, Value* value) {
+        auto at = home(value->kind, value->number);
+        while (table.slots[at & table.mask].load() != nullptr) ++at;
+        table.slots[at & table.mask].store(value, std::memory_order_release);
+    };
+    if (const auto* old = table_.load(); 2 * ++count > old->mask) {
+        const auto size = std::max<std::size_t>(1024, 2 * (old->mask + 1));
+        const auto* larger = new Table{size - 1, new std::atomic<Value*>[size](), old};
+        for (const auto& slot : std::span(old->slots, old->mask + 1)) {
+            if (auto* value = slot.load()) place(*larger, value);
+        }
+        table_ = larger;
+    }
+    auto* value = new Value(kind, number);
+    place(*table_, value);
+    return *value;
+}
+
+void Value::add(Holder& holder) {
+    const std::lock_guard lock(lock_);
+    if (kind == HandleKind::request && oldest_ != nullptr) ready_made_ = true;
+    orphan_ = nullptr;
+    link(holder);
+    latest_.store(&holder, std::memory_order_release);
+}
+
+Holder* Value::claim(Word address) {
+    const std::lock_guard lock(lock_);
+    bool guessed = false;
+    auto* holder = choose(address, guessed);
+    if (holder == nullptr) return nullptr;
+    holder->guessed = guessed;
+    unlink(*holder);
+    ++claims_;
+    return holder;
+}
+
+void Value::restore(Holder& holder) {
+    const std::lock_guard lock(lock_);
+    --claims_;
+    link(holder);
+    if (latest() == nullptr) latest_.store(&holder, std::memory_order_release);
+}
+
+bool Value::remove(Holder& holder, const Site* where, std::uint64_t time) {
+    const std::lock_guard lock(lock_);
+    --claims_;
+    if (latest() == &holder) latest_.store(newest_, std::memory_order_release);
+    if (holder.own_context != nullptr && context.load() == holder.own_context) context = nullptr;
+    if (holder.guessed) note_guess(holder, time);
+    last_release_ = {holder.made_at, where};
+    if (holder.transfer.operation != Operation::generalized || holder.has(flag::done)) [[likely]] {
+        return true;
+    }
+    holder.set(flag::freed);
+    orphan_ = &holder;
+    return false;
+}
+
+Holder* Value::complete(const Site& where) {
+    const std::lock_guard lock(lock_);
+    if (auto* holder = latest(); holder != nullptr && orphan_ == nullptr) {
+        holder->set(flag::done);
+        holder->note(Step::completed, where);
+    }
+    return std::exchange(orphan_, nullptr);
+}
+
+Holder* Value::holder_at(Word address) {
+    const std::lock_guard lock(lock_);
+    bool guessed = false;
+    auto* holder = choose(address, guessed);
+    return holder != nullptr ? holder : latest();
+}
+
+Value::Release Value::stale() {
+    // Keyvals stay in use after their release, and Open MPI's C++ bindings make error handlers unseen.
+    if (predefined || kind == HandleKind::keyval || kind == HandleKind::errhandler) return {};
+    // A ready-made request is a built-in handle in MPICH, and a static variable in Open MPI.
+    if (kind == HandleKind::request &&
+        (is_open_mpi ? trace::module_at(number).has_value() : number >> 30U == 1))
+        return {};
+    const std::lock_guard lock(lock_);
+    return oldest_ != nullptr || claims_ > 0 || orphan_ != nullptr || ready_made_ ? Release{} : last_release_;
+}
+
+void Value::revive() {
+    const std::lock_guard lock(lock_);
+    last_release_ = {};
+}
+
+inline Holder* Value::choose(Word address, bool& guessed) {
+    if (oldest_ == newest_) return oldest_;
+    auto** here = sharing_->newest_at.find(key_of(address));
+    guessed = here == nullptr;
+    return guessed ? oldest_ : *here;
+}
+
+// Holders are indexed by address only once a value has two of them.
+inline void Value::link(Holder& holder) {
+    holder.older = newest_;
+    holder.newer = nullptr;
+    holder.indexed = false;
+    if (newest_ == nullptr) {
+        oldest_ = newest_ = &holder;
+        return;
+    }
+    if (!newest_->indexed) index(*newest_);
+    index(holder);
+    newest_ = newest_->newer = &holder;
+}
+
+void Value::index(Holder& holder) {
+    if (!sharing_) sharing_ = std::make_unique<Sharing>();
+    holder.older_here = std::exchange(sharing_->newest_at[key_of(holder.address)], &holder);
+    holder.newer_here = nullptr;
+    if (holder.older_here != nullptr) holder.older_here->newer_here = &holder;
+    holder.indexed = true;
+}
+
+inline void Value::unlink(Holder& holder) {
+    (holder.older != nullptr ? holder.older->newer : oldest_) = holder.newer;
+    (holder.newer != nullptr ? holder.newer->older : newest_) = holder.older;
+    if (!holder.indexed) return;
+    if (holder.older_here != nullptr) holder.older_here->newer_here = holder.newer_here;
+    if (holder.newer_here != nullptr) {
+        holder.newer_here->older_here = holder.older_here;
+    } else if (holder.older_here != nullptr) {
+        sharing_->newest_at[key_of(holder.address)] = holder.older_here;
+    } else {
+        sharing_->newest_at.erase(key_of(holder.address));
+    }
+}
+
+void Value::note_guess(const Holder& holder, std::uint64_t time) {
+    auto*& guess = sharing_->guesses[trace::mix(0, holder.site)];
+    if (guess == nullptr) {
+        guess = &recorder().journal().add<trace::GuessCell>();
+        guess->value = number;
+        guess->kind = kind;
+        guess->site = holder.site;
+    }
+    guess->time = time;
+    trace::Journal::show(*guess);
+}
+
+}  // namespace mpitrace::intercept

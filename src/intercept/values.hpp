@@ -1,0 +1,160 @@
+// MPI's handle values, and who holds each.
+//
+// A value is no identity: MPI hands out one value for several live handles, and reuses a released one at
+// once. So each creation gets a Holder, and a Value lists its holders.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "intercept/functions.hpp"
+#include "intercept/sites.hpp"
+#include "trace/flat_map.hpp"
+#include "trace/relaxed.hpp"
+
+namespace mpitrace::intercept {
+
+class Thread;
+class Value;
+struct Context;
+
+/// A live handle. It lies in the ledger; the fields added here mean nothing outside the process.
+struct Holder : trace::HandleCell {
+    Value* held = nullptr;
+    Word address = 0;  ///< Of the variable that it was made into.
+    Site* made_at = nullptr;
+    Tally* tally = nullptr;
+    Thread* owner = nullptr;
+    Context* own_context = nullptr;  ///< Of a communicator, window or file.
+    Holder* older = nullptr;
+    Holder* newer = nullptr;
+    Holder* older_here = nullptr;  ///< Among those made at the same address.
+    Holder* newer_here = nullptr;
+    bool indexed = false;
+    bool guessed = false;
+    bool creation_shown = false;  ///< In the timeline.
+    bool start_shown = false;
+
+    /// Other threads may be using the same handle, so a count can be short.
+    void note(Step step, const Site& where);
+    [[nodiscard]] std::uint32_t times(Step step) const;
+    [[nodiscard]] bool has(std::uint32_t flag) const { return (trace::peek(flags) & flag) != 0; }
+    void set(std::uint32_t flag) { __atomic_or_fetch(&flags, flag, __ATOMIC_RELAXED); }
+};
+
+class SpinLock {
+public:
+    void lock() {
+        while (taken_.exchange(true, std::memory_order_acquire)) wait();
+    }
+    void unlock() { taken_.store(false, std::memory_order_release); }
+
+private:
+    void wait();
+    std::atomic<bool> taken_ = false;
+};
+
+class Value {
+public:
+    Value(HandleKind of_kind, std::uint64_t bits) : number(bits), kind(of_kind) {}
+
+    /// Null for a value that was never seen. It takes no lock.
+    static Value* find(HandleKind kind, std::uint64_t number);
+    static Value& get(HandleKind kind, std::uint64_t number) {
+        auto* value = find(kind, number);
+        return value != nullptr ? *value : insert(kind, number);
+    }
+
+    void add(Holder& holder);
+    /// Takes the newest holder made at `address`, else the oldest, out of other calls' reach. Null if there
+    /// is none.
+    Holder* claim(Word address);
+    /// The claimed holder lives on.
+    void restore(Holder& holder);
+    /// The claimed holder has been released. Returns false if it has to stay in the ledger: a generalized
+    /// request lives until it has also been completed.
+    bool remove(Holder& holder, const Site* where, std::uint64_t time);
+    /// Marks a generalized request as complete. Returns it if it has been freed already, and so ends now.
+    Holder* complete(const Site& where);
+
+    /// The holder that `claim` would take or, if there is none, the one that a call has claimed.
+    Holder* holder_at(Word address);
+    [[nodiscard]] Holder* latest() const { return latest_.load(std::memory_order_acquire); }
+
+    struct Release {
+        const Site* made_at = nullptr;
+        const Site* released_at = nullptr;
+    };
+    /// The last release, if no handle can have this value now.
+    Release stale();
+    /// MPI has handed the value out in a way that needs no release.
+    void revive();
+
+    const std::uint64_t number;
+    const HandleKind kind;
+    std::atomic<bool> predefined = false;
+    /// A datatype's size, or a predefined op's index in `reduction_names`.
+    std::atomic<std::uint64_t> detail = 0;
+    static constexpr std::uint64_t unknown_size = UINT64_MAX;
+    std::atomic<Context*> context = nullptr;
+
+private:
+    struct Sharing {
+        trace::FlatMap<Holder*> newest_at;
+        trace::FlatMap<trace::GuessCell*> guesses;
+    };
+    struct Table {
+        std::size_t mask;
+        std::atomic<Value*>* slots;
+        const Table* earlier;
+    };
+
+    static std::size_t home(HandleKind kind, std::uint64_t number) {
+        return (number + index_of(kind)) * 0x9e3779b97f4a7c15U >> 32U;
+    }
+    static Value& insert(HandleKind kind, std::uint64_t number);
+    Holder* choose(Word address, bool& guessed);
+    void link(Holder& holder);
+    void unlink(Holder& holder);
+    void index(Holder& holder);
+    void note_guess(const Holder& holder, std::uint64_t time);
+
+    static const Table empty_table_;
+    static std::atomic<const Table*> table_;
+    SpinLock lock_;
+    bool ready_made_ = false;
+    std::uint32_t claims_ = 0;
+    Holder* oldest_ = nullptr;
+    Holder* newest_ = nullptr;
+    std::atomic<Holder*> latest_ = nullptr;
+    Holder* orphan_ = nullptr;
+    Release last_release_;
+    std::unique_ptr<Sharing> sharing_;
+};
+
+inline Value* Value::find(HandleKind kind, std::uint64_t number) {
+    const auto& table = *table_.load(std::memory_order_acquire);
+    for (auto at = home(kind, number);; ++at) {
+        auto* value = table.slots[at & table.mask].load(std::memory_order_acquire);
+        if (value == nullptr || (value->number == number && value->kind == kind)) return value;
+    }
+}
+
+inline std::uint32_t Holder::times(Step step) const {
+    return (trace::peek(steps) >> index_of(step) & 1U) != 0 ? trace::peek(history[index_of(step)].count) : 0;
+}
+
+inline void Holder::note(Step step, const Site& where) {
+    auto& latest = history[index_of(step)];
+    const auto before = times(step);
+    // Threads that share a communicator would fight over its cache line.
+    if (step == Step::used && before != 0 && trace::peek(latest.site) == where.id) return;
+    trace::poke(latest.site, where.id);
+    trace::poke(latest.count, step == Step::used ? 1 : before + (before < UINT32_MAX ? 1 : 0));
+    trace::poke(steps, static_cast<std::uint8_t>(trace::peek(steps) | 1U << index_of(step)));
+}
+
+/// Enters MPI_COMM_WORLD, MPI_INT, the null handles and the like.
+void define_predefined_values();
+
+}  // namespace mpitrace::intercept

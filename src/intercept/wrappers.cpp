@@ -1,0 +1,85 @@
+// Joins each function of the target MPI to its description.
+#include "intercept/descriptions.hpp"
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+namespace mpitrace::intercept {
+namespace {
+
+template <Literal Name, Literal Signature>
+struct Choice {
+    using Described = typename calls::Description<Name>::Behaviour;
+    static constexpr bool unknown = requires { Described::undescribed; }
+    &&Signature.view().find_first_of(pointer_letters) != std::string_view::npos;
+#ifdef MPITRACE_REQUIRE_DESCRIPTIONS
+    static_assert(!unknown, "This function can make or release a handle: add it to descriptions.hpp");
+#endif
+    using Behaviour = std::conditional_t<unknown, calls::Unknown<Described::family>, Described>;
+};
+
+template <class Behaviour>
+constexpr Function describe(FunctionId id, const char* name, std::string_view meaning) {
+    return {id,
+            name,
+            meaning,
+            Behaviour::family,
+            Behaviour::role,
+            Behaviour::folds,
+            calls::outlives_finalize(meaning)};
+}
+
+constexpr std::array<Function, function_count> functions = {
+#define MPITRACE_FUNCTION(name, base, meaning, signature) \
+    describe<Choice<base, signature>::Behaviour>(FunctionId::name##_, #name, meaning),
+#include "functions.inc"
+#undef MPITRACE_FUNCTION
+};
+
+template <FunctionId Id, class Behaviour, Literal Signature, class Real, class Result, class... Arguments>
+Result wrapper(Arguments... arguments) {
+    const auto real = reinterpret_cast<Real>(real_functions[index_of(Id)]);
+    const auto& called = functions[index_of(Id)];
+    auto* thread = Thread::about_to_call(called);
+    if (thread == nullptr) {
+        const auto result = real(arguments...);
+        if constexpr (requires { &Behaviour::after_unrecorded; }) {
+            if (result == MPI_SUCCESS) Behaviour::after_unrecorded(arguments...);
+        }
+        return result;
+    }
+    Invocation<Signature, Real, Arguments...> call(
+        *thread, called, {__builtin_frame_address(0), __builtin_return_address(0)}, real, arguments...);
+    call.template use_arguments<Behaviour::exempt>();
+    return std::apply(
+        [&](auto&... current) __attribute__((always_inline)) { return Behaviour::run(call, current...); },
+        call.arguments);
+}
+
+template <FunctionId Id, class Behaviour, Literal Signature, class Result, class... Arguments>
+void* wrapper_like(Result (*real)(Arguments...)) {
+    return reinterpret_cast<void*>(&wrapper<Id, Behaviour, Signature, decltype(real), Result, Arguments...>);
+}
+
+/// For MPI_Pcontrol, whose further arguments MPI ignores.
+template <FunctionId Id, class Behaviour, Literal Signature>
+void* wrapper_like(int (*real)(int, ...)) {
+    return reinterpret_cast<void*>(&wrapper<Id, Behaviour, Signature, decltype(real), int, int>);
+}
+
+}  // namespace
+
+const Function& function(FunctionId id) { return functions[index_of(id)]; }
+
+void* wrapper_of(FunctionId id) {
+    switch (id) {
+#define MPITRACE_FUNCTION(name, base, meaning, signature)                                        \
+    case FunctionId::name##_:                                                                    \
+        return wrapper_like<FunctionId::name##_, Choice<base, signature>::Behaviour, signature>( \
+            decltype(&(name)){});
+#include "functions.inc"
+#undef MPITRACE_FUNCTION
+        default: return nullptr;
+    }
+}
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "trace/convert/call_tree.hpp"
+#include "trace/convert/clock_fit.hpp"
+#include "trace/job_folder.hpp"
+
+namespace mpitrace::trace {
+
+/// The global ids of what a rank's events refer to.
+struct GlobalIds {
+    const std::vector<CallTree::GlobalSite>& sites;
+    std::vector<std::uint32_t> contexts;
+    OTF2_StringRef program;
+};
+
+/// Writes the local definitions of a rank's locations: mapping tables and clock offsets.
+void write_mappings(const JobFolder& job, const Ledger& receipt, const GlobalIds& ids,
+                    const ClockFit& clocks);
+
+}  // namespace mpitrace::trace

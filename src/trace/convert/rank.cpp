@@ -1,0 +1,182 @@
+#include "trace/convert/rank.hpp"
+
+#include <deque>
+#include <queue>
+
+#include "trace/convert/summary.hpp"
+#include "trace/convert/timeline.hpp"
+#include "trace/error.hpp"
+
+namespace mpitrace::trace {
+namespace {
+
+class Receipt {
+public:
+    explicit Receipt(const Header& header) : image_(reinterpret_cast<const char*>(&header), sizeof(Header)) {}
+
+    void copy(const Cell& cell) { image_.append(reinterpret_cast<const char*>(&cell), cell.size); }
+    template <class C>
+    void add(C cell) {
+        cell.type = C::tag;
+        cell.size = sizeof(C);
+        image_.append(reinterpret_cast<const char*>(&cell), sizeof(C));
+    }
+    void add_location(const JobFolder& target, std::uint64_t location, std::uint64_t events) {
+        add(LocationCell{{}, events, digest_file(target.root() / location_file(location, ".evt"))});
+    }
+    void write(const std::filesystem::path& path) {
+        seal_image(image_);
+        replace_file(path, image_);
+    }
+
+private:
+    std::string image_;
+};
+
+class RankConversion {
+public:
+    RankConversion(Ledger& ledger, const JobFolder& target)
+        : ledger_(ledger),
+          target_(target),
+          archive_(target.root(), Otf2Archive::Part::locations),
+          locations_(open_locations()),
+          counters_(locations_.front()) {
+        for (std::uint32_t thread = 0; thread < ledger.threads.size(); ++thread) {
+            timelines_.emplace_back(ledger, thread, locations_[thread], counters_);
+            result_.progress += ledger.threads[thread]->progress;
+        }
+    }
+
+    void run() {
+        auto& main = locations_.front();
+        result_.begin = ledger_.header.first.ticks;
+        main.write(OTF2_EvtWriter_ProgramBegin, result_.begin, program_string, 0, nullptr);
+        counters_.set_all({}, result_.begin);
+        merge_threads();
+
+        result_.end = ledger_.header.last.ticks;
+        for (const auto& location : locations_) result_.end = std::max(result_.end, location.time());
+        std::vector<PendingCall> pending;
+        for (auto& timeline : timelines_) {
+            if (const auto call = timeline.finish(result_.end)) pending.push_back(*call);
+            result_.balance += timeline.balance();
+        }
+        std::sort(ledger_.handles.begin(), ledger_.handles.end(),
+                  [](auto* a, auto* b) { return a->id < b->id; });
+        counters_.set_all(count_open_handles(), result_.end);
+
+        const auto before = main.events();
+        write_summary(ledger_, pending, main, result_.end);
+        result_.summary_events = main.events() - before;
+        const bool exited = ledger_.header.ending <= Ending::failed;
+        main.write(OTF2_EvtWriter_ProgramEnd, result_.end,
+                   exited ? ledger_.header.exit_status : OTF2_UNDEFINED_INT64);
+
+        for (auto& location : locations_) location.close();
+        archive_.check(OTF2_Archive_CloseEvtFiles(archive_.get()));
+        archive_.close();
+        write_receipt();
+    }
+
+private:
+    std::deque<Location> open_locations() {
+        archive_.check(OTF2_Archive_OpenEvtFiles(archive_.get()));
+        std::deque<Location> locations;
+        for (std::uint32_t thread = 0; thread == 0 || thread < ledger_.threads.size(); ++thread) {
+            locations.emplace_back(archive_, location_of(ledger_.header.rank, thread));
+        }
+        return locations;
+    }
+
+    /// In order of time, because the rank's counters follow all its threads.
+    void merge_threads() {
+        using Turn = std::pair<std::uint64_t, std::size_t>;
+        std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+        for (std::size_t thread = 0; thread < timelines_.size(); ++thread) turns.emplace(0, thread);
+        while (!turns.empty()) {
+            const auto thread = turns.top().second;
+            turns.pop();
+            auto& timeline = timelines_[thread];
+            try {
+                timeline.run_until(turns.empty() ? UINT64_MAX : turns.top().first);
+                if (const auto time = timeline.next_time()) {
+                    turns.emplace(*time, thread);
+                } else {
+                    timeline.read_tail();
+                }
+            } catch (const DamageError& error) {
+                note_damage(error);
+            }
+        }
+    }
+
+    void note_damage(const Error& error) {
+        // A journal that is being written, or that stopped in mid-write, can end in a torn record.
+        auto& header = ledger_.header;
+        if (header.ending == Ending::running || header.ending == Ending::cut_short) return;
+        header.ending = Ending::damaged;
+        header.problem.assign(error.what());
+    }
+
+    static bool is_open(const HandleCell& handle) { return (handle.flags & flag::freed) == 0; }
+
+    [[nodiscard]] std::array<std::int64_t, handle_kind_count> count_open_handles() const {
+        std::array<std::int64_t, handle_kind_count> open{};
+        for (const auto* handle : ledger_.handles) open[index_of(handle->kind)] += is_open(*handle) ? 1 : 0;
+        return open;
+    }
+
+    void write_receipt() {
+        Receipt receipt(ledger_.header);
+        for (const auto* cell : ledger_.definitions) receipt.copy(*cell);
+        for (std::uint32_t thread = 0; thread < locations_.size(); ++thread) {
+            receipt.add_location(target_, location_of(ledger_.header.rank, thread),
+                                 locations_[thread].events());
+        }
+        for (const auto* handle : ledger_.handles) {
+            if (!open_handles_are_leaks(ledger_.header) || !is_open(*handle)) continue;
+            if (++result_.leaks > limit::markers) continue;
+            const auto time = std::clamp(handle->time, result_.begin, result_.end);
+            receipt.add(MarkerCell{{}, time, handle->site, handle->thread, handle->kind});
+        }
+        receipt.add(result_);
+        receipt.write(target_.receipt(ledger_.header.rank));
+    }
+
+    Ledger& ledger_;
+    const JobFolder& target_;
+    Otf2Archive archive_;
+    std::deque<Location> locations_;
+    Counters counters_;
+    std::deque<Timeline> timelines_;
+    ConversionCell result_;
+};
+
+}  // namespace
+
+bool convert_rank(Ledger ledger, const JobFolder& target) {
+    make_folders(target.locations());
+    RankConversion(ledger, target).run();
+    return ledger.header.ending != Ending::damaged;
+}
+
+void convert_lost_rank(std::uint32_t rank, std::uint32_t ranks, Ending ending, std::string_view problem,
+                       const JobFolder& target) {
+    make_folders(target.locations());
+    Otf2Archive archive(target.root(), Otf2Archive::Part::locations);
+    archive.check(OTF2_Archive_OpenEvtFiles(archive.get()));
+    Location(archive, location_of(rank, 0)).close();
+    archive.check(OTF2_Archive_CloseEvtFiles(archive.get()));
+    archive.close();
+
+    Header header;
+    header.rank = rank;
+    header.ranks = ranks;
+    header.ending = ending;
+    header.problem.assign(problem);
+    Receipt receipt(header);
+    receipt.add_location(target, location_of(rank, 0), 0);
+    receipt.write(target.receipt(rank));
+}
+
+}  // namespace mpitrace::trace

@@ -1,0 +1,160 @@
+// Calls and handles. timeline_transfers.cpp has the records that move data.
+#include "trace/convert/timeline.hpp"
+
+namespace mpitrace::trace {
+namespace {
+
+constexpr std::size_t deepest_nesting = 1U << 16U;
+constexpr std::uint64_t end_of_time = std::uint64_t{1} << 62U;
+
+}  // namespace
+
+Timeline::Timeline(const Ledger& ledger, std::uint32_t thread, Location& location, Counters& counters)
+    : ledger_(ledger), thread_(thread), reader_(ledger, thread), out_(location), counters_(counters) {}
+
+std::optional<std::uint64_t> Timeline::next_time() {
+    if (!reader_.more()) return std::nullopt;
+    return time_ + reader_.next_delay().value_or(0);
+}
+
+void Timeline::run_until(std::uint64_t time) {
+    while (reader_.more()) {
+        if (const auto delay = reader_.next_delay()) {
+            if (returned_) leave();
+            if (time_ + *delay > time) return;
+        }
+        reader_.read(*this);
+    }
+    if (returned_) leave();
+}
+
+void Timeline::read_tail() {
+    const auto& cell = *ledger_.threads[thread_];
+    reader_.require(cell.run_count <= cell.runs.size(), "too many folded calls");
+    // A kill can come after these were written to the events and before they were cleared here.
+    for (const auto& run : std::span(cell.runs).first(cell.run_count)) {
+        if (run.first > time_)
+            on(event::Fold{run.first - time_, run.site, run.calls, run.last - run.first, run.inside});
+    }
+    if (cell.polling != SiteId::none && cell.polling_since > time_) {
+        on(event::Enter{cell.polling_since - time_, cell.polling});
+    }
+}
+
+std::optional<PendingCall> Timeline::finish(std::uint64_t time) {
+    if (returned_) leave();
+    std::optional<PendingCall> pending;
+    std::uint32_t flags = 0;
+    for (; !calls_.empty(); calls_.pop_back()) {
+        const auto& open = calls_.back();
+        const auto family = ledger_.sites[index_of(open.site)].family;
+        if (family == Family::callback) flags = flag::in_callback;
+        if (family < Family::callback && !pending) {
+            pending = {thread_, open.site, open.since, open.flags | flags, open.transfer};
+        }
+        time_ = time;
+        end_collective(open.transfer, HandleId::none);
+        out_.with(Attribute::unfinished, 1).write(OTF2_EvtWriter_Leave, time, open.site);
+    }
+    return pending;
+}
+
+void Timeline::advance(std::uint64_t delay) {
+    reader_.require(delay < end_of_time - time_, "a time is out of range");
+    time_ += delay;
+    counters_.advance(time_);
+}
+
+Timeline::OpenCall& Timeline::call() {
+    reader_.require(!calls_.empty(), "a record is outside any call");
+    return calls_.back();
+}
+
+Ledger::Context Timeline::context(ContextId id, HandleKind kind) {
+    if (last_context_.cell == nullptr || last_context_.cell->id != id) last_context_ = ledger_.context(id);
+    return last_context_.cell != nullptr && last_context_.cell->kind == kind ? last_context_
+                                                                             : Ledger::Context{};
+}
+
+void Timeline::on(const event::Enter& enter) {
+    reader_.require(ledger_.has(enter.site), "a call site is missing");
+    reader_.require(calls_.size() < deepest_nesting, "calls are nested too deeply");
+    advance(enter.delay);
+    calls_.push_back({enter.site, time_, 0, {}});
+    out_.with(Attribute::calling_context, enter.site).write(OTF2_EvtWriter_Enter, time_, enter.site);
+}
+
+void Timeline::on(const event::Return& record) {
+    call();
+    advance(record.delay);
+    returned_ = true;
+    failed_ = false;
+}
+
+void Timeline::on(const event::Fail& record) {
+    on(event::Return{record.delay});
+    failed_ = true;
+}
+
+void Timeline::leave() {
+    const auto& open = calls_.back();
+    if (open.transfer.operation == Operation::collective) {
+        end_collective(open.transfer, HandleId::none);
+    } else if (open.transfer.reduction != 0) {
+        out_.with(Attribute::op, open.transfer.reduction)
+            .with_any(Attribute::op_handle, open.transfer.op_handle);
+    }
+    out_.with_any(Attribute::failed, failed_).write(OTF2_EvtWriter_Leave, time_, open.site);
+    calls_.pop_back();
+    returned_ = false;
+}
+
+// The folds of one run overlap in time. Laid end to end they keep each site's total, and fit within the run.
+void Timeline::on(const event::Fold& fold) {
+    reader_.require(ledger_.has(fold.site), "a call site is missing");
+    reader_.require(fold.inside < end_of_time - std::min(end_of_time, out_.time()), "a time is out of range");
+    advance(fold.delay);
+    if (fold.calls > 1) out_.with(Attribute::calls, fold.calls).with(Attribute::span, fold.span);
+    out_.with(Attribute::calling_context, fold.site).write(OTF2_EvtWriter_Enter, time_, fold.site);
+    out_.write(OTF2_EvtWriter_Leave, out_.time() + fold.inside, fold.site);
+}
+
+void Timeline::on(const event::Created& created) {
+    reader_.require(index_of(created.kind) < handle_kind_count, "a handle is of no kind");
+    out_.write_parameter(time_, created_parameter(created.kind), created.id);
+    counters_.change(created.kind, 1, time_);
+}
+
+void Timeline::on(const event::GroupCreated& created) {
+    out_.with(Attribute::size, created.size)
+        .with_any(Attribute::parent, created.parent)
+        .with_any(Attribute::second_parent, created.second_parent);
+    on(event::Created{HandleKind::group, created.id});
+}
+
+void Timeline::on(const event::Released& released) {
+    reader_.require(index_of(released.kind) < handle_kind_count, "a handle is of no kind");
+    out_.with_any(Attribute::polls, released.polls)
+        .write_parameter(time_, released_parameter(released.kind), released.id);
+    counters_.change(released.kind, -1, time_);
+}
+
+void Timeline::on(const event::Opened& opened) {
+    const auto [cell, index] = ledger_.context(opened.context);
+    if (cell == nullptr) return;
+    reader_.require(opened.access <= event::Access::read_write, "a file's mode is unknown");
+    if (cell->kind == HandleKind::comm) out_.write(OTF2_EvtWriter_CommCreate, time_, index);
+    if (cell->kind == HandleKind::win) out_.write(OTF2_EvtWriter_RmaWinCreate, time_, index);
+    if (cell->kind == HandleKind::file)
+        out_.write(OTF2_EvtWriter_IoCreateHandle, time_, index, opened.access, 0, 0);
+}
+
+void Timeline::on(const event::Closed& closed) {
+    const auto [cell, index] = ledger_.context(closed.context);
+    if (cell == nullptr) return;
+    if (cell->kind == HandleKind::comm) out_.write(OTF2_EvtWriter_CommDestroy, time_, index);
+    if (cell->kind == HandleKind::win) out_.write(OTF2_EvtWriter_RmaWinDestroy, time_, index);
+    if (cell->kind == HandleKind::file) out_.write(OTF2_EvtWriter_IoDestroyHandle, time_, index);
+}
+
+}  // namespace mpitrace::trace

@@ -1,0 +1,53 @@
+// Where a job's files are, and how its ranks agree on them without a message.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+namespace mpitrace::trace {
+
+class JobFolder {
+public:
+    explicit JobFolder(std::filesystem::path root) : root_(std::move(root)) {}
+
+    struct Claim {
+        std::filesystem::path parent;  ///< The folder of jobs.
+        std::uint64_t key = 0;         ///< Shared by the job's ranks.
+        std::string_view program;      ///< For the folder's name.
+        std::uint32_t rank = 0;
+        std::filesystem::path local = {};  ///< If given, the rank's journal is kept here and linked to.
+    };
+    /// Finds or makes the job's folder, and makes the rank's ledger in it, empty. Throws Error.
+    static JobFolder claim(const Claim& claim);
+
+    [[nodiscard]] const std::filesystem::path& root() const { return root_; }
+    [[nodiscard]] std::filesystem::path anchor() const { return root_ / "traces.otf2"; }
+    [[nodiscard]] std::filesystem::path locations() const { return root_ / "traces"; }
+    [[nodiscard]] std::filesystem::path journal() const { return root_ / "journal"; }
+    /// Where the rank's ledger really is, which is outside the folder if the journal is node-local.
+    [[nodiscard]] std::filesystem::path ledger(std::uint32_t rank) const;
+    /// Written once the rank's events are in the archive.
+    [[nodiscard]] std::filesystem::path receipt(std::uint32_t rank) const;
+    /// The rank whose ledger or receipt has this name.
+    static std::optional<std::uint32_t> rank_of(const std::filesystem::path& file);
+
+    /// Says that a rank has its receipt. True for the one rank that says so last.
+    [[nodiscard]] bool arrive(std::uint32_t rank, std::uint32_t ranks) const;
+    /// True for the first rank that asks, so that a failure of the whole job is told once.
+    [[nodiscard]] bool first_to_complain() const;
+
+    void remove_journal() const;
+
+private:
+    std::filesystem::path root_;
+};
+
+/// Deletes a rank's journal if it is node-local, where removing the job's journal does not reach it.
+void remove_if_local(const std::filesystem::path& ledger);
+std::filesystem::path log_path(const std::filesystem::path& ledger, std::uint32_t thread);
+/// The name of a location's file within its archive, such as "traces/0.evt".
+std::string location_file(std::uint64_t location, const char* extension);
+
+}  // namespace mpitrace::trace

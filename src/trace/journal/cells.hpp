@@ -1,0 +1,327 @@
+// The layout of a ledger: a header, then cells. docs/journal-format.md explains it.
+// These structs are a file format. Change one only together with `journal_format_version`.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <string_view>
+
+#include "mpitrace/vocabulary.hpp"
+#include "trace/checksums.hpp"
+#include "trace/clock.hpp"
+
+namespace mpitrace::trace {
+
+inline constexpr std::uint32_t journal_format_version = 1;
+inline constexpr std::array<char, 8> journal_magic = {'m', 'p', 'i', 't', 'r', 'a', 'c', 'e'};
+
+/// Ids within one rank.
+enum class SiteId : std::uint32_t { none = UINT32_MAX };
+enum class ModuleId : std::uint32_t { none = UINT32_MAX };
+enum class ContextId : std::uint32_t { none, world, self };
+enum class HandleId : std::uint64_t { none };
+
+template <std::size_t Size>
+struct FixedText {
+    std::array<char, Size> bytes{};
+
+    void assign(std::string_view text) {
+        bytes = {};
+        text.copy(bytes.data(), Size);
+    }
+    [[nodiscard]] std::string_view view() const {
+        const std::string_view all(bytes.data(), Size);
+        return all.substr(0, all.find('\0'));
+    }
+};
+
+struct Header {
+    std::array<char, 8> magic = journal_magic;
+    std::uint32_t version = journal_format_version;
+    std::uint32_t sealed = 0;    ///< 1 once nothing will change, and `checksum` is set.
+    std::uint64_t checksum = 0;  ///< Of the bytes from `used` on.
+    std::uint64_t used = 0;      ///< Bytes of header and cells.
+    std::uint32_t rank = 0;
+    std::uint32_t ranks = 0;
+    std::uint32_t pid = 0;
+    std::int32_t exit_status = 0;
+    Ending ending = Ending::killed;
+    WorldState world = WorldState::unused;
+    std::uint8_t thread_multiple = 0;
+    ClockSource clock_source = ClockSource::monotonic;
+    std::uint32_t unused = 0;
+    std::uint64_t clock = 0;  ///< Clock::identity()
+    ClockReading first;
+    ClockReading last;
+    // In the header, so that they can be written when the disk is full.
+    FixedText<512> problem;
+    FixedText<128> timeline_gaps;
+};
+inline constexpr std::size_t checksum_start = 24;
+
+enum class CellType : std::uint32_t {
+    vacant,
+    text,
+    module,
+    site,
+    context,
+    thread,
+    handle,
+    guess,
+    tally,
+    milestone,
+    misuse,
+    // Only in receipts.
+    conversion,
+    location,
+    marker,
+};
+
+struct Cell {
+    CellType type = CellType::vacant;  ///< Stored last.
+    std::uint32_t size = 0;            ///< With this head and what follows the struct; a multiple of 8.
+};
+
+enum class Topic : std::uint32_t { host, program, command, mpi, label, working_directory };
+inline constexpr std::size_t topic_count = 6;
+
+/// Followed by the text.
+struct TextCell : Cell {
+    static constexpr CellType tag = CellType::text;
+    Topic topic{};
+    std::uint32_t length = 0;
+};
+
+enum class Language : std::uint32_t { native, python };
+
+/// Followed by the path and the detail: an ELF file and its build id, or a script and a function in it.
+struct ModuleCell : Cell {
+    static constexpr CellType tag = CellType::module;
+    Language language{};
+    std::uint32_t path_length = 0;
+    std::uint32_t detail_length = 0;
+    std::uint32_t unused = 0;
+};
+
+struct Frame {
+    ModuleId module = ModuleId::none;
+    std::uint32_t unused = 0;
+    std::uint64_t offset = 0;  ///< An address in an ELF file, or a line of a script.
+    auto operator<=>(const Frame&) const = default;
+};
+
+enum class Role : std::uint8_t {
+    function,
+    point_to_point,
+    barrier,
+    one_to_all,
+    all_to_one,
+    all_to_all,
+    other_collective,
+    rma,
+    file_io,
+};
+
+/// A function with a call stack. Followed by the frames, innermost first, and the name.
+struct SiteCell : Cell {
+    static constexpr CellType tag = CellType::site;
+    Family family{};
+    Role role{};
+    std::uint16_t depth = 0;
+    std::uint32_t name_length = 0;
+};
+
+/// A communicator, a window or a file: what several ranks share.
+struct ContextCell : Cell {
+    static constexpr CellType tag = CellType::context;
+    ContextId id{};
+    ContextId parent{};
+    std::uint64_t key = 0;          ///< The same on all its ranks.
+    std::uint64_t collectives = 0;  ///< Entered by this rank.
+    std::uint32_t rank = 0;
+    std::uint32_t members = 0;
+    std::uint32_t remote_members = 0;  ///< 0 unless it is an inter-communicator.
+    HandleKind kind = HandleKind::comm;
+    std::uint8_t side = 0;  ///< Which of an inter-communicator's two groups this rank is in.
+    std::uint8_t live = 0;
+    std::uint8_t like_parent = 0;  ///< It has its parent's members.
+    FixedText<128> name;
+};
+
+/// Calls from one site that have been folded and are not yet in the thread's events.
+struct Run {
+    SiteId site{};
+    std::uint32_t unused = 0;
+    std::uint64_t calls = 0;
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+    std::uint64_t inside = 0;
+};
+
+/// Followed by the buffer. The thread's events are the first `drained` bytes of its log, then the first
+/// `written - drained` bytes of the buffer.
+struct ThreadCell : Cell {
+    static constexpr CellType tag = CellType::thread;
+    std::uint64_t drained = 0;
+    std::uint64_t written = 0;
+    std::uint64_t progress = 0;
+    std::uint64_t log_hash = 0;  ///< 0 if it was not computed.
+    std::uint64_t polling_since = 0;
+    SiteId polling = SiteId::none;  ///< A call in progress that may yet be folded.
+    std::uint32_t run_count = 0;
+    std::array<Run, 8> runs{};
+};
+
+/// OTF2's numbers for collective operations.
+enum class CollectiveOp : std::uint8_t {
+    barrier,
+    bcast,
+    gather,
+    gatherv,
+    scatter,
+    scatterv,
+    allgather,
+    allgatherv,
+    alltoall,
+    alltoallv,
+    alltoallw,
+    allreduce,
+    reduce,
+    reduce_scatter,
+    scan,
+    exscan,
+    reduce_scatter_block,
+    create_handle,
+    destroy_handle,
+};
+
+/// OTF2's values for the root of a collective, where it is not a rank.
+inline constexpr std::int32_t no_root = -1;
+inline constexpr std::int32_t root_is_self = -2;
+inline constexpr std::int32_t root_in_this_group = -3;
+
+/// What a request or a call moves.
+struct Transfer {
+    Operation operation = Operation::none;
+    CollectiveOp collective{};
+    std::uint8_t reduction = 0;  ///< An index into `reduction_names`.
+    std::uint8_t unused = 0;
+    ContextId context = ContextId::none;
+    std::int32_t destination = no_peer;
+    std::int32_t send_tag = 0;
+    std::int32_t source = no_peer;
+    std::int32_t receive_tag = 0;
+    std::int32_t root = no_root;
+    std::uint32_t neighbours = 0;
+    std::uint64_t ordinal = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t received = 0;
+    HandleId op_handle{};
+};
+
+struct Occurrence {
+    SiteId site{};
+    std::uint32_t count = 0;
+};
+
+/// A live handle. The cell is vacated at its release.
+struct HandleCell : Cell {
+    static constexpr CellType tag = CellType::handle;
+    HandleId id{};
+    std::uint64_t value = 0;
+    std::uint64_t time = 0;
+    std::uint64_t serial = 0;
+    HandleId parent{};
+    SiteId site{};
+    std::uint32_t flags = 0;
+    std::uint32_t members = 0;
+    std::uint16_t thread = 0;
+    std::uint16_t awaited_by = 0;  ///< A thread's number plus one.
+    HandleKind kind{};
+    std::uint8_t steps = 0;  ///< Bit `s` says that `history[s]` is set.
+    std::array<std::uint8_t, 6> unused{};
+    Transfer transfer;
+    std::array<Occurrence, step_names.size()> history{};
+};
+
+/// The latest time that a release of a shared value was guessed to be of a handle from `site`.
+struct GuessCell : Cell {
+    static constexpr CellType tag = CellType::guess;
+    std::uint64_t value = 0;
+    std::uint64_t time = 0;
+    SiteId site{};
+    HandleKind kind{};
+};
+
+struct Level {
+    std::uint64_t live = 0;
+    std::uint64_t time = 0;
+    std::uint64_t progress = 0;
+};
+
+struct TallyCell : Cell {
+    static constexpr CellType tag = CellType::tally;
+    SiteId site{};
+    HandleKind kind{};
+    std::uint64_t made = 0;
+    std::uint64_t released = 0;
+    Level peak;
+};
+
+struct MilestoneCell : Cell {
+    static constexpr CellType tag = CellType::milestone;
+    SiteId site{};
+    HandleKind kind{};
+    Level level;
+};
+
+struct MisuseCell : Cell {
+    static constexpr CellType tag = CellType::misuse;
+    std::uint64_t count = 0;
+    SiteId site{};
+    SiteId made_at = SiteId::none;
+    SiteId released_at = SiteId::none;
+    Misuse misuse{};
+    HandleKind kind{};
+};
+
+struct ConversionCell : Cell {
+    static constexpr CellType tag = CellType::conversion;
+    std::uint64_t begin = 0;
+    std::uint64_t end = 0;
+    std::uint64_t progress = 0;
+    std::uint64_t summary_events = 0;
+    std::uint64_t balance =
+        0;  ///< Hashes of messages sent, less those received: 0 over a job that lost none.
+    std::uint64_t leaks = 0;
+};
+
+struct LocationCell : Cell {
+    static constexpr CellType tag = CellType::location;
+    std::uint64_t events = 0;
+    FileDigest digest;
+};
+
+struct MarkerCell : Cell {
+    static constexpr CellType tag = CellType::marker;
+    std::uint64_t time = 0;
+    SiteId site{};
+    std::uint16_t thread = 0;
+    HandleKind kind{};
+};
+
+static_assert(std::endian::native == std::endian::little, "journals are little-endian");
+static_assert(sizeof(Header) == 752 && sizeof(ContextCell) == 176 && sizeof(ThreadCell) == 376 &&
+              sizeof(HandleCell) == 200);
+
+constexpr std::size_t cell_size(std::size_t bytes) { return (bytes + 7) / 8 * 8; }
+
+/// What follows a cell's struct.
+template <class C>
+auto* tail_of(C& cell) {
+    return reinterpret_cast<std::conditional_t<std::is_const_v<C>, const char, char>*>(&cell + 1);
+}
+
+}  // namespace mpitrace::trace

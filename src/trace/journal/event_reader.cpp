@@ -1,0 +1,62 @@
+#include "trace/journal/event_reader.hpp"
+
+#include <fcntl.h>
+
+#include <cstring>
+
+#include "trace/error.hpp"
+#include "trace/job_folder.hpp"
+
+namespace mpitrace::trace {
+namespace {
+
+constexpr std::uint64_t block_size = 1U << 17U;
+
+}  // namespace
+
+EventReader::EventReader(const Ledger& ledger, std::uint32_t thread)
+    : ledger_(ledger.path),
+      log_(log_path(ledger.path, thread)),
+      log_size_(std::min(ledger.threads[thread]->drained, ledger.threads[thread]->written)),
+      log_hash_(ledger.threads[thread]->log_hash) {
+    const auto& cell = *ledger.threads[thread];
+    // A buffer that could not be drained ends where it is full; reading it finds out if that is mid-record.
+    buffer_ = {tail_of(cell),
+               std::min<std::uint64_t>(cell.written - log_size_, cell.size - sizeof(ThreadCell))};
+    block_.resize(std::min(block_size, std::min(block_size, log_size_) + buffer_.size()) +
+                  2 * event::longest);
+    next_ = end_ = block_.data();
+}
+
+void EventReader::refill() {
+    if (log_offset_ == log_size_ && buffer_.empty()) return;
+    if (log_offset_ < log_size_ && !std::filesystem::is_regular_file(log_))
+        throw DamageError(log_, "it is missing");
+    if (log_offset_ == 0 && log_hash_ != 0 &&
+        digest_file(log_, log_size_) != FileDigest{log_size_, log_hash_}) {
+        throw DamageError(log_, "its checksum does not match");
+    }
+    auto filled = static_cast<std::size_t>(end_ - next_);
+    std::memmove(block_.data(), next_, filled);
+    const auto room = [&] { return block_.size() - event::longest - filled; };
+    if (const auto wanted = std::min<std::uint64_t>(room(), log_size_ - log_offset_); wanted > 0) {
+        // Opened for each block, so that a rank with many threads needs one descriptor.
+        const auto got = File(log_, O_RDONLY).read_at(log_offset_, block_.data() + filled, wanted);
+        if (got == 0) throw DamageError(log_, "truncated");
+        filled += got;
+        log_offset_ += got;
+    }
+    if (log_offset_ == log_size_) {
+        const auto copied = buffer_.copy(block_.data() + filled, room());
+        filled += copied;
+        buffer_.remove_prefix(copied);
+    }
+    next_ = block_.data();
+    end_ = next_ + filled;
+}
+
+void EventReader::fail(const char* what) const {
+    throw DamageError(log_offset_ < log_size_ ? log_ : ledger_, what);
+}
+
+}  // namespace mpitrace::trace

@@ -1,0 +1,164 @@
+#include "trace/journal/journal.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "trace/error.hpp"
+#include "trace/job_folder.hpp"
+#include "trace/journal/ledger.hpp"
+
+namespace mpitrace::trace {
+namespace {
+
+/// OTF2 takes up to this many bytes for each byte of the journal's events.
+constexpr std::uint64_t archive_growth = 6;
+constexpr std::uint64_t largest_buffer = 1U << 18U;
+
+std::string_view bounded(std::string_view text) { return text.substr(0, limit::string_length); }
+
+}  // namespace
+
+Journal::Journal(Clock clock, std::uint64_t max_archive_bytes, Observer observer)
+    : clock_(clock),
+      observer_(std::move(observer)),
+      room_(arena_.grow(0)),
+      header_(new (room_.data()) Header()),
+      budget_(max_archive_bytes / archive_growth),
+      buffer_size_(std::clamp<std::uint64_t>(budget_ / 16, 4096, largest_buffer)) {
+    room_ = room_.subspan(sizeof(Header));
+    header_->used = sizeof(Header);
+    header_->clock = clock.identity();
+    header_->clock_source = clock.source();
+    header_->first = header_->last = clock.read();
+}
+
+void Journal::attach(const std::filesystem::path& ledger, std::uint32_t rank, std::uint32_t ranks) {
+    const std::lock_guard lock(mutex_);
+    header_->rank = rank;
+    header_->ranks = ranks;
+    header_->pid = static_cast<std::uint32_t>(getpid());
+    header_->last = clock_.read();
+    arena_.attach(ledger, header_->used);
+}
+
+void Journal::stop(const std::string& cause) {
+    const std::lock_guard lock(mutex_);
+    if (closed_.exchange(true)) return;
+    header_->problem.assign(cause);
+    publish(header_->ending, Ending::cut_short);
+    if (observer_.stopped) observer_.stopped(cause);
+    arena_.detach();
+}
+
+void Journal::seal(Ending ending, int exit_status, bool hash_logs) {
+    const std::lock_guard lock(mutex_);
+    if (closed_.exchange(true)) return;
+    header_->last = clock_.read();
+    header_->exit_status = exit_status;
+    publish(header_->ending, ending);
+    for (std::uint32_t thread = 0; hash_logs && thread < threads_.size(); ++thread) {
+        if (const auto drained = peek(threads_[thread]->drained); drained > 0) {
+            threads_[thread]->log_hash = digest_file(log_path(arena_.path(), thread), drained).hash;
+        }
+    }
+    // Other threads may be inside a call, so the file is hashed only once they cannot change it.
+    arena_.detach();
+    auto image = read_file(arena_.path(), UINT64_MAX);
+    image.resize(header_->used);
+    seal_image(image);
+    File(arena_.path(), O_WRONLY).write_at(0, std::string_view(image).substr(0, checksum_start));
+}
+
+void Journal::note_problem(std::string_view problem) {
+    const std::lock_guard lock(mutex_);
+    if (header_->problem.view().empty()) header_->problem.assign(problem);
+}
+
+void Journal::note_timeline_gap(std::string_view reason) {
+    const std::lock_guard lock(mutex_);
+    const std::string known(header_->timeline_gaps.view());
+    if (known.find(reason) != std::string::npos) return;
+    header_->timeline_gaps.assign(known + (known.empty() ? "" : "; ") + std::string(reason));
+}
+
+char* Journal::take(std::size_t bytes) {
+    if (room_.size() < bytes) {
+        if (!room_.empty()) {
+            new (room_.data()) Cell{CellType::vacant, static_cast<std::uint32_t>(room_.size())};
+            publish(header_->used, header_->used + room_.size());
+        }
+        const int saved = errno;
+        try {
+            room_ = arena_.grow(bytes);
+        } catch (const Error& error) {
+            stop(error.what());
+            room_ = arena_.grow(bytes);
+        }
+        errno = saved;
+    }
+    char* start = room_.data();
+    room_ = room_.subspan(bytes);
+    return start;
+}
+
+void Journal::add_text(Topic topic, std::string_view text) {
+    text = bounded(text);
+    auto& cell = add<TextCell>(text.size());
+    cell.topic = topic;
+    cell.length = static_cast<std::uint32_t>(text.copy(tail_of(cell), text.size()));
+    show(cell);
+}
+
+// Modules and sites are numbered by their order in the ledger, so they are shown before the lock is dropped.
+ModuleId Journal::add_module(Language language, std::string_view path, std::string_view detail) {
+    path = bounded(path);
+    detail = bounded(detail);
+    const std::lock_guard lock(mutex_);
+    auto& cell = place<ModuleCell>(path.size() + detail.size());
+    cell.language = language;
+    cell.path_length = static_cast<std::uint32_t>(path.copy(tail_of(cell), path.size()));
+    cell.detail_length = static_cast<std::uint32_t>(detail.copy(tail_of(cell) + path.size(), detail.size()));
+    show(cell);
+    return ModuleId{modules_++};
+}
+
+SiteId Journal::add_site(std::string_view name, Family family, Role role, std::span<const Frame> stack) {
+    name = bounded(name);
+    stack = stack.first(std::min<std::size_t>(stack.size(), limit::stack_depth));
+    const std::lock_guard lock(mutex_);
+    if (sites_ == limit::definitions)
+        stop("more than " + std::to_string(limit::definitions) + " call stacks");
+    auto& cell = place<SiteCell>(stack.size_bytes() + name.size());
+    cell.family = family;
+    cell.role = role;
+    cell.depth = static_cast<std::uint16_t>(stack.size());
+    std::copy(stack.begin(), stack.end(), reinterpret_cast<Frame*>(tail_of(cell)));
+    cell.name_length = static_cast<std::uint32_t>(name.copy(tail_of(cell) + stack.size_bytes(), name.size()));
+    show(cell);
+    return SiteId{sites_++};
+}
+
+void Journal::spend(std::uint64_t bytes) {
+    const auto before = spent_.fetch_add(bytes, std::memory_order_relaxed);
+    if (before < budget_ && before + bytes >= budget_ && observer_.full) observer_.full();
+}
+
+void Journal::write_log(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) {
+    const int saved = errno;
+    try {
+        if (!closed_) {
+            if (arena_.path().empty()) throw Error("too many MPI calls before MPI was started");
+            File(log_path(arena_.path(), thread), O_WRONLY | O_CREAT).write_at(offset, bytes);
+        }
+        // This also waits for a thread that is closing the journal, before the buffer is written over.
+        const std::lock_guard lock(mutex_);
+        header_->last = clock_.read();
+    } catch (const Error& error) {
+        stop(error.what());
+    }
+    errno = saved;
+}
+
+}  // namespace mpitrace::trace

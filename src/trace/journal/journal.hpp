@@ -1,0 +1,91 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <new>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "trace/journal/arena.hpp"
+#include "trace/journal/cells.hpp"
+#include "trace/relaxed.hpp"
+
+namespace mpitrace::trace {
+
+/// The writer of one rank's journal. Any thread may use it. A failure of the disk reaches no caller: it stops
+/// the journal, which then accepts writes and drops them.
+class Journal {
+public:
+    struct Observer {
+        std::function<void(const std::string& cause)> stopped;
+        std::function<void()> full;  ///< The timeline has reached its bound.
+    };
+
+    Journal(Clock clock, std::uint64_t max_archive_bytes, Observer observer);
+
+    /// Moves what was recorded in memory to the empty file `ledger`. Throws Error.
+    void attach(const std::filesystem::path& ledger, std::uint32_t rank, std::uint32_t ranks);
+    /// Marks the trace as cut short.
+    void stop(const std::string& cause);
+    /// Writes the end record, unless the journal has stopped. Hashing the logs is worth its time only where
+    /// they are going to be kept.
+    void seal(Ending ending, int exit_status, bool hash_logs);
+
+    [[nodiscard]] const Clock& clock() const { return clock_; }
+    [[nodiscard]] Header& header() { return *header_; }
+    void note_problem(std::string_view problem);
+    void note_timeline_gap(std::string_view reason);
+
+    /// A new cell, which readers skip until it is given to `show`. `C` may extend a cell with fields of its
+    /// own.
+    template <class C>
+    C& add(std::size_t tail = 0) {
+        const std::lock_guard lock(mutex_);
+        return place<C>(tail);
+    }
+    template <class C>
+    static void show(C& cell) {
+        publish(cell.type, C::tag);
+    }
+
+    void add_text(Topic topic, std::string_view text);
+    ModuleId add_module(Language language, std::string_view path, std::string_view detail);
+    SiteId add_site(std::string_view name, Family family, Role role, std::span<const Frame> stack);
+
+    /// Counts bytes of timeline against the bound.
+    void spend(std::uint64_t bytes);
+
+private:
+    friend class EventWriter;
+
+    template <class C>
+    C& place(std::size_t tail) {
+        static_assert(alignof(C) <= 8);
+        const auto size = cell_size(sizeof(C) + tail);
+        auto* cell = new (take(size)) C();
+        cell->size = static_cast<std::uint32_t>(size);
+        publish(header_->used, header_->used + size);
+        return *cell;
+    }
+    char* take(std::size_t bytes);
+    void write_log(std::uint32_t thread, std::uint64_t offset, std::string_view bytes);
+
+    Clock clock_;
+    Observer observer_;
+    std::recursive_mutex mutex_;
+    Arena arena_;
+    std::span<char> room_;
+    Header* header_;
+    std::vector<ThreadCell*> threads_;
+    std::uint32_t modules_ = 0;
+    std::uint32_t sites_ = 0;
+    std::uint64_t budget_;
+    std::size_t buffer_size_;
+    std::atomic<std::uint64_t> spent_ = 0;
+    std::atomic<bool> closed_ = false;
+};
+
+}  // namespace mpitrace::trace

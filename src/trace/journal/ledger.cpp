@@ -1,0 +1,166 @@
+#include "trace/journal/ledger.hpp"
+
+#include <cstring>
+
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+
+namespace mpitrace::trace {
+namespace {
+
+constexpr std::uint64_t largest_ledger = std::uint64_t{1} << 34U;
+
+bool valid(HandleKind kind) { return index_of(kind) < handle_kind_count; }
+
+}  // namespace
+
+void seal_image(std::string& image) {
+    auto& header = *reinterpret_cast<Header*>(image.data());
+    header.used = image.size();
+    header.sealed = 1;
+    header.checksum = hash_bytes(std::string_view(image).substr(checksum_start));
+}
+
+bool open_handles_are_leaks(const Header& header) {
+    if (header.ending == Ending::cut_short || header.ending == Ending::damaged) return false;
+    if (header.world == WorldState::finalized) return true;
+    return header.ending == Ending::exited && (header.exit_status == 0 || header.world == WorldState::unused);
+}
+
+Ledger Ledger::read(const std::filesystem::path& path) { return {path, read_file(path, largest_ledger)}; }
+
+Ledger::Ledger(std::filesystem::path file, std::string image)
+    : path(std::move(file)), image_(std::move(image)) {
+    read_header();
+    for (std::size_t offset = sizeof(Header); offset < header.used;) {
+        const auto& cell = *reinterpret_cast<const Cell*>(image_.data() + offset);
+        require(cell.size >= sizeof(Cell) && cell.size % 8 == 0 && cell.size <= header.used - offset,
+                "a cell's size is wrong");
+        add(cell);
+        offset += cell.size;
+    }
+    // A cell can be reused, so the order in the file is not that of creation.
+    std::sort(contexts.begin(), contexts.end(), [](auto* a, auto* b) { return a->id < b->id; });
+    for (std::uint32_t index = 0; index < contexts.size(); ++index) {
+        context_by_id_[contexts[index]->id] = {contexts[index], index};
+    }
+    check_references();
+}
+
+void Ledger::require(bool condition, const char* what) const {
+    if (!condition) throw DamageError(path, what);
+}
+
+void Ledger::read_header() {
+    require(image_.size() >= sizeof(Header), "too short for a journal");
+    std::memcpy(static_cast<void*>(&header), image_.data(), sizeof(Header));
+    require(header.magic == journal_magic && header.version > 0, "this is no journal");
+    if (header.version > journal_format_version) {
+        throw Error(path, "journal format " + std::to_string(header.version) +
+                              " is newer than this mpitrace, which reads up to " +
+                              std::to_string(journal_format_version));
+    }
+    require(header.used >= sizeof(Header) && header.used % 8 == 0, "its size is wrong");
+    require(header.used <= image_.size(), "truncated");
+    const auto body = std::string_view(image_).substr(checksum_start, header.used - checksum_start);
+    require(
+        header.sealed == 0 ? header.checksum == 0 : header.sealed == 1 && header.checksum == hash_bytes(body),
+        "its checksum does not match");
+    require(header.rank < header.ranks && header.ranks <= limit::ranks, "its rank is out of range");
+    require(index_of(header.ending) < ending_names.size() &&
+                index_of(header.world) < world_state_names.size() &&
+                header.clock_source <= ClockSource::counter,
+            "its header is wrong");
+}
+
+template <class C>
+const C& Ledger::as(const Cell& cell) const {
+    require(cell.size >= sizeof(C), "a cell is too short");
+    return static_cast<const C&>(cell);
+}
+
+template <class C>
+std::string_view Ledger::tail(const C& cell, std::size_t offset, std::size_t length) const {
+    require(length <= limit::string_length && sizeof(C) + offset + length <= cell.size, "a text is too long");
+    return {tail_of(cell) + offset, length};
+}
+
+void Ledger::add(const Cell& cell) {
+    if (cell.type >= CellType::text && cell.type <= CellType::context) definitions.push_back(&cell);
+    switch (cell.type) {
+        case CellType::vacant: return;
+        case CellType::text: {
+            const auto& text = as<TextCell>(cell);
+            require(index_of(text.topic) < topic_count, "a text has no topic");
+            texts_.at(index_of(text.topic)) = tail(text, 0, text.length);
+            return;
+        }
+        case CellType::module: {
+            const auto& module = as<ModuleCell>(cell);
+            require(module.language <= Language::python, "a module has no language");
+            modules.push_back({module.language, tail(module, 0, module.path_length),
+                               tail(module, module.path_length, module.detail_length)});
+            return;
+        }
+        case CellType::site: {
+            const auto& site = as<SiteCell>(cell);
+            require(
+                site.family < Family::frame && site.role <= Role::file_io && site.depth <= limit::stack_depth,
+                "a call site is wrong");
+            const auto name = tail(site, site.depth * sizeof(Frame), site.name_length);
+            sites.push_back(
+                {name, site.family, site.role, {reinterpret_cast<const Frame*>(tail_of(site)), site.depth}});
+            return;
+        }
+        case CellType::context: return contexts.push_back(&as<ContextCell>(cell));
+        case CellType::thread: return threads.push_back(&as<ThreadCell>(cell));
+        case CellType::handle: return handles.push_back(&as<HandleCell>(cell));
+        case CellType::guess: return guesses.push_back(&as<GuessCell>(cell));
+        case CellType::tally: return tallies.push_back(&as<TallyCell>(cell));
+        case CellType::milestone: return milestones.push_back(&as<MilestoneCell>(cell));
+        case CellType::misuse: return misuses.push_back(&as<MisuseCell>(cell));
+        case CellType::location: return locations.push_back(&as<LocationCell>(cell));
+        case CellType::marker: return markers.push_back(&as<MarkerCell>(cell));
+        case CellType::conversion: conversion = &as<ConversionCell>(cell); return;
+    }
+    require(false, "a cell's type is unknown");
+}
+
+void Ledger::check_references() {
+    require(threads.size() <= limit::threads && locations.size() <= limit::threads, "too many threads");
+    for (const auto& site : sites) {
+        for (const auto& frame : site.stack) {
+            require(frame.module == ModuleId::none || index_of(frame.module) < modules.size(),
+                    "a module is missing");
+        }
+    }
+    for (const auto* context : contexts) {
+        require(context->kind == HandleKind::comm || context->kind == HandleKind::win ||
+                    context->kind == HandleKind::file,
+                "a communicator is of no kind");
+        require(context->rank < context->members && context->members <= header.ranks &&
+                    context->remote_members <= header.ranks && context->side <= 1,
+                "a communicator's size is wrong");
+    }
+    for (const auto* handle : handles) {
+        require(index_of(handle->transfer.operation) < operation_names.size(), "a request is wrong");
+    }
+    for (const auto* misuse : misuses)
+        require(index_of(misuse->misuse) < misuse_names.size(), "a misuse is wrong");
+
+    // A running rank can fill a cell, with a new site, after the end of its ledger was read.
+    const auto keep_resolved = [&](auto& cells) {
+        const auto dropped =
+            std::erase_if(cells, [&](auto* cell) { return !has(cell->site) || !valid(cell->kind); });
+        require(dropped == 0 || header.ending == Ending::killed || header.ending == Ending::cut_short,
+                "a call site is missing");
+    };
+    keep_resolved(handles);
+    keep_resolved(guesses);
+    keep_resolved(tallies);
+    keep_resolved(milestones);
+    keep_resolved(misuses);
+    keep_resolved(markers);
+}
+
+}  // namespace mpitrace::trace

@@ -1,0 +1,223 @@
+#include "trace/recovery.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <csignal>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "trace/convert/finish.hpp"
+#include "trace/convert/rank.hpp"
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+
+namespace mpitrace::trace {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The ranks that have a ledger or a receipt.
+std::set<std::uint32_t> ranks_in(const JobFolder& job) {
+    std::set<std::uint32_t> ranks;
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(job.journal(), ignored)) {
+        if (const auto rank = JobFolder::rank_of(entry.path())) ranks.insert(*rank);
+    }
+    return ranks;
+}
+
+/// Unchecked, and all zero if there is none.
+Header peek_header(const fs::path& path) {
+    Header header;
+    try {
+        if (File(path, O_RDONLY).read_at(0, &header, sizeof header) == sizeof header) return header;
+    } catch (const Error&) {
+        // Reading the whole file reports it.
+    }
+    return {};
+}
+
+bool is_alive(const JobFolder& job, std::uint32_t rank) {
+    try {
+        if (flock(File(job.ledger(rank), O_RDONLY).descriptor(), LOCK_SH | LOCK_NB) == 0) return false;
+    } catch (const Error&) {
+        return false;
+    }
+    if (errno == EWOULDBLOCK) return true;
+    // The file system has no locks. The process id tells only on the rank's own host.
+    const auto header = peek_header(job.ledger(rank));
+    return header.clock == Clock(header.clock_source).identity() &&
+           kill(static_cast<pid_t>(header.pid), 0) == 0;
+}
+
+/// What most ranks say, so that one damaged header does not decide it.
+std::uint32_t job_size(const JobFolder& job, const std::set<std::uint32_t>& present) {
+    std::map<std::uint32_t, std::uint32_t> votes;
+    std::string cause = job.journal().string() + ": no rank has written a journal";
+    for (const auto rank : present) {
+        for (const auto& path : {job.receipt(rank), job.ledger(rank)}) {
+            if (!fs::exists(path)) continue;
+            try {
+                ++votes[Ledger::read(path).header.ranks];
+                break;
+            } catch (const Error& error) {
+                cause = error.what();
+            }
+        }
+        if (std::any_of(votes.begin(), votes.end(), [](auto vote) { return vote.second >= 2; })) break;
+    }
+    if (votes.empty()) throw Error(cause);
+    const auto most =
+        std::max_element(votes.begin(), votes.end(), [](auto a, auto b) { return a.second < b.second; });
+    return most->first;
+}
+
+class Recovery {
+public:
+    Recovery(const JobFolder& job, const JobFolder& target) : job_(job), target_(target) {}
+
+    /// Returns whether the journals hold nothing that the archive lacks.
+    bool run() {
+        const auto present = ranks_in(job_);
+        ranks_ = job_size(job_, present);
+        make_folders(target_.journal());
+        bool whole = *present.rbegin() < ranks_;
+        for (std::uint32_t rank = 0; rank < ranks_; ++rank) {
+            if (!present.contains(rank)) {
+                convert_lost_rank(rank, ranks_, Ending::missing, {}, target_);
+            } else if (!adopt_receipt(rank)) {
+                whole = convert(rank) && whole;
+            }
+        }
+        finish_archive(target_, ranks_);
+        return whole;
+    }
+
+private:
+    /// Takes over the work of a rank that has converted itself, or of an earlier recovery.
+    bool adopt_receipt(std::uint32_t rank) {
+        std::vector<fs::path> files = {fs::path("journal") / job_.receipt(rank).filename()};
+        try {
+            const auto receipt = Ledger::read(job_.receipt(rank));
+            const auto& header = receipt.header;
+            if (header.sealed == 0 || header.rank != rank || header.ranks != ranks_ ||
+                header.ending > Ending::cut_short) {
+                return false;
+            }
+            for (std::uint32_t thread = 0; thread < receipt.locations.size(); ++thread) {
+                files.emplace_back(location_file(location_of(rank, thread), ".evt"));
+                if (digest_file(job_.root() / files.back()) != receipt.locations[thread]->digest)
+                    return false;
+            }
+        } catch (const Error&) {
+            return false;
+        }
+        if (&job_ == &target_) return true;
+        make_folders(target_.locations());
+        for (const auto& file : files) fs::copy_file(job_.root() / file, target_.root() / file);
+        return true;
+    }
+
+    Ledger read_ledger(std::uint32_t rank) {
+        const auto path = job_.ledger(rank);
+        if (path.parent_path() != job_.journal() && !fs::exists(path)) {
+            throw Error(path, "the journal is on another host's storage; run `mpitrace recover` there");
+        }
+        const bool alive = is_alive(job_, rank);
+        auto ledger = Ledger::read(path);
+        auto& header = ledger.header;
+        if (header.rank != rank || header.ranks != ranks_)
+            throw DamageError(path, "it is of another rank or job");
+        if (header.ending == Ending::killed && alive) {
+            header.ending = Ending::running;
+            if (const Clock clock(header.clock_source); clock.identity() == header.clock)
+                header.last = clock.read();
+        }
+        // An end record without its checksum is one that a kill interrupted.
+        if (header.ending == Ending::exited && header.sealed == 0) header.ending = Ending::killed;
+        return ledger;
+    }
+
+    bool convert(std::uint32_t rank) {
+        std::optional<Ledger> ledger;
+        try {
+            ledger.emplace(read_ledger(rank));
+        } catch (const Error& error) {
+            convert_lost_rank(rank, ranks_, Ending::damaged, error.what(), target_);
+            return false;
+        }
+        return convert_rank(std::move(*ledger), target_);
+    }
+
+    const JobFolder& job_;
+    const JobFolder& target_;
+    std::uint32_t ranks_ = 0;
+};
+
+template <class Work>
+void with_path_errors(Work work) {
+    try {
+        work();
+    } catch (const fs::filesystem_error& error) {
+        throw Error(error.path1(), error.code().message());
+    }
+}
+
+}  // namespace
+
+JobState job_state(const fs::path& job) {
+    const JobFolder folder(job);
+    std::error_code code;
+    const auto ranks = fs::exists(folder.anchor(), code) ? std::set<std::uint32_t>() : ranks_in(folder);
+    if (std::any_of(ranks.begin(), ranks.end(), [&](auto rank) { return is_alive(folder, rank); })) {
+        return JobState::running;
+    }
+    if (fs::exists(folder.anchor(), code)) return JobState::finished;
+    return fs::is_directory(folder.journal(), code) ? JobState::dead : JobState::none;
+}
+
+void conclude_rank(const fs::path& job, std::uint32_t rank, std::uint32_t ranks) {
+    const JobFolder folder(job);
+    if (!convert_rank(Ledger::read(folder.ledger(rank)), folder))
+        throw DamageError(folder.ledger(rank), "it cannot be read back");
+    // The last rank keeps its ledger to the end, since the lock on it shows that the job is running.
+    const auto ledger = folder.ledger(rank);
+    const bool last = folder.arrive(rank, ranks);
+    if (last) finish_archive(folder, ranks);
+    remove_if_local(ledger);
+    if (last) folder.remove_journal();
+}
+
+void recover(const fs::path& job) {
+    const JobFolder folder(job);
+    const std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(job.c_str()), closedir);
+    if (!lock) throw_system_error(job);
+    flock(dirfd(lock.get()), LOCK_EX);
+    const auto state = job_state(job);
+    if (state == JobState::running) throw Error(job, "the job is still running");
+    with_path_errors([&] {
+        const auto present = ranks_in(folder);
+        if (state == JobState::finished) {
+            // Journals beside an anchor were kept because of damage, or their removal was interrupted.
+            const bool alive = std::any_of(present.begin(), present.end(),
+                                           [&](auto rank) { return is_alive(folder, rank); });
+            if (alive) return;
+            if (present.empty()) return folder.remove_journal();
+        }
+        if (!Recovery(folder, folder).run()) return;
+        for (const auto rank : present) remove_if_local(folder.ledger(rank));
+        folder.remove_journal();
+    });
+}
+
+void snapshot(const fs::path& job, const fs::path& scratch) {
+    const JobFolder source(job);
+    const JobFolder target(scratch);
+    with_path_errors([&] { Recovery(source, target).run(); });
+    target.remove_journal();
+}
+
+}  // namespace mpitrace::trace
