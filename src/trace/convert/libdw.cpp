@@ -18,6 +18,7 @@ const Libdw* Libdw::load() {
         };
 #define MPITRACE_FIND(name) find(functions.name, #name);
         MPITRACE_LIBDW_FUNCTIONS(MPITRACE_FIND)
+        MPITRACE_FIND(crc32)
 #undef MPITRACE_FIND
         return whole ? std::optional(functions) : std::nullopt;
     }();

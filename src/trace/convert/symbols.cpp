@@ -9,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-#include "trace/convert/libdw.hpp"
+#include "trace/convert/debug_file.hpp"
 
 namespace mpitrace::trace {
 namespace {
@@ -26,24 +26,6 @@ std::string readable(const char* symbol) {
         abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
     return plain ? plain.get() : name;
 }
-
-/// libdw asks the servers in DEBUGINFOD_URLS for what it does not find, and has no other switch for that.
-class Offline {
-public:
-    Offline() {
-        if (const char* value = std::getenv(name)) saved_ = value;
-        if (saved_) unsetenv(name);
-    }
-    Offline(const Offline&) = delete;
-    Offline& operator=(const Offline&) = delete;
-    ~Offline() {
-        if (saved_) setenv(name, saved_->c_str(), 1);
-    }
-
-private:
-    static constexpr const char* name = "DEBUGINFOD_URLS";
-    std::optional<std::string> saved_;
-};
 
 /// Debugging entries by address. libdw's own search needs .debug_aranges, which Clang does not write.
 template <class Value>
@@ -82,7 +64,7 @@ class Symbols::File {
 public:
     File(const Libdw& dw, const std::string& path, std::string_view build_id)
         : dw_(dw),
-          callbacks_{nullptr, dw.dwfl_standard_find_debuginfo, nullptr, nullptr},
+          callbacks_{nullptr, find_debug_file, nullptr, nullptr},
           session_(dw.dwfl_begin(&callbacks_), dw.dwfl_end) {
         module_ = dw.dwfl_report_elf(session_.get(), path.c_str(), path.c_str(), -1, 0, true);
         dw.dwfl_report_end(session_.get(), nullptr, nullptr);
@@ -232,14 +214,12 @@ private:
 Symbols::Symbols(const std::string& path, std::string_view build_id) {
     std::error_code code;
     if (!std::filesystem::is_regular_file(path, code)) return;
-    const Offline offline;
     if (const auto* dw = Libdw::load()) file_ = std::make_unique<File>(*dw, path, build_id);
 }
 
 Symbols::~Symbols() = default;
 
 std::vector<SourceFrame> Symbols::resolve(std::uint64_t address) {
-    const Offline offline;
     return file_ ? file_->resolve(address) : std::vector<SourceFrame>(1);
 }
 
