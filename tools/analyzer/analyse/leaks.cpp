@@ -82,9 +82,7 @@ Finding finding_for(const Job& job, const RankState& state, const OpenSite& open
 /// Whether the program had its chance to release everything, and the trace would show it.
 bool open_means_leaked(const Process& process, const RankState& state) {
     if (process.ending == Ending::cut_short || process.ending == Ending::damaged) return false;
-    if (process.ending == Ending::exited) {
-        return process.world != WorldState::initialized || process.exit_status == 0;
-    }
+    if (process.ending == Ending::exited) return true;
     // What belongs to a session outlives MPI_Finalize.
     const auto is_session = [](const OpenSite& open) { return open.kind == HandleKind::session; };
     return process.world == WorldState::finalized &&
