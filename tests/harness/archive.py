@@ -16,6 +16,12 @@ ENTER = re.compile(r'^ENTER +(\d+) +\d+ +Region: "([^"]*)"', re.M)
 RANK_BITS = 0xFFFFFFFF
 PYTHON_READER_LIMIT = 200_000  # Lines of otf2-print; python3-otf2 needs seconds for that many events.
 
+# python3-otf2 3.0 gives an InterComm the fields of a Comm before its own, and so can read no such definition.
+if "group" in [entry.name for entry in otf2.definitions.InterComm._fields]:
+    name, _, _, _, *own = otf2.definitions.InterComm._fields
+    own[2] = own[2]._replace(type=otf2.definitions.Comm)
+    otf2.definitions.InterComm._fields = (name, *own)
+
 
 def validate(anchor, matched=True):
     """Both free readers accept the archive and, if `matched`, each send has its receive.

@@ -22,3 +22,15 @@ static inline int world_rank(void) {
 }
 
 static inline int is(const char* argument, const char* name) { return strcmp(argument, name) == 0; }
+
+// Run with the argument `leak`, a scenario skips each TIDY call; without, it is a correct program.
+static inline int leaks(int argc, char** argv) { return argc > 1 && is(argv[1], "leak"); }
+#define TIDY(call) (leaking ? MPI_SUCCESS : (call))
+
+// Lets an operation end without releasing its request.
+static inline void await(MPI_Request request) {
+    for (int done = 0; !done;) MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+}
+
+#define WORLD MPI_COMM_WORLD
+#define SELF MPI_COMM_SELF
