@@ -18,7 +18,11 @@ public:
     Call(Thread& thread, const Function& function, trace::Anchor anchor);
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
-    ~Call();
+    ~Call() {
+        if (folding_ || !on_timeline_ || !returned_) finish_unusually();
+        thread.state.call = outer_;
+        thread.state.inside = was_inside_;
+    }
 
     /// To be called as soon as MPI returns.
     void returned(int code);
@@ -32,7 +36,7 @@ public:
     template <class Record>
     [[gnu::always_inline]] void put(Record record) {
         unfold();
-        if (on_timeline_ || !returned_) thread.events.put(record);
+        thread.events.put(record);
     }
 
     [[nodiscard]] bool on_timeline() const { return on_timeline_; }
@@ -41,24 +45,29 @@ public:
     /// Application code is about to run inside the call.
     void yield_to_callback();
 
-    Thread& thread;
-    Site& site;
-    /// The first communicator, window or file among the arguments, if it is one that the trace defines.
-    Context* context = nullptr;
-
 private:
+    [[gnu::always_inline]] void write_entry();
     void write_unfolded();
+    [[gnu::noinline]] void write_failure(int code);
+    void finish_unusually();
 
-    trace::EventWriter::Mark before_{};
-    trace::EventWriter::Mark after_entry_{};
     std::uint64_t entered_;
-    std::uint64_t left_ = 0;
     Call* outer_;
     bool was_inside_;
     bool on_timeline_;
     bool folding_;
     bool returned_ = false;
     bool retractable_ = true;
+    // Set before they are read. Zeroing them as well would show in the cost of a call.
+    std::uint64_t left_;
+    trace::EventWriter::Mark before_;
+    trace::EventWriter::Mark after_entry_;
+
+public:
+    Thread& thread;
+    Site& site;
+    /// The first communicator, window or file among the arguments, if it is one that the trace defines.
+    Context* context = nullptr;
 };
 
 /// The site of the application's call at `anchor`.

@@ -62,6 +62,7 @@ public:
     CallbackScope(const CallbackScope&) = delete;
     CallbackScope& operator=(const CallbackScope&) = delete;
     ~CallbackScope() {
+        thread_.events.flush_runs();
         thread_.events.leave(recorder().now());
         if (thread_.state.hidden) thread_.events.rewind(before_);
         thread_.state = outer_;

@@ -51,21 +51,23 @@ void count_creation(Holder& holder) {
         raise_peak(tally, static_cast<std::uint64_t>(live), holder.time);
 }
 
+[[gnu::noinline]] void refill_spare_cells(Thread& thread) {
+    thread.spare = thread.returned.exchange(nullptr, std::memory_order_acquire);
+    if (thread.spare != nullptr) return;
+    thread.spare = &recorder().journal().add<Holder>();
+    thread.spare->owner = &thread;
+    thread.spare->thread = static_cast<std::uint16_t>(thread.events.thread());
+}
+
 Holder& take_cell(Thread& thread) {
-    if (thread.spare == nullptr) [[unlikely]] {
-        thread.spare = thread.returned.exchange(nullptr, std::memory_order_acquire);
-        if (thread.spare == nullptr) {
-            thread.spare = &recorder().journal().add<Holder>();
-            thread.spare->owner = &thread;
-            thread.spare->thread = static_cast<std::uint16_t>(thread.events.thread());
-        }
-    }
+    if (thread.spare == nullptr) refill_spare_cells(thread);
     return *std::exchange(thread.spare, thread.spare->older);
 }
 
 }  // namespace
 
-Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word address, const Origin& origin) {
+[[gnu::flatten]] Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word address,
+                                const Origin& origin) {
     auto& thread = call.thread;
     auto& value = Value::get(kind, number);
     if (value.predefined.load(std::memory_order_relaxed)) return nullptr;
@@ -101,7 +103,7 @@ Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word address, 
     return &holder;
 }
 
-void check_stale(Call& call, Value& value) {
+[[gnu::noinline]] void check_stale(Call& call, Value& value) {
     // MPI can give a callback a handle of its own, with any value.
     if (call.thread.state.callback != nullptr || recorder().has_blind_spots()) return;
     if (const auto [made_at, released_at] = value.stale(); released_at != nullptr) {
@@ -115,7 +117,7 @@ trace::HandleId id_of(HandleKind kind, std::uint64_t number) {
     return holder != nullptr ? peek(holder->id) : trace::HandleId::none;
 }
 
-Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address) {
+[[gnu::flatten]] Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address) {
     auto* value = Value::find(kind, number);
     if (value == nullptr || value->predefined.load(std::memory_order_relaxed)) return nullptr;
     auto* holder = value->claim(address);
@@ -127,12 +129,12 @@ Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address) {
     return holder;
 }
 
-void restore(Holder& holder) {
+[[gnu::flatten]] void restore(Holder& holder) {
     holder.awaited_by = 0;
     holder.held->restore(holder);
 }
 
-void release(Call& call, Holder& holder) {
+[[gnu::flatten]] void release(Call& call, Holder& holder) {
     holder.awaited_by = 0;
     trace::increment(holder.tally->released);
     if (holder.creation_shown) call.put(event::Released{holder.kind, holder.id, holder.times(Step::tested)});

@@ -19,6 +19,7 @@ bool enter(Thread& thread, Family family, const char* name, trace::Anchor anchor
     if (!recorder().timeline_has(family)) return false;
     const auto text = name != nullptr ? std::string_view(name, strnlen(name, limit::string_length)) : "";
     const auto& site = site_at(thread, anchor, {text, family}, trace::mix(trace::hash_bytes(text), family));
+    thread.events.flush_runs();
     thread.events.enter(site.id, recorder().now());
     return true;
 }
@@ -38,6 +39,7 @@ extern "C" {
 [[gnu::visibility("default")]] void mpitrace_record_region_end() {
     auto* thread = recording_thread();
     if (thread == nullptr || thread->regions.empty()) return;
+    thread->events.flush_runs();
     if (thread->regions.back()) thread->events.leave(recorder().now());
     thread->regions.pop_back();
 }

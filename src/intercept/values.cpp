@@ -12,11 +12,6 @@
 namespace mpitrace::intercept {
 namespace {
 
-std::uint64_t key_of(Word address) {
-    const auto bits = address * 0x9e3779b97f4a7c15U;
-    return bits << 32U | bits >> 32U;
-}
-
 std::atomic<Value*> no_slot = nullptr;
 
 void define(HandleKind kind, std::uint64_t number, std::string_view name) {
@@ -74,47 +69,6 @@ Value& Value::insert(HandleKind kind, std::uint64_t number) {
     return *value;
 }
 
-void Value::add(Holder& holder) {
-    const std::lock_guard lock(lock_);
-    if (kind == HandleKind::request && oldest_ != nullptr) ready_made_ = true;
-    orphan_ = nullptr;
-    link(holder);
-    latest_.store(&holder, std::memory_order_release);
-}
-
-Holder* Value::claim(Word address) {
-    const std::lock_guard lock(lock_);
-    bool guessed = false;
-    auto* holder = choose(address, guessed);
-    if (holder == nullptr) return nullptr;
-    holder->guessed = guessed;
-    unlink(*holder);
-    ++claims_;
-    return holder;
-}
-
-void Value::restore(Holder& holder) {
-    const std::lock_guard lock(lock_);
-    --claims_;
-    link(holder);
-    if (latest() == nullptr) latest_.store(&holder, std::memory_order_release);
-}
-
-bool Value::remove(Holder& holder, const Site* where, std::uint64_t time) {
-    const std::lock_guard lock(lock_);
-    --claims_;
-    if (latest() == &holder) latest_.store(newest_, std::memory_order_release);
-    if (holder.own_context != nullptr && context.load() == holder.own_context) context = nullptr;
-    if (holder.guessed) note_guess(holder, time);
-    last_release_ = {holder.made_at, where};
-    if (holder.transfer.operation != Operation::generalized || holder.has(flag::done)) [[likely]] {
-        return true;
-    }
-    holder.set(flag::freed);
-    orphan_ = &holder;
-    return false;
-}
-
 Holder* Value::complete(const Site& where) {
     const std::lock_guard lock(lock_);
     if (auto* holder = latest(); holder != nullptr && orphan_ == nullptr) {
@@ -147,27 +101,6 @@ void Value::revive() {
     last_release_ = {};
 }
 
-inline Holder* Value::choose(Word address, bool& guessed) {
-    if (oldest_ == newest_) return oldest_;
-    auto** here = sharing_->newest_at.find(key_of(address));
-    guessed = here == nullptr;
-    return guessed ? oldest_ : *here;
-}
-
-// Holders are indexed by address only once a value has two of them.
-inline void Value::link(Holder& holder) {
-    holder.older = newest_;
-    holder.newer = nullptr;
-    holder.indexed = false;
-    if (newest_ == nullptr) {
-        oldest_ = newest_ = &holder;
-        return;
-    }
-    if (!newest_->indexed) index(*newest_);
-    index(holder);
-    newest_ = newest_->newer = &holder;
-}
-
 void Value::index(Holder& holder) {
     if (!sharing_) sharing_ = std::make_unique<Sharing>();
     holder.older_here = std::exchange(sharing_->newest_at[key_of(holder.address)], &holder);
@@ -176,10 +109,7 @@ void Value::index(Holder& holder) {
     holder.indexed = true;
 }
 
-inline void Value::unlink(Holder& holder) {
-    (holder.older != nullptr ? holder.older->newer : oldest_) = holder.newer;
-    (holder.newer != nullptr ? holder.newer->older : newest_) = holder.older;
-    if (!holder.indexed) return;
+void Value::unindex(Holder& holder) {
     if (holder.older_here != nullptr) holder.older_here->newer_here = holder.newer_here;
     if (holder.newer_here != nullptr) {
         holder.newer_here->older_here = holder.older_here;

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 
 #include "intercept/functions.hpp"
 #include "intercept/sites.hpp"
@@ -112,11 +113,13 @@ private:
     static std::size_t home(HandleKind kind, std::uint64_t number) {
         return (number + index_of(kind)) * 0x9e3779b97f4a7c15U >> 32U;
     }
+    static std::uint64_t key_of(Word address) { return std::rotl(address * 0x9e3779b97f4a7c15U, 32); }
     static Value& insert(HandleKind kind, std::uint64_t number);
     Holder* choose(Word address, bool& guessed);
     void link(Holder& holder);
     void unlink(Holder& holder);
     void index(Holder& holder);
+    void unindex(Holder& holder);
     void note_guess(const Holder& holder, std::uint64_t time);
 
     static const Table empty_table_;
@@ -138,6 +141,74 @@ inline Value* Value::find(HandleKind kind, std::uint64_t number) {
         auto* value = table.slots[at & table.mask].load(std::memory_order_acquire);
         if (value == nullptr || (value->number == number && value->kind == kind)) return value;
     }
+}
+
+inline Holder* Value::choose(Word address, bool& guessed) {
+    if (oldest_ == newest_) return oldest_;
+    auto** here = sharing_->newest_at.find(key_of(address));
+    guessed = here == nullptr;
+    return guessed ? oldest_ : *here;
+}
+
+// Holders are indexed by address only once a value has two of them.
+inline void Value::link(Holder& holder) {
+    holder.older = newest_;
+    holder.newer = nullptr;
+    holder.indexed = false;
+    if (newest_ == nullptr) {
+        oldest_ = newest_ = &holder;
+        return;
+    }
+    if (!newest_->indexed) index(*newest_);
+    index(holder);
+    newest_ = newest_->newer = &holder;
+}
+
+inline void Value::unlink(Holder& holder) {
+    (holder.older != nullptr ? holder.older->newer : oldest_) = holder.newer;
+    (holder.newer != nullptr ? holder.newer->older : newest_) = holder.older;
+    if (holder.indexed) unindex(holder);
+}
+
+inline void Value::add(Holder& holder) {
+    const std::lock_guard lock(lock_);
+    if (kind == HandleKind::request && oldest_ != nullptr) ready_made_ = true;
+    orphan_ = nullptr;
+    link(holder);
+    latest_.store(&holder, std::memory_order_release);
+}
+
+inline Holder* Value::claim(Word address) {
+    const std::lock_guard lock(lock_);
+    bool guessed = false;
+    auto* holder = choose(address, guessed);
+    if (holder == nullptr) return nullptr;
+    holder->guessed = guessed;
+    unlink(*holder);
+    ++claims_;
+    return holder;
+}
+
+inline void Value::restore(Holder& holder) {
+    const std::lock_guard lock(lock_);
+    --claims_;
+    link(holder);
+    if (latest() == nullptr) latest_.store(&holder, std::memory_order_release);
+}
+
+inline bool Value::remove(Holder& holder, const Site* where, std::uint64_t time) {
+    const std::lock_guard lock(lock_);
+    --claims_;
+    if (latest() == &holder) latest_.store(newest_, std::memory_order_release);
+    if (holder.own_context != nullptr && context.load() == holder.own_context) context = nullptr;
+    if (holder.guessed) note_guess(holder, time);
+    last_release_ = {holder.made_at, where};
+    if (holder.transfer.operation != Operation::generalized || holder.has(flag::done)) [[likely]] {
+        return true;
+    }
+    holder.set(flag::freed);
+    orphan_ = &holder;
+    return false;
 }
 
 inline std::uint32_t Holder::times(Step step) const {

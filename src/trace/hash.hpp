@@ -12,8 +12,10 @@ constexpr std::uint64_t mix(std::uint64_t hash, Values... values) {
         bits *= 0x9e3779b97f4a7c15U;
         return bits ^ bits >> 32U;
     };
-    ((hash = stir(stir(hash + 1) ^ static_cast<std::uint64_t>(values))), ...);
-    return hash;
+    hash = stir(hash + 1);
+    ((hash = stir(hash ^ static_cast<std::uint64_t>(values))), ...);
+
+    return stir(hash);
 }
 
 }  // namespace mpitrace::trace

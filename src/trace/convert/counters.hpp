@@ -41,7 +41,7 @@ private:
     static constexpr std::uint64_t sample_ticks = 200'000;
     static constexpr std::uint64_t never = UINT64_MAX;
 
-    void write(HandleKind kind, std::uint64_t time) {
+    [[gnu::noinline]] void write(HandleKind kind, std::uint64_t time) {
         auto& counter = counters_[index_of(kind)];
         counter.written = counter.live;
         const OTF2_Type type = OTF2_TYPE_UINT64;

@@ -14,14 +14,14 @@ Timeline::Timeline(const Ledger& ledger, std::uint32_t thread, Location& locatio
 
 std::optional<std::uint64_t> Timeline::next_time() {
     if (!reader_.more()) return std::nullopt;
-    return time_ + reader_.next_delay().value_or(0);
+    return time_ + reader_.next_delay();
 }
 
-void Timeline::run_until(std::uint64_t time) {
+[[gnu::flatten]] void Timeline::run_until(std::uint64_t time) {
     while (reader_.more()) {
-        if (const auto delay = reader_.next_delay()) {
+        if (reader_.at_delay()) {
             if (returned_) leave();
-            if (time_ + *delay > time) return;
+            if (time != UINT64_MAX && time_ + reader_.next_delay() > time) return;
         }
         reader_.read(*this);
     }
@@ -34,10 +34,11 @@ void Timeline::read_tail() {
     // A kill can come after these were written to the events and before they were cleared here.
     for (const auto& run : std::span(cell.runs).first(cell.run_count)) {
         if (run.first > time_)
-            on(event::Fold{run.first - time_, run.site, run.calls, run.last - run.first, run.inside});
+            on(event::Fold{event::Delay{run.first - time_}, run.site, run.calls, run.last - run.first,
+                           run.inside});
     }
     if (cell.polling != SiteId::none && cell.polling_since > time_) {
-        on(event::Enter{cell.polling_since - time_, cell.polling});
+        on(event::Enter{event::Delay{cell.polling_since - time_}, cell.polling});
     }
 }
 
@@ -50,18 +51,19 @@ std::optional<PendingCall> Timeline::finish(std::uint64_t time) {
         const auto family = ledger_.sites[index_of(open.site)].family;
         if (family == Family::callback) flags = flag::in_callback;
         if (family < Family::callback && !pending) {
-            pending = {thread_, open.site, open.since, open.flags | flags, open.transfer};
+            pending = {thread_, open.site, open.since, open.flags | flags,
+                       open.transfer.value_or(Transfer{})};
         }
         time_ = time;
-        end_collective(open.transfer, HandleId::none);
+        if (open.transfer) end_collective(*open.transfer, HandleId::none);
         out_.with(Attribute::unfinished, 1).write(OTF2_EvtWriter_Leave, time, open.site);
     }
     return pending;
 }
 
-void Timeline::advance(std::uint64_t delay) {
-    reader_.require(delay < end_of_time - time_, "a time is out of range");
-    time_ += delay;
+void Timeline::advance(event::Delay delay) {
+    reader_.require(index_of(delay) < end_of_time - time_, "a time is out of range");
+    time_ += index_of(delay);
     counters_.advance(time_);
 }
 
@@ -70,17 +72,11 @@ Timeline::OpenCall& Timeline::call() {
     return calls_.back();
 }
 
-Ledger::Context Timeline::context(ContextId id, HandleKind kind) {
-    if (last_context_.cell == nullptr || last_context_.cell->id != id) last_context_ = ledger_.context(id);
-    return last_context_.cell != nullptr && last_context_.cell->kind == kind ? last_context_
-                                                                             : Ledger::Context{};
-}
-
 void Timeline::on(const event::Enter& enter) {
     reader_.require(ledger_.has(enter.site), "a call site is missing");
     reader_.require(calls_.size() < deepest_nesting, "calls are nested too deeply");
     advance(enter.delay);
-    calls_.push_back({enter.site, time_, 0, {}});
+    calls_.emplace_back(enter.site, time_);
     out_.with(Attribute::calling_context, enter.site).write(OTF2_EvtWriter_Enter, time_, enter.site);
 }
 
@@ -98,11 +94,11 @@ void Timeline::on(const event::Fail& record) {
 
 void Timeline::leave() {
     const auto& open = calls_.back();
-    if (open.transfer.operation == Operation::collective) {
-        end_collective(open.transfer, HandleId::none);
-    } else if (open.transfer.reduction != 0) {
-        out_.with(Attribute::op, open.transfer.reduction)
-            .with_any(Attribute::op_handle, open.transfer.op_handle);
+    if (open.transfer && open.transfer->operation == Operation::collective) {
+        end_collective(*open.transfer, HandleId::none);
+    } else if (open.transfer && open.transfer->reduction != 0) {
+        out_.with(Attribute::op, open.transfer->reduction)
+            .with_any(Attribute::op_handle, open.transfer->op_handle);
     }
     out_.with_any(Attribute::failed, failed_).write(OTF2_EvtWriter_Leave, time_, open.site);
     calls_.pop_back();

@@ -42,9 +42,10 @@ private:
         SiteId site{};
         std::uint64_t since = 0;
         std::uint32_t flags = 0;
-        Transfer transfer;
+        std::optional<Transfer> transfer;
+        OpenCall(SiteId entered, std::uint64_t time) : site(entered), since(time) {}
+        Transfer& describe() { return transfer ? *transfer : transfer.emplace(); }
     };
-
     void on(const event::Enter& enter);
     void on(const event::Return& record);
     void on(const event::Fail& record);
@@ -69,13 +70,18 @@ private:
     void on(const event::Io& io);
     void on(const event::IoDone& done);
 
-    void advance(std::uint64_t delay);
+    void advance(event::Delay delay);
     void leave();
     void end_collective(const Transfer& transfer, HandleId request);
     void complete_rma(std::uint32_t window, std::int32_t target);
     OpenCall& call();
     /// Null unless the context is known and of that kind.
-    Ledger::Context context(ContextId id, HandleKind kind);
+    Ledger::Context context(ContextId id, HandleKind kind) {
+        if (last_context_.cell == nullptr || last_context_.cell->id != id)
+            last_context_ = ledger_.context(id);
+        return last_context_.cell != nullptr && last_context_.cell->kind == kind ? last_context_
+                                                                                 : Ledger::Context{};
+    }
 
     const Ledger& ledger_;
     std::uint32_t thread_;

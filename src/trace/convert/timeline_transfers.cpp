@@ -29,11 +29,12 @@ void Timeline::on(const event::Send& send) {
     if (send.request == HandleId::none) {
         auto& open = call();
         open.flags = send.flags;
-        open.transfer.operation = Operation::send;
-        open.transfer.context = send.comm;
-        open.transfer.destination = send.destination;
-        open.transfer.send_tag = send.tag;
-        open.transfer.sent = send.bytes;
+        auto& transfer = open.describe();
+        transfer.operation = Operation::send;
+        transfer.context = send.comm;
+        transfer.destination = send.destination;
+        transfer.send_tag = send.tag;
+        transfer.sent = send.bytes;
     }
     const auto [comm, index] = context(send.comm, HandleKind::comm);
     if (comm == nullptr || !is_peer(*comm, send.destination)) return;
@@ -56,10 +57,11 @@ void Timeline::on(const event::Await& await) {
         "an operation is unknown");
     auto& open = call();
     open.flags |= await.flags;
-    open.transfer.operation = await.operation;
-    open.transfer.context = await.comm;
-    open.transfer.source = await.source;
-    open.transfer.receive_tag = await.tag;
+    auto& transfer = open.describe();
+    transfer.operation = await.operation;
+    transfer.context = await.comm;
+    transfer.source = await.source;
+    transfer.receive_tag = await.tag;
 }
 
 void Timeline::on(const event::ReceivePosted& posted) {
@@ -141,8 +143,8 @@ void Timeline::on(const event::CollectivePosted& posted) {
 
 void Timeline::on(const event::LocalReduction& reduction) {
     reader_.require(reduction.reduction < reduction_names.size(), "an op is unknown");
-    call().transfer.reduction = reduction.reduction;
-    call().transfer.op_handle = reduction.op_handle;
+    call().describe().reduction = reduction.reduction;
+    call().describe().op_handle = reduction.op_handle;
 }
 
 // Operations without a request are completed together, so those on one target share a matching id.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "trace/file.hpp"
 #include "trace/journal/events.hpp"
 #include "trace/journal/ledger.hpp"
@@ -20,22 +18,25 @@ public:
         }
         return next_ < end_;
     }
-    /// The delay of the next record, if it is one that has a delay.
-    [[nodiscard]] std::optional<std::uint64_t> next_delay() const {
-        if (static_cast<unsigned char>(*next_) > event::Event(event::Fold{}).index()) return std::nullopt;
+    /// Whether the next record is one that has a delay.
+    [[nodiscard]] bool at_delay() const {
+        return static_cast<unsigned char>(*next_) <= event::type_of<event::Fold>;
+    }
+    [[nodiscard]] std::uint64_t next_delay() const {
         const char* in = next_ + 1;
-        return decode_number(in);
+        return at_delay() ? index_of(event::decode<event::Return>(in).delay) : 0;
     }
     /// Gives the next record to `visitor.on`.
     template <class Visitor>
-    void read(Visitor& visitor) {
-        static constexpr auto readers = []<std::size_t... Index>(std::index_sequence<Index...>) {
-            return std::array{&read_as<std::variant_alternative_t<Index, event::Event>, Visitor>...};
+    [[gnu::always_inline]] void read(Visitor& visitor) {
+        const std::size_t type = static_cast<unsigned char>(*next_);
+        const bool known = [&]<std::size_t... Type>(std::index_sequence<Type...>)
+            __attribute__((always_inline)) {
+            return ((type == Type && read_as<std::variant_alternative_t<Type, event::Event>>(visitor)) ||
+                    ...);
         }
         (std::make_index_sequence<std::variant_size_v<event::Event>>());
-        const auto index = static_cast<unsigned char>(*next_);
-        require(index < readers.size(), "a record's type is unknown");
-        readers[index](*this, visitor);
+        require(known, "a record's type is unknown");
     }
 
     void require(bool condition, const char* what) const {
@@ -45,26 +46,14 @@ public:
     }
 
 private:
-    static std::uint64_t decode_number(const char*& in) {
-        std::uint64_t bits = 0;
-        for (unsigned shift = 0; shift < 64; shift += 7) {
-            const auto byte = static_cast<unsigned char>(*in++);
-            bits |= std::uint64_t{byte & 0x7fU} << shift;
-            if (byte < 0x80) break;
-        }
-        return bits;
-    }
-
     template <class Record, class Visitor>
-    static void read_as(EventReader& reader, Visitor& visitor) {
-        Record record{};
-        const char* in = reader.next_ + 1;
-        std::apply(
-            [&]<class... Field>(Field&... field) { ((field = static_cast<Field>(decode_number(in))), ...); },
-            record.fields());
-        reader.require(in <= reader.end_, "a record is cut off");
-        reader.next_ = in;
+    [[gnu::always_inline]] bool read_as(Visitor& visitor) {
+        const char* in = next_ + 1;
+        const auto record = event::decode<Record>(in);
+        require(in <= end_, "a record is cut off");
+        next_ = in;
         visitor.on(record);
+        return true;
     }
 
     void refill();

@@ -9,18 +9,23 @@ EventWriter::EventWriter(Journal& journal) : journal_(journal) {
     thread_ = static_cast<std::uint32_t>(journal.threads_.size());
     journal.threads_.push_back(cell_);
     next_ = buffer_ = tail_of(*cell_);
+    set_drained(0);
     limit_ = buffer_ + journal.buffer_size_ - event::longest;
     // Each buffer is paid for before it is filled, so that the bound holds.
     paid_ = journal.buffer_size_;
     journal.spend(paid_);
 }
 
+void EventWriter::set_drained(std::uint64_t bytes) {
+    publish(cell_->drained, bytes);
+    origin_ = bytes - reinterpret_cast<std::uintptr_t>(buffer_);
+}
+
 void EventWriter::drain() {
-    journal_.write_log(thread_, drained_, {buffer_, next_});
-    drained_ = written();
-    publish(cell_->drained, drained_);
+    journal_.write_log(thread_, position_of(buffer_), {buffer_, next_});
+    set_drained(written());
     next_ = buffer_;
-    if (const auto due = drained_ + journal_.buffer_size_; due > paid_) {
+    if (const auto due = written() + journal_.buffer_size_; due > paid_) {
         journal_.spend(due - paid_);
         paid_ = due;
     }
@@ -28,11 +33,8 @@ void EventWriter::drain() {
 
 void EventWriter::rewind(Mark mark) {
     publish(cell_->written, mark.written);
-    if (mark.written < drained_) {
-        drained_ = mark.written;
-        publish(cell_->drained, drained_);
-    }
-    next_ = buffer_ + (mark.written - drained_);
+    if (mark.written < position_of(buffer_)) set_drained(mark.written);
+    next_ = buffer_ + (mark.written - position_of(buffer_));
     time_ = mark.time;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "trace/journal/events.hpp"
 #include "trace/journal/journal.hpp"
 
@@ -23,18 +25,16 @@ public:
         if (next_ > limit_) [[unlikely]] {
             drain();
         }
-        next_ = event::encode(next_, record);
-        publish(cell_->written, written());
+        char* const end = event::encode(next_, record);
+        next_ = end;
+        publish(cell_->written, position_of(end));
     }
 
-    void enter(SiteId site, std::uint64_t time) {
-        flush_runs();
+    /// Any folded calls have to be flushed before these.
+    [[gnu::always_inline]] void enter(SiteId site, std::uint64_t time) {
         put(event::Enter{advance(time), site});
     }
-    void leave(std::uint64_t time) {
-        flush_runs();
-        put(event::Return{advance(time)});
-    }
+    [[gnu::always_inline]] void leave(std::uint64_t time) { put(event::Return{advance(time)}); }
     void fail(std::uint64_t time) { put(event::Fail{advance(time)}); }
 
     /// Says which call is under way, without a record: it may yet be folded.
@@ -58,14 +58,15 @@ public:
     [[nodiscard]] std::uint64_t progress() const { return peek(cell_->progress); }
 
 private:
-    [[nodiscard]] std::uint64_t written() const {
-        return drained_ + static_cast<std::uint64_t>(next_ - buffer_);
+    [[nodiscard]] std::uint64_t position_of(const char* byte) const {
+        return reinterpret_cast<std::uintptr_t>(byte) + origin_;
     }
-    std::uint64_t advance(std::uint64_t time) {
-        const auto delay = std::max(time, time_) - time_;
-        time_ += delay;
-        return delay;
+    [[nodiscard]] std::uint64_t written() const { return position_of(next_); }
+    event::Delay advance(std::uint64_t time) {
+        time = std::max(time, time_);
+        return event::Delay{time - std::exchange(time_, time)};
     }
+    void set_drained(std::uint64_t bytes);
     void drain();
     void write_runs();
 
@@ -74,7 +75,7 @@ private:
     char* buffer_ = nullptr;
     char* next_ = nullptr;
     char* limit_ = nullptr;
-    std::uint64_t drained_ = 0;
+    std::uint64_t origin_ = 0;  ///< The position in the events of address 0.
     std::uint64_t time_ = 0;
     std::uint64_t paid_ = 0;  ///< Bytes that have been counted against the bound.
     std::uint32_t thread_ = 0;

@@ -1,10 +1,11 @@
-// The records of a thread's timeline. Each is a byte with its index in `Event`, then its fields as LEB128.
+// The records of a thread's timeline. Each is a byte with its index in `Event`, then its fields as numbers.
 // This is a file format: append to `Event`, and change a record only together with `journal_format_version`.
 //
 // A call is Enter, what it sets out to do, any callbacks, Return, and then what came of it. A record without
 // a delay has the time of the record before it.
 #pragma once
 
+#include <cstring>
 #include <tuple>
 #include <variant>
 
@@ -12,25 +13,28 @@
 
 namespace mpitrace::trace::event {
 
+/// Ticks since the record before.
+enum class Delay : std::uint64_t {};
+
 struct Enter {
-    std::uint64_t delay;
+    Delay delay;
     SiteId site;
     auto fields() { return std::tie(delay, site); }
 };
 
 struct Return {
-    std::uint64_t delay;
+    Delay delay;
     auto fields() { return std::tie(delay); }
 };
 
 /// A return with an error.
 struct Fail {
-    std::uint64_t delay;
+    Delay delay;
     auto fields() { return std::tie(delay); }
 };
 
 struct Fold {
-    std::uint64_t delay;
+    Delay delay;
     SiteId site;
     std::uint64_t calls, span, inside;
     auto fields() { return std::tie(delay, site, calls, span, inside); }
@@ -190,11 +194,6 @@ using Event = std::variant<Enter, Return, Fail, Fold, Created, GroupCreated, Rel
 /// No record is longer.
 inline constexpr std::size_t longest = 128;
 
-template <class Record>
-concept Timed = requires(Record record) {
-    record.delay;
-};
-
 template <class Field>
 constexpr std::uint64_t to_bits(Field field) {
     if constexpr (std::is_signed_v<Field>) {
@@ -204,28 +203,75 @@ constexpr std::uint64_t to_bits(Field field) {
     }
 }
 
-[[gnu::always_inline]] inline char* encode_number(char* out, std::uint64_t bits) {
-    for (; bits >= 0x80; bits >>= 7U) *out++ = static_cast<char>(bits | 0x80U);
+/// A number is a first unit with its low bits. If that unit's top bit is set, the rest follows as LEB128.
+/// Each type's unit is as wide as its usual values, which makes coding one load or store and a branch that is
+/// predicted.
+template <class Field>
+using FirstUnit =
+    std::conditional_t<std::is_same_v<Field, HandleId>, std::uint32_t,
+                       std::conditional_t<std::is_same_v<Field, Delay> || std::is_same_v<Field, SiteId>,
+                                          std::uint16_t, std::uint8_t>>;
+
+template <class Field>
+inline constexpr unsigned first_bits = 8 * sizeof(FirstUnit<Field>) - 1;
+
+template <class Field>
+[[gnu::always_inline]] inline void encode_field(char*& out, Field field) {
+    constexpr auto more = std::uint64_t{1} << first_bits<Field>;
+    auto bits = to_bits(field);
+    auto unit = static_cast<FirstUnit<Field>>(bits);
+    if (bits < more) [[likely]] {
+        std::memcpy(out, &unit, sizeof unit);
+        out += sizeof unit;
+        return;
+    }
+    unit |= more;
+    std::memcpy(out, &unit, sizeof unit);
+    out += sizeof unit;
+    for (bits >>= first_bits<Field>; bits >= 0x80; bits >>= 7U) *out++ = static_cast<char>(bits | 0x80U);
     *out++ = static_cast<char>(bits);
-    return out;
 }
 
-/// At least two bytes: delays vary around one byte's limit, and the branch would be mispredicted.
-[[gnu::always_inline]] inline char* encode_delay(char* out, std::uint64_t bits) {
-    *out++ = static_cast<char>(bits | 0x80U);
-    return encode_number(out, bits >> 7U);
+template <class Field>
+[[gnu::always_inline]] inline void decode_field(const char*& in, Field& field) {
+    constexpr auto more = std::uint64_t{1} << first_bits<Field>;
+    FirstUnit<Field> unit{};
+    std::memcpy(&unit, in, sizeof unit);
+    in += sizeof unit;
+    std::uint64_t bits = unit;
+    if (bits >= more) [[unlikely]] {
+        bits -= more;
+        for (auto shift = first_bits<Field>; shift < 64; shift += 7) {
+            const auto byte = static_cast<unsigned char>(*in++);
+            bits |= std::uint64_t{byte & 0x7fU} << shift;
+            if (byte < 0x80) break;
+        }
+    }
+    field = static_cast<Field>(bits);
 }
 
 template <class Record>
+inline constexpr std::size_t type_of = Event(Record{}).index();
+
+template <class Record>
 [[gnu::always_inline]] inline char* encode(char* out, Record record) {
-    constexpr auto index = Event(Record{}).index();
-    *out++ = static_cast<char>(index);
-    const auto put = [&](auto first, auto... rest) __attribute__((always_inline)) {
-        out = Timed<Record> ? encode_delay(out, to_bits(first)) : encode_number(out, to_bits(first));
-        ((out = encode_number(out, to_bits(rest))), ...);
-    };
-    std::apply(put, record.fields());
+    *out++ = static_cast<char>(type_of<Record>);
+    [&]<std::size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
+        (encode_field(out, std::get<Index>(record.fields())), ...);
+    }
+    (std::make_index_sequence<std::tuple_size_v<decltype(record.fields())>>());
     return out;
+}
+
+/// Decodes what follows the type. There must be room for a longest record at `in`.
+template <class Record>
+[[gnu::always_inline]] inline Record decode(const char*& in) {
+    Record record;
+    [&]<std::size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
+        (decode_field(in, std::get<Index>(record.fields())), ...);
+    }
+    (std::make_index_sequence<std::tuple_size_v<decltype(record.fields())>>());
+    return record;
 }
 
 }  // namespace mpitrace::trace::event

@@ -1,70 +1,87 @@
 #pragma once
 
+#include <array>
+#include <deque>
+
 #include "trace/flat_map.hpp"
 #include "trace/hash.hpp"
 #include "trace/stack/unwind.hpp"
 
 namespace mpitrace::trace {
 
-/// One thread's memory of its call stacks. The return address and stack pointer find an earlier stack, and a
-/// load for each frame confirms it. Where a word differs, that word leads on to the next candidate, so a
-/// helper with many callers costs one more step.
+/// One thread's memory of its call stacks. The return address and stack pointer find the stack that was last
+/// seen there, and a load for each frame confirms it. Where a word differs, that word leads on to the next
+/// candidate, so a helper with many callers costs one more step.
 template <class Value>
 class StackCache {
 public:
     /// `make(Backtrace)` gives the value of a stack that is new. `purpose` tells apart uses of one stack.
     template <class Make>
     [[gnu::always_inline]] Value find(Anchor anchor, std::uint64_t purpose, Make make) {
-        auto key = (reinterpret_cast<std::uintptr_t>(anchor.return_address) + (purpose << 40U)) *
-                       0x9e3779b97f4a7c15U ^
-                   reinterpret_cast<std::uintptr_t>(anchor.frame) * 0xc2b2ae3d27d4eb4fU;
-        key ^= key >> 32U;
-        while (const auto* known = stacks_.find(key)) {
-            const auto* changed = first_changed(known->witnesses);
-            if (changed == nullptr && known->purpose == purpose) [[likely]] {
-                return known->value;
-            }
-            key = changed == nullptr
-                      ? mix(key, purpose)
-                      : mix(key, reinterpret_cast<std::uintptr_t>(changed->address), read(*changed));
+        const auto* known = latest_[slot_of(anchor)];
+        if (known != nullptr && known->frame == anchor.frame && known->purpose == purpose &&
+            known->first_changed() == nullptr) [[likely]] {
+            return known->value;
         }
-        return learn(key, anchor, purpose, make);
+        return search(anchor, purpose, make);
     }
 
 private:
-    /// Frames of varying size can make any number of keys.
+    /// Frames of varying size can make any number of stacks.
     static constexpr std::size_t most_stacks = 1U << 14U;
-
-    struct Known {
-        std::vector<Witness> witnesses;
-        std::uint64_t purpose = 0;
-        Value value{};
-    };
+    static constexpr unsigned slot_bits = 10;
 
     [[gnu::no_sanitize("address", "thread")]] static std::uintptr_t read(const Witness& witness) {
         return *witness.address;
     }
 
-    static const Witness* first_changed(const std::vector<Witness>& witnesses) {
-        for (const auto& witness : witnesses) {
-            if (read(witness) != witness.value) return &witness;
+    struct Known {
+        const void* frame;
+        std::uint64_t purpose;
+        Value value;
+        std::vector<Witness> witnesses;  ///< An even number, and not 0.
+
+        [[nodiscard, gnu::always_inline]] const Witness* first_changed() const {
+            const auto* next = witnesses.data();
+            const auto* const end = next + witnesses.size();
+            do {
+                if (read(next[0]) != next[0].value) return next;
+                if (read(next[1]) != next[1].value) return next + 1;
+                next += 2;
+            } while (next != end);
+            return nullptr;
         }
-        return nullptr;
+    };
+
+    static std::uintptr_t bits(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+    static std::size_t slot_of(Anchor anchor) {
+        return (bits(anchor.return_address) ^ bits(anchor.frame) << 4U) * 0x9e3779b97f4a7c15U >>
+               (64U - slot_bits);
     }
 
     template <class Make>
-    [[gnu::noinline]] Value learn(std::uint64_t key, Anchor anchor, std::uint64_t purpose, Make make) {
+    [[gnu::noinline]] Value search(Anchor anchor, std::uint64_t purpose, Make make) {
+        auto key = mix(purpose, bits(anchor.return_address), bits(anchor.frame));
+        while (const auto* const* known = by_key_.find(key)) {
+            const auto* changed = (*known)->first_changed();
+            if (changed == nullptr) return (latest_[slot_of(anchor)] = *known)->value;
+            key = mix(key, bits(changed->address), read(*changed));
+        }
         auto trace = unwind(anchor);
         const Value value = make(trace);
         if (stacks_.size() == most_stacks) {
-            stacks_ = {};
+            *this = {};
         } else if (!trace.witnesses.empty()) {
-            stacks_[key] = {std::move(trace.witnesses), purpose, value};
+            if (trace.witnesses.size() % 2 != 0) trace.witnesses.push_back(trace.witnesses.back());
+            stacks_.push_back({anchor.frame, purpose, value, std::move(trace.witnesses)});
+            latest_[slot_of(anchor)] = by_key_[key] = &stacks_.back();
         }
         return value;
     }
 
-    FlatMap<Known> stacks_;
+    std::array<const Known*, std::size_t{1} << slot_bits> latest_{};
+    FlatMap<const Known*> by_key_;
+    std::deque<Known> stacks_;
 };
 
 }  // namespace mpitrace::trace
