@@ -61,7 +61,10 @@ void set_reduction(Transfer& transfer, MPI_Op op) {
 }
 
 void begin(Call& call, Transfer& transfer, std::uint32_t flags) {
-    call.thread.events.count_progress();
+    // Otherwise a pool of communicators would set the pace of its own growth.
+    const bool makes_or_frees = transfer.operation == Operation::collective &&
+                                transfer.collective >= trace::CollectiveOp::create_handle;
+    if (!makes_or_frees) call.thread.events.count_progress();
     if (transfer.context == ContextId::none) return;
     if (transfer.operation == Operation::collective) {
         count_collective(call, transfer);

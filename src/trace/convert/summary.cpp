@@ -92,6 +92,10 @@ private:
             operation == Operation::probe) {
             out_.with(Attribute::source, transfer.source).with(Attribute::receive_tag, transfer.receive_tag);
         }
+        if (operation == Operation::collective) {
+            out_.with(Attribute::bytes, transfer.received);
+            if (transfer.root >= 0) out_.with(Attribute::source, transfer.root);
+        }
         return out_.with_any(Attribute::operation, operation).with_any(Attribute::ordinal, transfer.ordinal);
     }
 

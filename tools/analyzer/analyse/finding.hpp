@@ -90,6 +90,7 @@ struct Finding {
     std::vector<HistoryEntry> history;
     std::vector<Site> candidates;  ///< Other sites that may have made the handles.
     std::vector<Note> notes;
+    std::vector<Rank> cycle;  ///< Of a deadlock: each waits for the next. The first, if several merged.
     std::optional<Cause> cause;
     std::optional<Usage> usage;  ///< On the rank where it is worst.
     std::string fix;

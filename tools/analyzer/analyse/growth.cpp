@@ -8,6 +8,7 @@
 #include "analyse/wording.hpp"
 
 namespace mpitrace::analyzer {
+namespace {
 
 bool piles_up(const SiteCounts& site, std::uint64_t progress) {
     // Fewer handles, or fewer steps, do not make a trend.
@@ -19,10 +20,7 @@ bool piles_up(const SiteCounts& site, std::uint64_t progress) {
     if (last < first + least_span) return false;
     const auto span = last - first;
 
-    // Completing the requests one by one at the end is progress too, but no part of the run's steps.
-    const auto cleaning_up =
-        site.kind == HandleKind::request ? site.peak.live - std::min(site.peak.live, site.open) : 0;
-    const auto run = std::max(last, progress - std::min(progress, cleaning_up));
+    const auto run = std::max(last, progress);
     if (2 * span < run || 4 * last < 3 * run) return false;
 
     // Levels are a quarter apart, so in steady growth no wait between two is more than a fifth of the span.
@@ -34,6 +32,22 @@ bool piles_up(const SiteCounts& site, std::uint64_t progress) {
         if (2 * level.live <= site.peak.live) half_way = level.progress;
     }
     return 2 * (last - std::min(previous, last)) <= span && 5 * (last - std::min(half_way, last)) >= span;
+}
+
+}  // namespace
+
+std::vector<const SiteCounts*> piling_up(const std::vector<SiteCounts>& sites, std::uint64_t progress) {
+    // Completing piled-up requests at the end is progress too, but no part of the run's steps.
+    std::uint64_t cleaning_up = 0;
+    for (const auto& site : sites) {
+        if (site.kind != HandleKind::request) continue;
+        cleaning_up = std::max(cleaning_up, site.peak.live - std::min(site.peak.live, site.open));
+    }
+    std::vector<const SiteCounts*> growing;
+    for (const auto& site : sites) {
+        if (piles_up(site, progress - std::min(progress, cleaning_up))) growing.push_back(&site);
+    }
+    return growing;
 }
 
 void add_ceiling(Usage& usage, std::string_view mpi, std::uint64_t open_on_rank) {

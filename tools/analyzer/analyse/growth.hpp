@@ -4,9 +4,9 @@
 
 namespace mpitrace::analyzer {
 
-/// Whether a site's live handles rose all through a run of this much progress. A pool does not: it is built
-/// early, or in a burst.
-bool piles_up(const SiteCounts& site, std::uint64_t progress);
+/// The sites of one rank whose live handles rose all through a run of this much progress. Those of a pool do
+/// not: it is built early, or in a burst.
+std::vector<const SiteCounts*> piling_up(const std::vector<SiteCounts>& sites, std::uint64_t progress);
 
 /// Says how far a site's communicators are from the ceiling of the MPI with this version string, if it is
 /// known.

@@ -37,7 +37,7 @@ public:
         usage.made += counts.made;
         usage.open += counts.open;
         usage.peak = std::max({usage.peak, counts.peak.live, usage.open});
-        if (piles_up(counts, job_.process(state_.rank).progress)) usage.trend = Trend::growing;
+        counts_.push_back(counts);
     }
 
     void misuse(const MisuseCount& misuse) override { state_.misuses.push_back(misuse); }
@@ -50,6 +50,10 @@ public:
         for (const auto& [key, group] : groups_) {
             const auto made = made_[{std::get<HandleKind>(key), std::get<ContextId>(key)}];
             if (group.lowest_serial + group.count - 1 != made) state_.open[group.index].newest = false;
+        }
+        for (const auto* counts : piling_up(counts_, job_.process(state_.rank).progress)) {
+            const auto index = state_.site_index.at({counts->kind, job_.sites.at(counts->context).get()});
+            state_.sites[index].usage.trend = Trend::growing;
         }
         for (auto& [kind, site, usage] : state_.sites) {
             if (usage.trend == Trend::steady && usage.open > 1 && usage.open == usage.peak) {
@@ -113,8 +117,8 @@ private:
             state_.standing.posted.add(transfer.comm, transfer.source.value_or(any_peer),
                                        transfer.receive_tag);
         }
-        if (handle.kind != HandleKind::request) return;
         if (transfer.operation == Operation::generalized) state_.standing.has_generalized_request = true;
+        if (handle.kind != HandleKind::request) return;
         if (transfer.is(flag::active) || !transfer.is(flag::persistent)) note_receive(transfer);
         if (handle.awaited_by) {
             auto& blockage = blockages_[*handle.awaited_by];
@@ -133,6 +137,7 @@ private:
     std::map<std::tuple<HandleKind, ContextId, bool>, Group> groups_;
     std::map<std::tuple<HandleKind, const CallStack*, bool>, std::size_t> open_;
     std::map<std::pair<HandleKind, ContextId>, std::uint64_t> made_;
+    std::vector<SiteCounts> counts_;
     std::map<std::uint32_t, Blockage> blockages_;
     std::uint64_t open_communicators_ = 0;
 };

@@ -60,7 +60,7 @@ std::span<const RankDetector> rank_detectors() {
 }
 
 std::span<const JobDetector> job_detectors() {
-    static const std::vector<JobDetector> detectors = {};
+    static constexpr std::array detectors = {find_deadlocks, find_unmatched_sends};
     return detectors;
 }
 

@@ -40,6 +40,7 @@ Subject describe(const Definitions& definitions, Rank rank, const Transfer& tran
     if (transfer.operation == Operation::collective) {
         text = transfer.ordinal == 0 ? "collective" : fmt::format("collective {}", transfer.ordinal);
         if (!subject.communicator.empty()) text += " on " + subject.communicator;
+        if (transfer.source) text += fmt::format(", root {}", *transfer.source);
         return subject;
     }
     if (transfer.destination) {

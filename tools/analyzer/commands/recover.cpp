@@ -22,12 +22,13 @@ bool recover(const JobPath& job, std::ostream& out) {
         say("still running, so it was left alone; 'mpitrace status' shows where it is");
         return false;
     }
-    if (state == trace::JobState::dead) trace::recover(job.folder);
+    // Journals beside an anchor could not be read the last time, or were being deleted.
+    const bool unfinished = state == trace::JobState::dead || std::filesystem::exists(job.folder / "journal");
+    if (unfinished) trace::recover(job.folder);
 
     const Archive archive(job, Archive::Foreign::refuse);
-    say(state == trace::JobState::dead
-            ? "recovered " + counted(archive.ranks(), "rank") + " into " + archive.anchor().string()
-            : "already finished");
+    say(unfinished ? "recovered " + counted(archive.ranks(), "rank") + " into " + archive.anchor().string()
+                   : "already finished");
     auto damages = archive.verify_other_files();
     for (const auto& process : archive.definitions().ranks) {
         if (process.ending == Ending::damaged) damages.emplace_back(process.problem);

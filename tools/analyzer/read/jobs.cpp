@@ -26,8 +26,17 @@ std::vector<fs::path> visible_entries(const fs::path& folder) {
     return entries;
 }
 
+/// The library's names start with the date and time.
+bool has_job_name(const fs::path& folder) {
+    constexpr std::string_view shape = "00000000-000000.000-";
+    const auto name = folder.filename().string().substr(0, shape.size());
+    return std::equal(name.begin(), name.end(), shape.begin(), shape.end(),
+                      [](char c, char model) { return model == '0' ? c >= '0' && c <= '9' : c == model; });
+}
+
 /// What is left of a damaged job counts too: passing over it would make a suite look clean.
 bool is_own_job(const fs::path& folder) {
+    if (has_job_name(folder) && fs::is_directory(folder)) return true;
     for (const auto* part : {"traces.otf2", "traces.def", "traces/checksums", "traces/0.evt"}) {
         std::error_code error;
         if (fs::exists(folder / part, error) || error == std::errc::permission_denied) return true;

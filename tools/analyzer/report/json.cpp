@@ -44,7 +44,10 @@ void add_subject(Json& json, const Subject& subject) {
     if (transfer.operation != Operation::none)
         json["operation"] = operation_names.at(index_of(transfer.operation));
     if (!subject.communicator.empty()) json["communicator"] = subject.communicator;
-    if (transfer.operation == Operation::collective) return;
+    if (transfer.operation == Operation::collective) {
+        if (transfer.source) json["root"] = *transfer.source;
+        return;
+    }
     if (transfer.destination) {
         json["destination"] = peer_json(*transfer.destination);
         json["send_tag"] = transfer.send_tag;
@@ -90,6 +93,7 @@ Json finding_json(const Finding& finding, const CheckResult& result) {
     add_handles(json, finding);
     json["message"] = finding.message();
     json["fails"] = finding.fails;
+    if (!finding.cycle.empty()) json["cycle"] = finding.cycle;
     json["cause"] = finding.cause ? Json{{"id", finding.cause->id}, {"text", finding.cause->text}} : Json();
     json["fix"] = text_or_null(finding.fix);
     json["notes"] = list_of(finding.notes, [](const Note& note) {

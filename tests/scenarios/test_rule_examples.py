@@ -1,0 +1,61 @@
+"""Each rule has an entry in docs/rules.md, whose failing example breaks it and whose mended one is clean."""
+
+import re
+
+import pytest
+
+from harness import ROOT, wait_until
+
+ENTRY = re.compile(r"^## ([a-z-]+)\n\n(Error|Warning)\..*?```diff\n(.*?)```", re.M | re.S)
+EXAMPLES = {rule: (severity.lower(), code)
+            for rule, severity, code in ENTRY.findall((ROOT / "docs/rules.md").read_text())}
+# The first four end the job, or MPI may end it for them. A leaked message could explain an unmatched send.
+ALONE = ["stale-handle", "start-active-request", "call-after-finalize", "missing-finalize", "unmatched-send"]
+TOGETHER = [rule for rule in EXAMPLES if rule not in [*ALONE, "deadlock", "session-leak"]]
+
+
+@pytest.fixture(scope="module")
+def program(build, tmp_path_factory):
+    """Takes arguments such as -op-leak for a failing example and +op-leak for a mended one."""
+    text = '#include "check/rule_examples.h"\nstatic void run_example(const char* name) {\n'
+    for rule, (_, code) in EXAMPLES.items():
+        if rule == "session-leak" and not build.has("MPI_Session_init"):
+            continue
+        for sign in "-+":
+            body = "\n".join(line[2:] for line in code.splitlines() if line[0] in (" ", sign))
+            text += f'if (is(name, "{sign}{rule}")) {{\n#line 1 "{rule}"\n{body}\n#line 1 "driver"\n}}\n'
+    source = tmp_path_factory.mktemp("rules") / "examples.c"
+    source.write_text(text + "}\n")
+    return build.compile(source)
+
+
+def test_every_rule_has_an_entry():
+    source = (ROOT / "tools/analyzer/analyse/rules.cpp").read_text()
+    catalogue = re.findall(r'\{"([a-z-]+)", (error|warning),', source)
+    assert dict(catalogue) == {rule: severity for rule, (severity, _) in EXAMPLES.items()}
+
+
+def test_failing_examples(mpi, program):
+    report = mpi.run(program, *(f"-{rule}" for rule in TOGETHER)).report
+    found = [(f["file"].rpartition("/")[2], f["rule"], f["severity"], f["ranks"]) for f in report.findings]
+    assert sorted(found) == sorted((rule, rule, EXAMPLES[rule][0], [0, 1]) for rule in TOGETHER)
+
+
+@pytest.mark.parametrize("rule", [
+    *ALONE, pytest.param("session-leak", marks=pytest.mark.needs("MPI_Session_init"))])
+def test_a_failing_example_that_needs_its_own_job(mpi, program, rule):
+    report = mpi.run(program, f"-{rule}", status=None).report
+    severity = EXAMPLES[rule][0]
+    assert (report.only(rule=rule)["severity"], report.status) == (severity, 1 if severity == "error" else 0)
+
+
+def test_the_deadlock(mpi, program):
+    with mpi.start(program, "-deadlock") as job:
+        wait_until(lambda: "[deadlock]" in mpi.mpitrace("status", cwd=job.cwd).stdout)
+
+
+@pytest.mark.parametrize("last", ["call-after-finalize", "missing-finalize"])
+def test_mended_examples(mpi, program, last):
+    rules = [rule for rule in EXAMPLES if "finalize" not in rule] + [last]
+    report = mpi.run(program, *(f"+{rule}" for rule in rules)).report
+    assert (report.status, report.findings) == (0, [])
