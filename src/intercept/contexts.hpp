@@ -44,6 +44,5 @@ Context* define_by_members(MPI_Comm made, const Context* parent, std::uint64_t t
 /// Records the handle of a new communicator, window or file.
 void open_context(Call& call, HandleKind kind, std::uint64_t number, Word address, Context* context,
                   event::Access access = {});
-void close_context(Call& call, Context& context);
 
 }  // namespace mpitrace::intercept

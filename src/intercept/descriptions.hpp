@@ -80,15 +80,15 @@ DESCRIBE(Mrecv, ReceiveMatched);
 DESCRIBE(Imrecv, ReceiveMatched);
 
 // Requests
-DESCRIBE(Wait, Wait);
-DESCRIBE(Test, Test);
-DESCRIBE(Waitall, Waitall);
-DESCRIBE(Testall, Testall);
+DESCRIBE(Wait, Completion<One, false>);
+DESCRIBE(Test, Completion<One, true>);
+DESCRIBE(Waitall, Completion<All, false>);
+DESCRIBE(Testall, Completion<All, true>);
 DESCRIBE(Cancel, Cancel);
-DESCRIBE(Waitany, CompleteAny<false>);
-DESCRIBE(Testany, CompleteAny<true>);
-DESCRIBE(Waitsome, CompleteSome<false>);
-DESCRIBE(Testsome, CompleteSome<true>);
+DESCRIBE(Waitany, Completion<Any, false>);
+DESCRIBE(Testany, Completion<Any, true>);
+DESCRIBE(Waitsome, Completion<Some, false>);
+DESCRIBE(Testsome, Completion<Some, true>);
 DESCRIBE(Start, Start);
 DESCRIBE(Startall, Start);
 DESCRIBE(Request_get_status, Peek);

@@ -45,7 +45,7 @@ void count_creation(Holder& holder) {
     auto* known = holder.made_at->tallies[index_of(holder.kind)].load(std::memory_order_acquire);
     auto& tally = known != nullptr ? *known : add_tally(*holder.made_at, holder.kind);
     holder.tally = &tally;
-    holder.serial = trace::increment(tally.made);
+    holder.serial = count_up(holder.kind, tally.made);
     const auto live = static_cast<std::int64_t>(holder.serial - peek(tally.released));
     if (live > static_cast<std::int64_t>(peek(tally.peak.live)))
         raise_peak(tally, static_cast<std::uint64_t>(live), holder.time);
@@ -117,39 +117,7 @@ trace::HandleId id_of(HandleKind kind, std::uint64_t number) {
     return holder != nullptr ? peek(holder->id) : trace::HandleId::none;
 }
 
-[[gnu::flatten]] Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address) {
-    auto* value = Value::find(kind, number);
-    if (value == nullptr || value->predefined.load(std::memory_order_relaxed)) return nullptr;
-    auto* holder = value->claim(address);
-    if (holder == nullptr) {
-        check_stale(call, *value);
-    } else {
-        holder->awaited_by = static_cast<std::uint16_t>(call.thread.events.thread() + 1);
-    }
-    return holder;
-}
-
-[[gnu::flatten]] void restore(Holder& holder) {
-    holder.awaited_by = 0;
-    holder.held->restore(holder);
-}
-
-[[gnu::flatten]] void release(Call& call, Holder& holder) {
-    holder.awaited_by = 0;
-    trace::increment(holder.tally->released);
-    if (holder.creation_shown) call.put(event::Released{holder.kind, holder.id, holder.times(Step::tested)});
-    auto* context = holder.own_context;
-    if (holder.held->remove(holder, &call.site, call.time())) vacate(call.thread, holder);
-    if (context != nullptr) close_context(call, *context);
-}
-
-void vacate(Thread& thread, Holder& holder) {
-    trace::publish(holder.type, trace::CellType::vacant);
-    poke(holder.id, trace::HandleId::none);
-    if (holder.owner == &thread) {
-        holder.older = std::exchange(thread.spare, &holder);
-        return;
-    }
+void return_to_owner(Holder& holder) {
     auto& returned = holder.owner->returned;
     holder.older = returned.load(std::memory_order_relaxed);
     while (!returned.compare_exchange_weak(holder.older, &holder, std::memory_order_release,

@@ -58,11 +58,45 @@ trace::HandleId id_of(HandleKind kind, std::uint64_t number);
 
 /// Takes a handle's identity before a call that may release it, since another thread can be given the same
 /// value before that call returns. The holder must then be restored or released. Null if there is none.
-Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address);
-void restore(Holder& holder);
-void release(Call& call, Holder& holder);
-/// Ends a generalized request that was freed before its completion.
-void vacate(Thread& thread, Holder& holder);
+inline Holder* claim(Call& call, Value* value, Word address) {
+    if (value == nullptr || value->predefined.load(std::memory_order_relaxed)) return nullptr;
+    auto* holder = value->claim(address);
+    if (holder == nullptr) {
+        check_stale(call, *value);
+    } else {
+        holder->awaited_by = static_cast<std::uint16_t>(call.thread.events.thread() + 1);
+    }
+    return holder;
+}
+
+inline void restore(Holder& holder) {
+    holder.awaited_by = 0;
+    holder.held->restore(holder);
+}
+
+void return_to_owner(Holder& holder);
+void close_context(Call& call, Context& context);
+
+/// Takes a handle that has ended out of the ledger.
+inline void vacate(Thread& thread, Holder& holder) {
+    trace::publish(holder.type, trace::CellType::vacant);
+    trace::poke(holder.id, trace::HandleId::none);
+    if (holder.owner != &thread) return return_to_owner(holder);
+    holder.older = std::exchange(thread.spare, &holder);
+}
+
+inline std::uint64_t count_up(HandleKind kind, std::uint64_t& counter) {
+    return is_serial(kind) ? ++counter : trace::increment(counter);
+}
+
+inline void release(Call& call, Holder& holder) {
+    holder.awaited_by = 0;
+    count_up(holder.kind, holder.tally->released);
+    auto* context = holder.own_context;
+    if (holder.creation_shown) call.put(event::Released{holder.kind, holder.id, holder.times(Step::tested)});
+    if (holder.held->remove(holder, &call.site, call.time())) vacate(call.thread, holder);
+    if (context != nullptr) close_context(call, *context);
+}
 
 /// Marks the handle that this thread last made into `address`, if it is still live.
 void note_at(Call& call, HandleKind kind, Word address, Step step);
@@ -76,8 +110,9 @@ public:
         : call_(call),
           variable_(variable),
           before_(variable.pointer != nullptr ? variable.value() : 0),
-          holder_(variable.pointer != nullptr ? claim(call, variable.kind, before_, variable.address)
-                                              : nullptr) {}
+          holder_(variable.pointer != nullptr
+                      ? claim(call, Value::find(variable.kind, before_), variable.address)
+                      : nullptr) {}
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
     ~Claim() {

@@ -121,7 +121,11 @@ void Recorder::update_phase() {
     finalized_ = world == WorldState::finalized && sessions_ == 0;
 }
 
-void Recorder::allow_threads() { trace::poke(journal_.header().thread_multiple, 1); }
+void Recorder::set_thread_level(bool multiple) {
+    const std::lock_guard lock(mutex_);
+    if (multiple) journal_.header().thread_multiple = 1;
+    serial_ = journal_.header().thread_multiple == 0;
+}
 
 void Recorder::abort(int code) {
     const std::lock_guard lock(mutex_);

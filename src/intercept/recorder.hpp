@@ -22,6 +22,10 @@ public:
     /// False after a failure, at exit and in a forked child. Calls are then only forwarded.
     static bool recording() { return !stopped_.load(std::memory_order_relaxed); }
 
+    /// True while MPI lets only one thread at a time work on requests. Neither MPI nor we need locks for them
+    /// then.
+    static bool requests_are_serial() { return serial_.load(std::memory_order_relaxed); }
+
     trace::Journal& journal() { return journal_; }
     [[nodiscard]] std::uint64_t now() const { return journal_.clock().now(); }
 
@@ -29,7 +33,8 @@ public:
     void start(std::uint32_t rank, std::uint32_t ranks);
     void set_world(WorldState world);
     void count_session(int change);
-    void allow_threads();
+    /// MPI has been started with or without MPI_THREAD_MULTIPLE.
+    void set_thread_level(bool multiple);
     void abort(int code);
 
     /// MPI can be asked about its handles.
@@ -63,6 +68,7 @@ private:
     void complain(const std::string& message);
 
     static inline std::atomic<bool> stopped_ = false;
+    static inline std::atomic<bool> serial_ = false;
     std::atomic<std::uint32_t> left_out_ = 0;  ///< A bit for each Family, and `closed`.
     std::atomic<bool> active_ = false;
     std::atomic<bool> finalized_ = false;

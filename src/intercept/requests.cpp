@@ -12,30 +12,34 @@ Holder* holder_of(MPI_Request request, Word address) {
 
 }  // namespace
 
-RequestClaims::RequestClaims(Call& call, const Requests& requests, int count)
+[[gnu::flatten]] RequestClaims::RequestClaims(Call& call, const Requests& requests, int count,
+                                              const MPI_Request* before)
     : call_(call), requests_(requests) {
     if (requests.pointer == nullptr || count <= 0) return;
-    holders_ = {holder_storage_.take(static_cast<std::size_t>(count)), static_cast<std::size_t>(count)};
+    if (before == nullptr) before = requests.pointer;
+    auto** const holders = storage_.take(static_cast<std::size_t>(count));
+    holders_ = {holders, static_cast<std::size_t>(count)};
     for (int index = 0; index < count; ++index) {
-        const auto request = requests[index];
-        auto* holder = *request.pointer == MPI_REQUEST_NULL
+        auto* holder = before[index] == MPI_REQUEST_NULL
                            ? nullptr
-                           : claim(call, HandleKind::request, request.value(), request.address);
-        holders_[static_cast<std::size_t>(index)] = holder;
+                           : claim(call, Value::find(HandleKind::request, value_of(before[index])),
+                                   requests[index].address);
+        holders[index] = holder;
         if (holder == nullptr) continue;
         ++unsettled_;
-        needs_status_ = needs_status_ || holder->transfer.source != no_peer ||
-                        holder->transfer.operation == Operation::io || holder->has(flag::cancelled);
+        if (receives(holder->transfer) || holder->transfer.operation == Operation::io ||
+            holder->has(flag::cancelled)) {
+            need_statuses_ = true;
+        }
     }
 }
 
-RequestClaims::~RequestClaims() {
+void RequestClaims::settle_the_rest() {
     for (std::size_t index = 0; unsettled_ > 0; ++index) {
         auto* holder = holders_[index];
         if (holder == nullptr) continue;
         if (requests_.pointer[index] == MPI_REQUEST_NULL) {
-            statuses_ = nullptr;
-            complete(static_cast<int>(index), 0);
+            complete(index, nullptr);
             continue;
         }
         if (tests_ && holder->has(flag::active)) holder->note(Step::tested, call_.site);
@@ -44,59 +48,53 @@ RequestClaims::~RequestClaims() {
     }
 }
 
-void RequestClaims::want_statuses(MPI_Status*& statuses, int count) {
-    if (statuses == MPI_STATUSES_IGNORE && needs_status_) {
-        statuses = status_storage_.take(static_cast<std::size_t>(count));
-        std::fill_n(statuses, count, MPI_Status{});
-    }
-    statuses_ = statuses != MPI_STATUSES_IGNORE ? statuses : nullptr;
-}
-
-void RequestClaims::complete(int index, int status_index) {
-    if (static_cast<std::size_t>(index) >= holders_.size()) return;
-    auto* holder = holders_[static_cast<std::size_t>(index)];
+// After an error a persistent request counts as complete unless MPI says otherwise, so that starting it again
+// is not taken for a misuse.
+inline void RequestClaims::complete(std::size_t index, const MPI_Status* status) {
+    auto* holder = holders_[index];
     if (holder == nullptr) return;
+    auto& call = call_;
+    const auto flags = trace::peek(holder->flags);
     const bool released = requests_.pointer[index] == MPI_REQUEST_NULL;
-    if (!released && !holder->has(flag::persistent)) return;
-    holders_[static_cast<std::size_t>(index)] = nullptr;
+    if (!released && (flags & flag::persistent) == 0) return;
+    holders_[index] = nullptr;
     --unsettled_;
-    if (holder->has(flag::active)) {
-        call_.unfold();
-        call_.thread.events.count_progress();
-        completed(call_, *holder, statuses_ != nullptr ? statuses_ + status_index : nullptr);
-        if (!released) holder->note(Step::completed, call_.site);
+    if ((flags & flag::active) != 0) {
+        call.unfold();
+        call.thread.events.count_progress();
+        completed(call, *holder, status);
+        if (!released) holder->note(Step::completed, call.site);
     }
     if (released) {
         // Whoever has completed a generalized request, it has happened.
         trace::poke(holder->flags, flag::done);
-        release(call_, *holder);
+        release(call, *holder);
     } else {
-        trace::poke(holder->flags,
-                    trace::peek(holder->flags) & ~(flag::active | flag::cancelled | flag::done));
+        trace::poke(holder->flags, flags & ~(flag::active | flag::cancelled | flag::done));
         restore(*holder);
     }
 }
 
-bool RequestClaims::is_pending(int code, int status_index) const {
-    return code != MPI_SUCCESS && statuses_ != nullptr &&
-           statuses_[status_index].MPI_ERROR == MPI_ERR_PENDING;
+[[gnu::flatten]] void RequestClaims::completed_one(int index, const MPI_Status* status) {
+    if (static_cast<std::size_t>(index) < holders_.size()) complete(static_cast<std::size_t>(index), status);
 }
 
-// After an error a persistent request counts as complete unless MPI says otherwise, so that starting it again
-// is not taken for a misuse.
-void RequestClaims::completed_one(int index) { complete(index, 0); }
-
-void RequestClaims::completed_all(int code) {
-    const auto count = static_cast<int>(holders_.size());
-    for (int index = 0; index < count; ++index) {
-        if (!is_pending(code, index)) complete(index, index);
+[[gnu::flatten]] void RequestClaims::completed_all(int code, const MPI_Status* statuses) {
+    const auto count = holders_.size();
+    for (std::size_t index = 0; index < count; ++index) {
+        const auto* status = statuses != nullptr ? statuses + index : nullptr;
+        if (code == MPI_SUCCESS || status == nullptr || status->MPI_ERROR != MPI_ERR_PENDING)
+            complete(index, status);
     }
-    if (count > 0) note_at(call_, HandleKind::request, requests_[count].address, Step::missed);
+    if (count > 0)
+        note_at(call_, HandleKind::request, requests_[static_cast<std::ptrdiff_t>(count)].address,
+                Step::missed);
 }
 
-void RequestClaims::completed_some(int count, const int* indices) {
-    for (int done = 0; done < std::min(count, static_cast<int>(holders_.size())); ++done)
-        complete(indices[done], done);
+void RequestClaims::completed_some(int count, const int* indices, const MPI_Status* statuses) {
+    for (int done = 0; done < std::min(count, static_cast<int>(holders_.size())); ++done) {
+        completed_one(indices[done], statuses != nullptr ? statuses + done : nullptr);
+    }
 }
 
 void RequestClaims::before_start() {

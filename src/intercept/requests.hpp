@@ -26,36 +26,54 @@ private:
 /// released if MPI has set them to null.
 class RequestClaims {
 public:
-    RequestClaims(Call& call, const Requests& requests, int count);
+    /// `before` holds the values that the requests had, if the claims are made after the call.
+    RequestClaims(Call& call, const Requests& requests, int count, const MPI_Request* before = nullptr);
     RequestClaims(const RequestClaims&) = delete;
     RequestClaims& operator=(const RequestClaims&) = delete;
-    ~RequestClaims();
+    ~RequestClaims() {
+        if (unsettled_ > 0) settle_the_rest();
+    }
 
-    /// Puts statuses of ours in the place of ignored ones, if a request needs its status to be recorded.
-    void want_statuses(MPI_Status*& statuses, int count);
+    /// A request needs its status to be recorded.
+    [[nodiscard]] bool need_statuses() const { return need_statuses_; }
 
-    // What the call has returned.
-    void completed_one(int index);
-    void completed_all(int code);
-    void completed_some(int count, const int* indices);
+    // What the call has returned. The statuses are null if they were ignored.
+    void completed_one(int index, const MPI_Status* status);
+    void completed_all(int code, const MPI_Status* statuses);
+    void completed_some(int count, const int* indices, const MPI_Status* statuses);
 
     void before_start();
     void after_start(int code);
 
 private:
-    void complete(int index, int status_index);
-    [[nodiscard]] bool is_pending(int code, int status_index) const;
+    void complete(std::size_t index, const MPI_Status* status);
+    void settle_the_rest();
 
     Call& call_;
     Requests requests_;
-    Scratch<Holder*> holder_storage_;
     std::span<Holder*> holders_;
-    Scratch<MPI_Status> status_storage_;
-    const MPI_Status* statuses_ = nullptr;
     std::size_t unsettled_ = 0;
-    bool needs_status_ = false;
+    bool need_statuses_ = false;
     bool tests_ = true;  ///< The requests that stay active were asked about in vain.
+    Scratch<Holder*> storage_;
 };
+
+/// Looks at requests that are about to be tested, and copies them to `before`.
+inline void before_test(Call& call, std::span<const MPI_Request> requests, MPI_Request* before) {
+    for (const auto request : requests) {
+        *before++ = request;
+        if (request != MPI_REQUEST_NULL) use(call, HandleKind::request, value_of(request));
+    }
+}
+
+inline void tested_in_vain(Call& call, std::span<const MPI_Request> requests) {
+    for (const auto request : requests) {
+        const auto* value =
+            request != MPI_REQUEST_NULL ? Value::find(HandleKind::request, value_of(request)) : nullptr;
+        auto* holder = value != nullptr ? value->latest() : nullptr;
+        if (holder != nullptr && holder->has(flag::active)) holder->note(Step::tested, call.site);
+    }
+}
 
 void cancel_request(Call& call, const Requests& request);
 void peeked_at_request(Call& call, MPI_Request request, bool done);

@@ -1,24 +1,58 @@
 #include "intercept/transfers.hpp"
 
 namespace mpitrace::intercept {
-namespace {
-
-using trace::ContextId;
-using trace::HandleId;
-
-bool sends(const Transfer& transfer) { return transfer.destination != no_peer; }
-bool receives(const Transfer& transfer) { return transfer.source != no_peer; }
-
-HandleId receive_id(const Transfer& transfer, HandleId request) {
-    return transfer.operation == Operation::sendrecv ? HandleId{index_of(request) | receive_half} : request;
+std::uint64_t measure(Value& datatype) {
+    if (!recorder().active()) return 0;
+    MPI_Count size = 0;
+    PMPI(Type_size_x)(handle_of<MPI_Datatype>(datatype.number), &size);
+    return datatype.detail = static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0));
 }
 
-void put_collective(Call& call, const Transfer& transfer, HandleId request) {
+void set_reduction(Transfer& transfer, MPI_Op op) {
+    const auto* value = Value::find(HandleKind::op, value_of(op));
+    if (value != nullptr && value->predefined) {
+        transfer.reduction = static_cast<std::uint8_t>(value->detail.load(std::memory_order_relaxed));
+    } else {
+        transfer.reduction = user_defined_reduction;
+        transfer.op_handle = id_of(HandleKind::op, value_of(op));
+    }
+}
+
+static void put_collective(Call& call, const Transfer& transfer, trace::HandleId request) {
     call.put(event::Collective{transfer.context, transfer.collective,
                                static_cast<std::uint32_t>(transfer.root + 3), transfer.sent,
                                transfer.received, transfer.ordinal, transfer.reduction, transfer.op_handle,
                                transfer.neighbours, request});
 }
+
+void begin(Call& call, Transfer& transfer, std::uint32_t flags) {
+    call.thread.events.count_progress();
+    if (transfer.context == trace::ContextId::none) return;
+    if (transfer.operation == Operation::collective) {
+        count_collective(call, transfer);
+        return put_collective(call, transfer, trace::HandleId::none);
+    }
+    if (sends(transfer)) {
+        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
+                             trace::HandleId::none, flags});
+    }
+    if (receives(transfer)) {
+        call.put(
+            event::Await{transfer.operation, transfer.context, transfer.source, transfer.receive_tag, flags});
+    }
+}
+
+void post(Call& call, const Transfer& transfer, trace::HandleId request) {
+    if (transfer.context == trace::ContextId::none) return;
+    if (transfer.operation == Operation::collective) return call.put(event::CollectivePosted{request});
+    if (sends(transfer)) {
+        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
+                             request, 0});
+    }
+    if (receives(transfer)) call.put(event::ReceivePosted{receive_id(transfer, request)});
+}
+
+namespace {
 
 void completed_messages(Call& call, const Holder& request, const MPI_Status* status) {
     const auto& transfer = request.transfer;
@@ -43,68 +77,8 @@ void completed_messages(Call& call, const Holder& request, const MPI_Status* sta
 
 }  // namespace
 
-std::uint64_t measure(Value& datatype) {
-    if (!recorder().active()) return 0;
-    MPI_Count size = 0;
-    PMPI(Type_size_x)(handle_of<MPI_Datatype>(datatype.number), &size);
-    return datatype.detail = static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0));
-}
-
-void set_reduction(Transfer& transfer, MPI_Op op) {
-    const auto* value = Value::find(HandleKind::op, value_of(op));
-    if (value != nullptr && value->predefined) {
-        transfer.reduction = static_cast<std::uint8_t>(value->detail.load(std::memory_order_relaxed));
-    } else {
-        transfer.reduction = user_defined_reduction;
-        transfer.op_handle = id_of(HandleKind::op, value_of(op));
-    }
-}
-
-void begin(Call& call, Transfer& transfer, std::uint32_t flags) {
-    // Otherwise a pool of communicators would set the pace of its own growth.
-    const bool makes_or_frees = transfer.operation == Operation::collective &&
-                                transfer.collective >= trace::CollectiveOp::create_handle;
-    if (!makes_or_frees) call.thread.events.count_progress();
-    if (transfer.context == ContextId::none) return;
-    if (transfer.operation == Operation::collective) {
-        count_collective(call, transfer);
-        return put_collective(call, transfer, HandleId::none);
-    }
-    if (sends(transfer)) {
-        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
-                             HandleId::none, flags});
-    }
-    if (receives(transfer)) {
-        call.put(
-            event::Await{transfer.operation, transfer.context, transfer.source, transfer.receive_tag, flags});
-    }
-}
-
-void post(Call& call, const Transfer& transfer, HandleId request) {
-    if (transfer.context == ContextId::none) return;
-    if (transfer.operation == Operation::collective) return call.put(event::CollectivePosted{request});
-    if (sends(transfer)) {
-        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
-                             request, 0});
-    }
-    if (receives(transfer)) call.put(event::ReceivePosted{receive_id(transfer, request)});
-}
-
-void received(Call& call, const Transfer& transfer, const MPI_Status* status, HandleId request) {
-    if (transfer.context == ContextId::none || !receives(transfer)) return;
-    event::Receive receive{transfer.context, transfer.source, transfer.receive_tag, event::unknown_length,
-                           request};
-    if (status != nullptr) {
-        if (receive.source == any_peer) receive.source = status->MPI_SOURCE;
-        if (receive.tag == any_tag) receive.tag = status->MPI_TAG;
-        receive.bytes = bytes_of(*status);
-    }
-    call.put(receive);
-}
-
-void completed(Call& call, const Holder& request, const MPI_Status* status) {
+void completed_otherwise(Call& call, const Holder& request, const MPI_Status* status) {
     const auto& transfer = request.transfer;
-    if (!request.start_shown || transfer.context == ContextId::none) return;
     switch (transfer.operation) {
         case Operation::send:
         case Operation::receive:

@@ -24,10 +24,45 @@ void set_reduction(Transfer& transfer, MPI_Op op);
 void begin(Call& call, Transfer& transfer, std::uint32_t flags = 0);
 /// Before a request's operation starts.
 void post(Call& call, const Transfer& transfer, trace::HandleId request);
+
+inline bool sends(const Transfer& transfer) { return transfer.destination != no_peer; }
+inline bool receives(const Transfer& transfer) { return transfer.source != no_peer; }
+
+inline trace::HandleId receive_id(const Transfer& transfer, trace::HandleId request) {
+    return transfer.operation == Operation::sendrecv ? trace::HandleId{index_of(request) | receive_half}
+                                                     : request;
+}
+
 /// After a receive has completed. There is no status if it cannot be trusted.
-void received(Call& call, const Transfer& transfer, const MPI_Status* status, trace::HandleId request);
-/// After a request's operation has completed.
-void completed(Call& call, const Holder& request, const MPI_Status* status);
+inline void received(Call& call, const Transfer& transfer, const MPI_Status* status,
+                     trace::HandleId request) {
+    if (transfer.context == trace::ContextId::none || !receives(transfer)) return;
+    event::Receive receive{transfer.context, transfer.source, transfer.receive_tag, event::unknown_length,
+                           request};
+    if (status != nullptr) {
+        if (receive.source == any_peer) receive.source = status->MPI_SOURCE;
+        if (receive.tag == any_tag) receive.tag = status->MPI_TAG;
+        receive.bytes = bytes_of(*status);
+    }
+    call.put(receive);
+}
+
+void completed_otherwise(Call& call, const Holder& request, const MPI_Status* status);
+
+/// After a request's operation has completed. Plain sends and receives are most of them, and take the short
+/// way.
+inline void completed(Call& call, const Holder& request, const MPI_Status* status) {
+    const auto& transfer = request.transfer;
+    if (!request.start_shown || transfer.context == trace::ContextId::none) return;
+    const bool plain = !request.has(flag::cancelled | flag::partitioned);
+    if (plain && transfer.operation == Operation::receive) {
+        received(call, transfer, status, request.id);
+    } else if (plain && transfer.operation == Operation::send) {
+        if (sends(transfer)) call.put(event::SendDone{request.id});
+    } else {
+        completed_otherwise(call, request, status);
+    }
+}
 
 /// Gives a collective its number on its communicator.
 inline void count_collective(Call& call, Transfer& transfer) {

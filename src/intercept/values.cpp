@@ -70,7 +70,7 @@ Value& Value::insert(HandleKind kind, std::uint64_t number) {
 }
 
 Holder* Value::complete(const Site& where) {
-    const std::lock_guard lock(lock_);
+    const Guard guard(*this);
     if (auto* holder = latest(); holder != nullptr && orphan_ == nullptr) {
         holder->set(flag::done);
         holder->note(Step::completed, where);
@@ -79,7 +79,7 @@ Holder* Value::complete(const Site& where) {
 }
 
 Holder* Value::holder_at(Word address) {
-    const std::lock_guard lock(lock_);
+    const Guard guard(*this);
     bool guessed = false;
     auto* holder = choose(address, guessed);
     return holder != nullptr ? holder : latest();
@@ -92,24 +92,31 @@ Value::Release Value::stale() {
     if (kind == HandleKind::request &&
         (is_open_mpi ? trace::module_at(number).has_value() : number >> 30U == 1))
         return {};
-    const std::lock_guard lock(lock_);
+    const Guard guard(*this);
     return oldest_ != nullptr || claims_ > 0 || orphan_ != nullptr || ready_made_ ? Release{} : last_release_;
 }
 
 void Value::revive() {
-    const std::lock_guard lock(lock_);
+    const Guard guard(*this);
     last_release_ = {};
 }
 
-void Value::index(Holder& holder) {
+Value::Sharing& Value::sharing() {
     if (!sharing_) sharing_ = std::make_unique<Sharing>();
-    holder.older_here = std::exchange(sharing_->newest_at[key_of(holder.address)], &holder);
-    holder.newer_here = nullptr;
-    if (holder.older_here != nullptr) holder.older_here->newer_here = &holder;
-    holder.indexed = true;
+    return *sharing_;
+}
+
+void Value::index_new_holders() {
+    for (auto* holder = indexed_ ? newest_ : oldest_; holder != nullptr; holder = holder->newer) {
+        holder->older_here = std::exchange(sharing().newest_at[key_of(holder->address)], holder);
+        holder->newer_here = nullptr;
+        if (holder->older_here != nullptr) holder->older_here->newer_here = holder;
+    }
+    indexed_ = true;
 }
 
 void Value::unindex(Holder& holder) {
+    indexed_ = holders_ > 0;
     if (holder.older_here != nullptr) holder.older_here->newer_here = holder.newer_here;
     if (holder.newer_here != nullptr) {
         holder.newer_here->older_here = holder.older_here;
@@ -121,7 +128,7 @@ void Value::unindex(Holder& holder) {
 }
 
 void Value::note_guess(const Holder& holder, std::uint64_t time) {
-    auto*& guess = sharing_->guesses[trace::mix(0, holder.site)];
+    auto*& guess = sharing().guesses[trace::mix(0, holder.site)];
     if (guess == nullptr) {
         guess = &recorder().journal().add<trace::GuessCell>();
         guess->value = number;

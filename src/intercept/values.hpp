@@ -6,9 +6,9 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 
 #include "intercept/functions.hpp"
+#include "intercept/recorder.hpp"
 #include "intercept/sites.hpp"
 #include "trace/flat_map.hpp"
 #include "trace/relaxed.hpp"
@@ -31,7 +31,7 @@ struct Holder : trace::HandleCell {
     Holder* newer = nullptr;
     Holder* older_here = nullptr;  ///< Among those made at the same address.
     Holder* newer_here = nullptr;
-    bool indexed = false;
+
     bool guessed = false;
     bool creation_shown = false;  ///< In the timeline.
     bool start_shown = false;
@@ -54,6 +54,10 @@ private:
     void wait();
     std::atomic<bool> taken_ = false;
 };
+
+inline bool is_serial(HandleKind kind) {
+    return kind == HandleKind::request && Recorder::requests_are_serial();
+}
 
 class Value {
 public:
@@ -100,6 +104,20 @@ public:
     std::atomic<Context*> context = nullptr;
 
 private:
+    class Guard {
+    public:
+        explicit Guard(Value& value) : lock_(is_serial(value.kind) ? nullptr : &value.lock_) {
+            if (lock_ != nullptr) lock_->lock();
+        }
+        Guard(const Guard&) = delete;
+        Guard& operator=(const Guard&) = delete;
+        ~Guard() {
+            if (lock_ != nullptr) lock_->unlock();
+        }
+
+    private:
+        SpinLock* lock_;
+    };
     struct Sharing {
         trace::FlatMap<Holder*> newest_at;
         trace::FlatMap<trace::GuessCell*> guesses;
@@ -118,7 +136,8 @@ private:
     Holder* choose(Word address, bool& guessed);
     void link(Holder& holder);
     void unlink(Holder& holder);
-    void index(Holder& holder);
+    Sharing& sharing();
+    void index_new_holders();
     void unindex(Holder& holder);
     void note_guess(const Holder& holder, std::uint64_t time);
 
@@ -126,6 +145,8 @@ private:
     static std::atomic<const Table*> table_;
     SpinLock lock_;
     bool ready_made_ = false;
+    bool indexed_ = false;  ///< The holders are many, and found through `newest_at`.
+    std::size_t holders_ = 0;
     std::uint32_t claims_ = 0;
     Holder* oldest_ = nullptr;
     Holder* newest_ = nullptr;
@@ -144,34 +165,36 @@ inline Value* Value::find(HandleKind kind, std::uint64_t number) {
 }
 
 inline Holder* Value::choose(Word address, bool& guessed) {
-    if (oldest_ == newest_) return oldest_;
-    auto** here = sharing_->newest_at.find(key_of(address));
-    guessed = here == nullptr;
-    return guessed ? oldest_ : *here;
+    if (holders_ <= 1) return oldest_;
+    if (indexed_) {
+        if (auto** here = sharing_->newest_at.find(key_of(address))) return *here;
+    } else {
+        for (auto* holder = newest_; holder != nullptr; holder = holder->older) {
+            if (holder->address == address) return holder;
+        }
+    }
+    guessed = true;
+    return oldest_;
 }
 
-// Holders are indexed by address only once a value has two of them.
 inline void Value::link(Holder& holder) {
+    constexpr std::size_t few = 16;
     holder.older = newest_;
     holder.newer = nullptr;
-    holder.indexed = false;
-    if (newest_ == nullptr) {
-        oldest_ = newest_ = &holder;
-        return;
-    }
-    if (!newest_->indexed) index(*newest_);
-    index(holder);
-    newest_ = newest_->newer = &holder;
+    (newest_ != nullptr ? newest_->newer : oldest_) = &holder;
+    newest_ = &holder;
+    if (++holders_ > few || indexed_) index_new_holders();
 }
 
 inline void Value::unlink(Holder& holder) {
     (holder.older != nullptr ? holder.older->newer : oldest_) = holder.newer;
     (holder.newer != nullptr ? holder.newer->older : newest_) = holder.older;
-    if (holder.indexed) unindex(holder);
+    --holders_;
+    if (indexed_) unindex(holder);
 }
 
 inline void Value::add(Holder& holder) {
-    const std::lock_guard lock(lock_);
+    const Guard guard(*this);
     if (kind == HandleKind::request && oldest_ != nullptr) ready_made_ = true;
     orphan_ = nullptr;
     link(holder);
@@ -179,7 +202,7 @@ inline void Value::add(Holder& holder) {
 }
 
 inline Holder* Value::claim(Word address) {
-    const std::lock_guard lock(lock_);
+    const Guard guard(*this);
     bool guessed = false;
     auto* holder = choose(address, guessed);
     if (holder == nullptr) return nullptr;
@@ -190,14 +213,14 @@ inline Holder* Value::claim(Word address) {
 }
 
 inline void Value::restore(Holder& holder) {
-    const std::lock_guard lock(lock_);
+    const Guard guard(*this);
     --claims_;
     link(holder);
     if (latest() == nullptr) latest_.store(&holder, std::memory_order_release);
 }
 
 inline bool Value::remove(Holder& holder, const Site* where, std::uint64_t time) {
-    const std::lock_guard lock(lock_);
+    const Guard guard(*this);
     --claims_;
     if (latest() == &holder) latest_.store(newest_, std::memory_order_release);
     if (holder.own_context != nullptr && context.load() == holder.own_context) context = nullptr;

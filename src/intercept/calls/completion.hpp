@@ -11,71 +11,88 @@ struct OnRequests : Timed<Family::request> {
     static constexpr bool folds = Polls;
 };
 
-struct Wait : OnRequests<> {
-    static int run(auto& call, MPI_Request*, MPI_Status*& status) {
-        RequestClaims claims(call, call.output(), 1);
-        claims.want_statuses(status, 1);
-        const int code = call.forward();
-        claims.completed_one(0);
-        return code;
-    }
-};
-
-struct Test : OnRequests<true> {
-    static int run(auto& call, MPI_Request*, const int* flag, MPI_Status*& status) {
-        RequestClaims claims(call, call.output(), 1);
-        claims.want_statuses(status, 1);
-        const int code = call.forward();
-        if (code != MPI_SUCCESS || *flag != 0) claims.completed_one(0);
-        return code;
-    }
-};
-
-/// Waitany and Testany. An index that MPI has not set may be anything, and `completed_one` checks it.
-template <bool Polls>
-struct CompleteAny : OnRequests<Polls> {
+/// Waiting and testing. `Form` knows the arguments: how many statuses there are, whether a test has found
+/// anything, and which requests are complete.
+template <class Form, bool Polls>
+struct Completion : OnRequests<Polls> {
     template <class AnyCall>
-    static int run(AnyCall& call, int count, MPI_Request*, const int* index, auto...) {
-        RequestClaims claims(call, call.output(), count);
-        claims.want_statuses(std::get < Polls ? 4 : 3 > (call.arguments), 1);
-        const int code = call.forward();
-        if (index != nullptr) claims.completed_one(*index);
-        return code;
-    }
-};
+    static int run(AnyCall& call, auto... arguments) {
+        const auto requests = call.output();
+        int count = 1;
+        if constexpr (AnyCall::signature[0] != 'R') count = std::max(0, std::get<0>(call.arguments));
+        auto& statuses = std::get<AnyCall::signature.size() - 1>(call.arguments);
+        Scratch<MPI_Status> own_statuses;
+        const auto supply_statuses = [&] {
+            if (statuses == MPI_STATUSES_IGNORE)
+                statuses = own_statuses.take(Form::has_one_status ? 1 : static_cast<std::size_t>(count));
+        };
+        const auto settle = [&](RequestClaims& claims, int code) {
+            Form::settle(claims, code, statuses != MPI_STATUSES_IGNORE ? statuses : nullptr, arguments...);
+            return code;
+        };
 
-struct Waitall : OnRequests<> {
-    static int run(auto& call, int count, MPI_Request*, MPI_Status*& statuses) {
-        RequestClaims claims(call, call.output(), count);
-        claims.want_statuses(statuses, count);
-        const int code = call.forward();
-        claims.completed_all(code);
-        return code;
-    }
-};
-
-struct Testall : OnRequests<true> {
-    static int run(auto& call, int count, MPI_Request*, const int* flag, MPI_Status*& statuses) {
-        RequestClaims claims(call, call.output(), count);
-        claims.want_statuses(statuses, count);
-        const int code = call.forward();
-        if (code != MPI_SUCCESS || *flag != 0) claims.completed_all(code);
-        return code;
-    }
-};
-
-/// Waitsome and Testsome.
-template <bool Polls>
-struct CompleteSome : OnRequests<Polls> {
-    static int run(auto& call, int count, MPI_Request*, const int* done, const int* indices,
-                   MPI_Status*& statuses) {
-        RequestClaims claims(call, call.output(), count);
-        claims.want_statuses(statuses, count);
-        const int code = call.forward();
-        if (code == MPI_SUCCESS || (recorder().active() && error_class(code) == MPI_ERR_IN_STATUS)) {
-            claims.completed_some(*done, indices);
+        // Most tests find nothing. Where no other thread can be given a released value, they need no claims.
+        if constexpr (Polls) {
+            if (Recorder::requests_are_serial() && requests.pointer != nullptr) {
+                Scratch<MPI_Request> copies;
+                const std::span<const MPI_Request> given(requests.pointer, static_cast<std::size_t>(count));
+                auto* before = copies.take(given.size());
+                before_test(call, given, before);
+                supply_statuses();
+                const int code = call.forward();
+                if (code == MPI_SUCCESS && !Form::found(arguments...)) {
+                    tested_in_vain(call, given);
+                    return code;
+                }
+                RequestClaims claims(call, requests, count, before);
+                return settle(claims, code);
+            }
         }
-        return code;
+        RequestClaims claims(call, requests, count);
+        if (claims.need_statuses()) supply_statuses();
+        const int code = call.forward();
+        if constexpr (Polls) {
+            if (code == MPI_SUCCESS && !Form::found(arguments...)) return code;
+        }
+        return settle(claims, code);
+    }
+};
+
+struct One {
+    static constexpr bool has_one_status = true;
+    static bool found(const MPI_Request*, const int* flag, auto...) { return *flag != 0; }
+    static void settle(RequestClaims& claims, int, const MPI_Status* status, auto...) {
+        claims.completed_one(0, status);
+    }
+};
+
+struct Any {
+    static constexpr bool has_one_status = true;
+    static bool found(int, const MPI_Request*, const int*, const int* flag, auto...) { return *flag != 0; }
+    /// An index that MPI has not set may be anything, and `completed_one` checks it.
+    static void settle(RequestClaims& claims, int, const MPI_Status* status, int, const MPI_Request*,
+                       const int* index, auto...) {
+        if (index != nullptr) claims.completed_one(*index, status);
+    }
+};
+
+struct All {
+    static constexpr bool has_one_status = false;
+    static bool found(int, const MPI_Request*, const int* flag, auto...) { return *flag != 0; }
+    static void settle(RequestClaims& claims, int code, const MPI_Status* statuses, auto...) {
+        claims.completed_all(code, code == MPI_SUCCESS || is_in_status(code) ? statuses : nullptr);
+    }
+    static bool is_in_status(int code) {
+        return recorder().active() && error_class(code) == MPI_ERR_IN_STATUS;
+    }
+};
+
+struct Some {
+    static constexpr bool has_one_status = false;
+    static bool found(int, const MPI_Request*, const int* done, auto...) { return *done > 0; }
+    static void settle(RequestClaims& claims, int code, const MPI_Status* statuses, int, const MPI_Request*,
+                       const int* done, const int* indices, auto...) {
+        if (code == MPI_SUCCESS || All::is_in_status(code)) claims.completed_some(*done, indices, statuses);
     }
 };
 

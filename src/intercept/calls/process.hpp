@@ -15,7 +15,7 @@ struct Init : Timed<> {
         PMPI(Comm_rank)(MPI_COMM_WORLD, &rank);
         PMPI(Comm_size)(MPI_COMM_WORLD, &ranks);
         PMPI(Query_thread)(&level);
-        if (level == MPI_THREAD_MULTIPLE) recorder().allow_threads();
+        recorder().set_thread_level(level == MPI_THREAD_MULTIPLE);
         recorder().set_world(WorldState::initialized);
         define_world(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
         recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
@@ -54,7 +54,7 @@ struct OpenSession : Timed<> {
         add_session(value_of(*session));
         recorder().count_session(1);
         // A session's thread level is not asked for, so the worst is assumed.
-        recorder().allow_threads();
+        recorder().set_thread_level(true);
         MPI_Group world = MPI_GROUP_NULL;
         int rank = 0;
         int ranks = 0;
