@@ -18,9 +18,9 @@ target_compile_definitions(mpitrace PRIVATE $<$<BOOL:${MPITRACE_WERROR}>:MPITRAC
 target_link_libraries(mpitrace PRIVATE mpitrace_trace)
 mpitrace_forbid(mpitrace otf2/otf2.h)
 
-# GCC's `rep stos` and its wide loads of what was just stored in parts each cost a call several nanoseconds.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    target_compile_options(mpitrace PRIVATE -fno-tree-slp-vectorize -mtune=znver2)
+# Otherwise GCC builds a call's description in memory and copies it with wide loads, which wait for the stores.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(mpitrace PRIVATE -fno-tree-slp-vectorize --param=sra-max-scalarization-size-Ospeed=256)
 endif()
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "intercept/misuse.hpp"
 #include "intercept/mpi.hpp"
 #include "intercept/thread.hpp"
 
@@ -19,7 +20,12 @@ public:
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
     ~Call() {
-        if (folding_ || !on_timeline_ || !returned_) finish_unusually();
+        if (folding_ && returned_) {
+            if (on_timeline_) thread.events.fold(site.id, entered_, left_);
+            thread.events.end_poll();
+        } else if (!on_timeline_ || !returned_) [[unlikely]] {
+            finish_unusually();
+        }
         thread.state.call = outer_;
         thread.state.inside = was_inside_;
     }
@@ -34,7 +40,7 @@ public:
     }
 
     template <class Record>
-    [[gnu::always_inline]] void put(Record record) {
+    void put(Record record) {
         unfold();
         thread.events.put(record);
     }
@@ -46,9 +52,9 @@ public:
     void yield_to_callback();
 
 private:
-    [[gnu::always_inline]] void write_entry();
+    void write_entry();
     void write_unfolded();
-    [[gnu::noinline]] void write_failure(int code);
+    void write_failure(int code);
     void finish_unusually();
 
     std::uint64_t entered_;
@@ -72,5 +78,50 @@ public:
 
 /// The site of the application's call at `anchor`.
 Site& site_at(Thread& thread, trace::Anchor anchor, SiteName name, std::uint64_t purpose);
+
+/// For a call from Fortran or from a callback.
+Site& indirect_caller_of(Thread& thread, const Function& called, trace::Anchor anchor);
+
+inline Site& caller_of(Thread& thread, const Function& called, trace::Anchor anchor) {
+    if (thread.state.fortran != nullptr || thread.state.callback != nullptr) [[unlikely]] {
+        return indirect_caller_of(thread, called, anchor);
+    }
+    return *thread.stacks.find(anchor, index_of(called.id), [&called](const auto& trace) {
+        return &site_of_call({called.name, called.family, called.role}, trace, nullptr);
+    });
+}
+
+// The clock is read first: that is slow, and the processor can confirm the stack meanwhile.
+inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor)
+    : entered_(recorder().now()),
+      outer_(std::exchange(caller.state.call, this)),
+      was_inside_(std::exchange(caller.state.inside, true)),
+      on_timeline_(recorder().timeline_has(function.family) && !caller.state.hidden),
+      folding_(function.folds),
+      thread(caller),
+      site(caller_of(caller, function, anchor)) {
+    folding_ ? caller.events.begin_poll(site.id, entered_) : write_entry();
+    if (recorder().finalized() && !function.outlives_finalize) [[unlikely]] {
+        report_misuse({Misuse::call_after_finalize, {}, &site});
+    }
+}
+
+inline void Call::write_entry() {
+    auto& events = thread.events;
+    events.flush_runs();
+    if (!on_timeline_) before_ = events.mark();
+    events.enter(site.id, entered_);
+    after_entry_ = events.mark();
+}
+
+inline void Call::returned(int code) {
+    left_ = recorder().now();
+    if (code != MPI_SUCCESS) [[unlikely]] {
+        write_failure(code);
+    } else if (!folding_) {
+        thread.events.leave(left_);
+    }
+    returned_ = true;
+}
 
 }  // namespace mpitrace::intercept

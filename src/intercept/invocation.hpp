@@ -24,12 +24,11 @@ class Invocation : public Call {
 public:
     static constexpr std::string_view signature = Signature.view();
 
-    [[gnu::always_inline]] Invocation(Thread& caller, const Function& function, trace::Anchor anchor,
-                                      Real real, Arguments... given)
+    Invocation(Thread& caller, const Function& function, trace::Anchor anchor, Real real, Arguments... given)
         : Call(caller, function, anchor), arguments(given...), real_(real) {}
 
     /// Calls MPI, and returns its error code.
-    [[gnu::always_inline]] int forward() {
+    int forward() {
         const int code = std::apply(real_, arguments);
         returned(code);
         return code;
@@ -67,10 +66,8 @@ public:
 
     /// Notes the use of each handle among the arguments, but for the kinds in `Exempt`.
     template <Literal Exempt>
-    [[gnu::always_inline]] void use_arguments() {
-        [&]<std::size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
-            (use_argument<Index, Exempt>(), ...);
-        }
+    void use_arguments() {
+        [&]<std::size_t... Index>(std::index_sequence<Index...>) { (use_argument<Index, Exempt>(), ...); }
         (std::index_sequence_for<Arguments...>());
     }
 
@@ -78,7 +75,7 @@ public:
 
 private:
     template <std::size_t Index, Literal Exempt>
-    [[gnu::always_inline]] void use_argument() {
+    void use_argument() {
         constexpr auto kind = kind_letters.find(signature[Index]);
         constexpr bool gives_context = Index == signature.find_first_of("cwf");
         constexpr bool exempt = Exempt.view().find(signature[Index]) != std::string_view::npos;

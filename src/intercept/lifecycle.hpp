@@ -31,8 +31,76 @@ struct Origin {
     Context* own_context = nullptr;
 };
 
+// The rare turns of a creation.
+Tally& add_tally(Site& site, HandleKind kind);
+void raise_peak(Tally& tally, std::uint64_t live, std::uint64_t time);
+void refill_spare_cells(Thread& thread);
+
+inline std::uint64_t count_up(HandleKind kind, std::uint64_t& counter) {
+    return is_serial(kind) ? ++counter : trace::increment(counter);
+}
+
+inline void count_creation(Holder& holder) {
+    auto* known = holder.made_at->tallies[index_of(holder.kind)].load(std::memory_order_acquire);
+    auto& tally = known != nullptr ? *known : add_tally(*holder.made_at, holder.kind);
+    holder.tally = &tally;
+    holder.serial = count_up(holder.kind, tally.made);
+    const auto live = static_cast<std::int64_t>(holder.serial - trace::peek(tally.released));
+    if (live > static_cast<std::int64_t>(trace::peek(tally.peak.live)))
+        raise_peak(tally, static_cast<std::uint64_t>(live), holder.time);
+}
+
+inline Holder& take_cell(Thread& thread) {
+    if (thread.spare == nullptr) refill_spare_cells(thread);
+    return *std::exchange(thread.spare, thread.spare->older);
+}
+
+/// Marks the handle that this thread last made into `address`, if it is still live.
+inline void note_at(Call& call, HandleKind kind, Word address, Step step) {
+    const auto& recent = call.thread.recent(address);
+    if (recent.address == address && recent.kind == kind && recent.holder != nullptr &&
+        trace::peek(recent.holder->id) == recent.id) {
+        recent.holder->note(step, call.site);
+    }
+}
+
 /// Records a new handle. Returns null for a predefined value, which needs no release.
-Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word address, const Origin& origin = {});
+inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word address,
+                      const Origin& origin = {}) {
+    auto& thread = call.thread;
+    auto& value = Value::get(kind, number);
+    if (value.predefined.load(std::memory_order_relaxed)) return nullptr;
+    note_at(call, kind, address, Step::overwritten);
+
+    auto& holder = take_cell(thread);
+    const auto id = origin.id != trace::HandleId::none ? origin.id : thread.take_id();
+    trace::poke(holder.id, id);
+    trace::poke(holder.flags, origin.flags);
+    trace::poke(holder.steps, 0);
+    holder.value = number;
+    holder.kind = kind;
+    holder.time = call.time();
+    holder.site = call.site.id;
+    holder.parent = origin.parent;
+    holder.members = origin.members;
+    holder.transfer = origin.transfer;
+    holder.held = &value;
+    holder.address = address;
+    holder.made_at = &call.site;
+    holder.own_context = origin.own_context;
+    holder.creation_shown = holder.start_shown = call.on_timeline();
+    count_creation(holder);
+    trace::Journal::show(holder);
+    value.add(holder);
+    thread.recent(address) = {address, &holder, id, kind};
+
+    if (kind == HandleKind::group) {
+        call.put(event::GroupCreated{id, origin.members, origin.parent, origin.second_parent});
+    } else {
+        call.put(event::Created{kind, id});
+    }
+    return &holder;
+}
 
 template <class Handle>
 Holder* create(Call& call, const Variable<Handle>& variable, const Origin& origin = {}) {
@@ -42,7 +110,7 @@ Holder* create(Call& call, const Variable<Handle>& variable, const Origin& origi
 [[gnu::cold]] void check_stale(Call& call, Value& value);
 
 /// Notes that a call uses a handle. Returns null for a value that was never seen.
-[[gnu::always_inline]] inline Value* use(Call& call, HandleKind kind, std::uint64_t number) {
+inline Value* use(Call& call, HandleKind kind, std::uint64_t number) {
     auto* value = Value::find(kind, number);
     if (value == nullptr || value->predefined.load(std::memory_order_relaxed)) return value;
     if (auto* holder = value->latest()) {
@@ -85,10 +153,6 @@ inline void vacate(Thread& thread, Holder& holder) {
     holder.older = std::exchange(thread.spare, &holder);
 }
 
-inline std::uint64_t count_up(HandleKind kind, std::uint64_t& counter) {
-    return is_serial(kind) ? ++counter : trace::increment(counter);
-}
-
 inline void release(Call& call, Holder& holder) {
     holder.awaited_by = 0;
     count_up(holder.kind, holder.tally->released);
@@ -97,9 +161,6 @@ inline void release(Call& call, Holder& holder) {
     if (holder.held->remove(holder, &call.site, call.time())) vacate(call.thread, holder);
     if (context != nullptr) close_context(call, *context);
 }
-
-/// Marks the handle that this thread last made into `address`, if it is still live.
-void note_at(Call& call, HandleKind kind, Word address, Step step);
 
 /// A claim on the handle in one variable. At its end the handle is released if MPI has changed the variable:
 /// a call that fails can still release, and one that succeeds always sets the null handle.

@@ -18,40 +18,6 @@ void set_reduction(Transfer& transfer, MPI_Op op) {
     }
 }
 
-static void put_collective(Call& call, const Transfer& transfer, trace::HandleId request) {
-    call.put(event::Collective{transfer.context, transfer.collective,
-                               static_cast<std::uint32_t>(transfer.root + 3), transfer.sent,
-                               transfer.received, transfer.ordinal, transfer.reduction, transfer.op_handle,
-                               transfer.neighbours, request});
-}
-
-void begin(Call& call, Transfer& transfer, std::uint32_t flags) {
-    call.thread.events.count_progress();
-    if (transfer.context == trace::ContextId::none) return;
-    if (transfer.operation == Operation::collective) {
-        count_collective(call, transfer);
-        return put_collective(call, transfer, trace::HandleId::none);
-    }
-    if (sends(transfer)) {
-        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
-                             trace::HandleId::none, flags});
-    }
-    if (receives(transfer)) {
-        call.put(
-            event::Await{transfer.operation, transfer.context, transfer.source, transfer.receive_tag, flags});
-    }
-}
-
-void post(Call& call, const Transfer& transfer, trace::HandleId request) {
-    if (transfer.context == trace::ContextId::none) return;
-    if (transfer.operation == Operation::collective) return call.put(event::CollectivePosted{request});
-    if (sends(transfer)) {
-        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
-                             request, 0});
-    }
-    if (receives(transfer)) call.put(event::ReceivePosted{receive_id(transfer, request)});
-}
-
 namespace {
 
 void completed_messages(Call& call, const Holder& request, const MPI_Status* status) {

@@ -11,7 +11,7 @@ using trace::Transfer;
 
 /// Also notes the use of the datatype. MPI is not asked about a datatype that may be invalid, since that
 /// would raise an error of our own.
-[[gnu::always_inline]] inline std::uint64_t bytes(Call& call, MPI_Count count, MPI_Datatype datatype) {
+inline std::uint64_t bytes(Call& call, MPI_Count count, MPI_Datatype datatype) {
     auto* value = use(call, HandleKind::datatype, value_of(datatype));
     if (value == nullptr || count <= 0) return 0;
     const auto size = value->detail.load(std::memory_order_relaxed);
@@ -19,11 +19,6 @@ using trace::Transfer;
 }
 
 void set_reduction(Transfer& transfer, MPI_Op op);
-
-/// Before a blocking operation.
-void begin(Call& call, Transfer& transfer, std::uint32_t flags = 0);
-/// Before a request's operation starts.
-void post(Call& call, const Transfer& transfer, trace::HandleId request);
 
 inline bool sends(const Transfer& transfer) { return transfer.destination != no_peer; }
 inline bool receives(const Transfer& transfer) { return transfer.source != no_peer; }
@@ -69,6 +64,45 @@ inline void count_collective(Call& call, Transfer& transfer) {
     if (call.context == nullptr) return;
     transfer.ordinal = call.context->collectives + 1;
     call.context->collectives = transfer.ordinal;
+}
+
+inline void put_collective(Call& call, const Transfer& transfer, trace::HandleId request) {
+    call.put(event::Collective{transfer.context, transfer.collective,
+                               static_cast<std::uint32_t>(transfer.root + 3), transfer.sent,
+                               transfer.received, transfer.ordinal, transfer.reduction, transfer.op_handle,
+                               transfer.neighbours, request});
+}
+
+/// Before a blocking operation.
+inline void begin(Call& call, Transfer& transfer, std::uint32_t flags = 0) {
+    // Otherwise a pool of communicators would set the pace of its own growth.
+    const bool makes_or_frees = transfer.operation == Operation::collective &&
+                                transfer.collective >= trace::CollectiveOp::create_handle;
+    if (!makes_or_frees) call.thread.events.count_progress();
+    if (transfer.context == trace::ContextId::none) return;
+    if (transfer.operation == Operation::collective) {
+        count_collective(call, transfer);
+        return put_collective(call, transfer, trace::HandleId::none);
+    }
+    if (sends(transfer)) {
+        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
+                             trace::HandleId::none, flags});
+    }
+    if (receives(transfer)) {
+        call.put(
+            event::Await{transfer.operation, transfer.context, transfer.source, transfer.receive_tag, flags});
+    }
+}
+
+/// Before a request's operation starts.
+inline void post(Call& call, const Transfer& transfer, trace::HandleId request) {
+    if (transfer.context == trace::ContextId::none) return;
+    if (transfer.operation == Operation::collective) return call.put(event::CollectivePosted{request});
+    if (sends(transfer)) {
+        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
+                             request, 0});
+    }
+    if (receives(transfer)) call.put(event::ReceivePosted{receive_id(transfer, request)});
 }
 
 /// Puts a status of ours in the place of MPI_STATUS_IGNORE.

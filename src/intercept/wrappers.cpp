@@ -35,8 +35,18 @@ constexpr std::array<Function, function_count> functions = {
 #undef MPITRACE_FUNCTION
 };
 
-template <FunctionId Id, class Behaviour, Literal Signature, class Real, class Result, class... Arguments>
-Result wrapper(Arguments... arguments) {
+/// What programs call millions of times. These wrappers are compiled as one piece, which would make the
+/// library too large and too slow to build if it were done for all.
+constexpr bool is_frequent(std::string_view name) {
+    constexpr std::array frequent = {
+        "MPI_Send",    "MPI_Recv",      "MPI_Isend",     "MPI_Irecv",      "MPI_Sendrecv",  "MPI_Wait",
+        "MPI_Waitall", "MPI_Test",      "MPI_Testall",   "MPI_Testany",    "MPI_Iprobe",    "MPI_Allreduce",
+        "MPI_Bcast",   "MPI_Comm_rank", "MPI_Comm_size", "MPI_Group_incl", "MPI_Group_free"};
+    return std::find(frequent.begin(), frequent.end(), name) != frequent.end();
+}
+
+template <FunctionId Id, class Behaviour, Literal Signature, class Real, class... Arguments>
+inline auto record(trace::Anchor anchor, Arguments... arguments) {
     const auto real = reinterpret_cast<Real>(real_functions[index_of(Id)]);
     const auto& called = functions[index_of(Id)];
     auto* thread = Thread::about_to_call(called);
@@ -47,17 +57,32 @@ Result wrapper(Arguments... arguments) {
         }
         return result;
     }
-    Invocation<Signature, Real, Arguments...> call(
-        *thread, called, {__builtin_frame_address(0), __builtin_return_address(0)}, real, arguments...);
+    Invocation<Signature, Real, Arguments...> call(*thread, called, anchor, real, arguments...);
     call.template use_arguments<Behaviour::exempt>();
-    return std::apply(
-        [&](auto&... current) __attribute__((always_inline)) { return Behaviour::run(call, current...); },
-        call.arguments);
+    return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
+}
+
+template <FunctionId Id, class Behaviour, Literal Signature, class Real, class Result, class... Arguments>
+Result wrapper(Arguments... arguments) {
+    return record<Id, Behaviour, Signature, Real>({__builtin_frame_address(0), __builtin_return_address(0)},
+                                                  arguments...);
+}
+
+template <FunctionId Id, class Behaviour, Literal Signature, class Real, class Result, class... Arguments>
+[[gnu::flatten]] Result flat_wrapper(Arguments... arguments) {
+    return record<Id, Behaviour, Signature, Real>({__builtin_frame_address(0), __builtin_return_address(0)},
+                                                  arguments...);
 }
 
 template <FunctionId Id, class Behaviour, Literal Signature, class Result, class... Arguments>
 void* wrapper_like(Result (*real)(Arguments...)) {
-    return reinterpret_cast<void*>(&wrapper<Id, Behaviour, Signature, decltype(real), Result, Arguments...>);
+    if constexpr (is_frequent(functions[index_of(Id)].name)) {
+        return reinterpret_cast<void*>(
+            &flat_wrapper<Id, Behaviour, Signature, decltype(real), Result, Arguments...>);
+    } else {
+        return reinterpret_cast<void*>(
+            &wrapper<Id, Behaviour, Signature, decltype(real), Result, Arguments...>);
+    }
 }
 
 /// For MPI_Pcontrol, whose further arguments MPI ignores.

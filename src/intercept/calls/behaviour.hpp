@@ -50,7 +50,7 @@ struct Frees : Timed<Of> {
 };
 
 /// Forwards a call that makes a request. With `flag::persistent` the operation starts later.
-[[gnu::always_inline]] inline int make_request(auto& call, Origin& origin) {
+inline int make_request(auto& call, Origin& origin) {
     if (origin.id == trace::HandleId::none) origin.id = call.thread.take_id();
     if ((origin.flags & flag::persistent) == 0) {
         origin.flags |= flag::active;

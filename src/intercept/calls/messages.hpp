@@ -28,7 +28,7 @@ struct PointToPoint : Timed<Family::p2p, trace::Role::point_to_point> {
     }
 
     template <class AnyCall>
-    [[gnu::always_inline]] static int communicate(AnyCall& call, Origin& origin) {
+    static int communicate(AnyCall& call, Origin& origin) {
         auto& last = std::get<AnyCall::signature.size() - 1>(call.arguments);
         if constexpr (AnyCall::has('R')) {
             return make_request(call, origin);
