@@ -158,3 +158,13 @@ def test_many_open_handles_take_little_memory(mpi, build):
     cap = [] if build.sanitize else ["prlimit", f"--data={32 << 20}"]
     report = mpi.check("--threads=1", job.folder, prefix=cap)
     assert report.only(rule="request-leak")["count"] == 300000
+
+
+def test_an_archive_of_format_1_stays_readable(mpi):
+    report = mpi.check("--source-root", "/sample", ROOT / "tests/samples/archive-1")
+    assert [(f["rule"], f["call"], f["file"], f["line"], f["ranks"]) for f in report.findings] == [
+        ("group-leak", "MPI_Comm_group", "sample.c", 9, [0, 1]),
+        ("request-leak", "MPI_Irecv", "sample.c", 12, [0]),
+        ("unmatched-send", "MPI_Send", "sample.c", 11, [0])]
+    assert report.only(rule="request-leak")["cause"]["id"] == "cancelled-not-completed"
+    assert (labels(report), report.json["jobs"][0]["whole"]) == (["sample"], True)
