@@ -1,0 +1,84 @@
+"""Runs a command untraced, under mpitrace or under EZTrace, and measures it."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from pathlib import Path
+from typing import Callable, Dict, List, NamedTuple, Sequence, Tuple, TypeVar
+
+UNTRACED, MPITRACE, EZTRACE = "untraced", "mpitrace", "EZTrace"
+
+T = TypeVar("T")
+K = TypeVar("K")
+
+
+class Run(NamedTuple):
+    seconds: float
+    output: str
+    peak_mib: List[float]  # Of each process, least first.
+
+
+class Launcher:
+    def __init__(self, build: Path, scratch: Path) -> None:
+        self.library = build.resolve() / "lib/libmpitrace.so"
+        self.command = str(build.resolve() / "bin/mpitrace")
+        self.scratch = scratch
+        self.folder = scratch / "run"
+        self.environment = dict(
+            os.environ, OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMPI_MCA_pml="ob1",
+            OMPI_MCA_btl="self,vader", OMPI_MCA_oob_tcp_if_include="lo", OMP_NUM_THREADS="1",
+            OPENBLAS_NUM_THREADS="1", MPITRACE_MAX_SIZE="100G")  # No run may be cheap by stopping early.
+
+    def compile(self, name: str) -> str:
+        program = str(self.scratch / name)
+        source = Path(__file__).with_name(name + ".c")
+        subprocess.run(["mpicc.openmpi", "-O2", "-g", str(source), "-o", program], check=True)
+        return program
+
+    def run(self, command: Sequence[str], launcher: Sequence[str] = (), statuses: Sequence[int] = (0,)) -> Run:
+        peaks = self.scratch / "peaks"
+        peaks.write_text("")
+        measured = [*launcher, "/usr/bin/time", "-q", "-a", "-o", str(peaks), "-f", "%M", *command]
+        start = time.perf_counter()
+        result = subprocess.run(measured, cwd=self.folder, env=self.environment, text=True, timeout=900,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        seconds = time.perf_counter() - start
+        if result.returncode not in statuses:
+            raise SystemExit(f"{' '.join(measured)} failed with {result.returncode}:\n{result.stdout[-2000:]}")
+        return Run(seconds, result.stdout, sorted(int(kib) / 1024 for kib in peaks.read_text().split()))
+
+    def job(self, tool: str, *command: str, files: Sequence[Tuple[str, str]] = ()) -> Run:
+        """Runs on 2 ranks in an empty folder, which stays until the next job."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir()
+        for name, text in files:
+            (self.folder / name).write_text(text)
+        launcher = ["mpirun.openmpi", "--oversubscribe", "-n", "2"]
+        if tool == MPITRACE:
+            launcher = ["env", f"LD_PRELOAD={self.library}", *launcher]
+        run = self.run(["eztrace", "-t", "openmpi", *command] if tool == EZTRACE else command, launcher)
+        if tool != UNTRACED and not any(self.folder.glob("*/**/*.otf2")):
+            raise SystemExit(f"{tool} left no archive of {command[0]}:\n{run.output[-2000:]}")
+        return run
+
+
+def interleave(rounds: int, cases: Sequence[K], measure: Callable[[K], T]) -> Dict[K, List[T]]:
+    """Takes the cases in turn, so that a slow minute of the machine hits them all."""
+    results: Dict[K, List[T]] = {case: [] for case in cases}
+    for _ in range(rounds):
+        for case in cases:
+            results[case].append(measure(case))
+    return results
+
+
+def spread(values: Sequence[float], digits: int) -> str:
+    """The median, then the least and the most."""
+    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f}-{max(values):.{digits}f})"
+
+
+def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
+    print(f"\n{title}\n")
+    for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]:
+        print("| " + " | ".join(row) + " |", flush=True)

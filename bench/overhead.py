@@ -1,0 +1,153 @@
+"""Measures what mpitrace costs, against an untraced run and against EZTrace. Prints Markdown tables."""
+
+import argparse
+import math
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+from statistics import median
+from typing import Dict, List, Sequence
+
+from launch import EZTRACE, MPITRACE, UNTRACED, Launcher, Run, interleave, print_table, spread
+
+TOOLS = [UNTRACED, MPITRACE, EZTRACE]
+CALLS_PER_ITERATION = {"self": 3, "halo": 17, "pingpong": 2, "allreduce": 1, "polling": 1, "groups": 2}
+EVENTS_PER_SELF_ITERATION = 2 * 14  # On both ranks.
+
+
+def number(pattern: str, text: str) -> float:
+    match = re.search(pattern, text, re.M)
+    if not match:
+        raise SystemExit(f"no '{pattern}' in:\n{text[-2000:]}")
+    return float(match.group(1))
+
+
+def added(values: Dict[str, List[float]], tool: str) -> float:
+    return median(values[tool]) - median(values[UNTRACED])
+
+
+class Benchmark:
+    def __init__(self, launcher: Launcher, rounds: int, quick: bool) -> None:
+        self.launcher = launcher
+        self.rounds = rounds
+        self.quick = quick
+        self.callcost = launcher.compile("callcost")
+        self.live_requests = launcher.compile("live_requests")
+
+    def size(self, full: int) -> int:
+        return max(1, full // 200) if self.quick else full
+
+    def calls(self) -> None:
+        per_call = [["workload", *TOOLS, "added, against EZTrace"]]
+        whole = [per_call[0]]
+        ratios = {}
+        peer = {}
+        for workload, calls in CALLS_PER_ITERATION.items():
+            iterations = str(self.size(math.ceil(2_000_000 / calls)))
+            runs = interleave(self.rounds, TOOLS,
+                              lambda tool: self.launcher.job(tool, self.callcost, workload, iterations))
+            ns = {tool: [number(rf"^{workload} \d+ (\S+)", run.output) for run in runs[tool]] for tool in TOOLS}
+            seconds = {tool: [run.seconds for run in runs[tool]] for tool in TOOLS}
+            # EZTrace does not trace group calls, so they are set against what it adds in `self`.
+            peer[workload] = peer["self"] if workload == "groups" else added(ns, EZTRACE)
+            ratios[workload] = added(ns, MPITRACE) / peer[workload]
+            per_call.append([workload, *(spread(ns[tool], 0) for tool in TOOLS), f"{ratios[workload]:.2f}"])
+            if workload != "groups":
+                whole.append([workload, *(spread(seconds[tool], 2) for tool in TOOLS),
+                              f"{added(seconds, MPITRACE) / added(seconds, EZTRACE):.2f}"])
+        mean = abs(math.prod(list(ratios.values())[:4])) ** 0.25
+        per_call.append(["geometric mean of the first four", "", "", "", f"{mean:.2f}"])
+        print_table("Nanoseconds a call", per_call)
+        print_table("Seconds for the whole job, writing the archive included", whole)
+
+    def hpcc(self, tool: str) -> float:
+        lines = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
+        lines = re.sub(r"^\d+(?= +Ns$)", "200" if self.quick else "2000", lines, flags=re.M)
+        self.launcher.job(tool, "hpcc", files=[("hpccinf.txt", re.sub(r"^2(?= +Ps$)", "1", lines, flags=re.M))])
+        # It prints no total, but writes this file from just after MPI_Init to just before MPI_Finalize.
+        born, written = subprocess.check_output(
+            ["stat", "-c", "%.6W %.6Y", str(self.launcher.folder / "hpccoutf.txt")], text=True).split()
+        return float(written) - float(born)
+
+    def lammps(self, tool: str) -> float:
+        script = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
+        script = re.sub(r"^run.*", f"run {self.size(2500)}", script, flags=re.M)
+        run = self.launcher.job(tool, "lmp", "-in", "in.melt", files=[("in.melt", script)])
+        return number(r"^Loop time of (\S+)", run.output)
+
+    def programs(self) -> None:
+        rows = [["program", *TOOLS, "mpitrace / untraced"]]
+        for name, rounds, measure in [
+                ("hpcc, inside the program", self.rounds, self.hpcc),
+                ("LAMMPS melt, inside the program", self.rounds, self.lammps),
+                ("an empty job, start to end", 3 * self.rounds - 2,
+                 lambda tool: self.launcher.job(tool, self.live_requests).seconds)]:
+            seconds = interleave(rounds, TOOLS, measure)
+            rows.append([name, *(spread(seconds[tool], 3) for tool in TOOLS),
+                         f"{median(seconds[MPITRACE]) / median(seconds[UNTRACED]):.3f}"])
+        print_table("Seconds for programs", rows)
+
+    def memory(self) -> None:
+        rows = [["job", "a rank", "the rank that also finishes the archive"]]
+        for name, command in [(f"self, {3 * n:,} calls", [self.callcost, "self", str(n)])
+                              for n in map(self.size, (700_000, 7_000_000))] + [
+                (f"{self.size(1_000_000):,} live requests", [self.live_requests, str(self.size(1_000_000))])]:
+            untraced = self.launcher.job(UNTRACED, *command).peak_mib
+            traced = self.launcher.job(MPITRACE, *command).peak_mib
+            rows.append([name, *(f"{after - before:.0f}" for before, after in zip(untraced, traced))])
+        print_table("MiB added to the peak resident memory", rows)
+
+    def read(self, *command: str) -> Run:
+        return self.launcher.run([*command, "mpitrace-out/latest/traces.otf2"], statuses=(0, 1))
+
+    def analysis(self) -> None:
+        self.launcher.job(MPITRACE, self.callcost, "self", str(self.size(20_000_000 // EVENTS_PER_SELF_ITERATION)))
+        events = sum(map(int, re.findall(r"# Events: (\d+)", self.read("otf2-print", "-G").output)))
+        commands = {"otf2-print --silent": ["otf2-print", "--silent"],
+                    "mpitrace check": [self.launcher.command, "check"],
+                    "mpitrace profile": [self.launcher.command, "profile"]}
+        runs = interleave(self.rounds, list(commands), lambda name: self.read(*commands[name]))
+        seconds = {name: [run.seconds for run in runs[name]] for name in commands}
+        print_table(f"Reading {events:,} events", [["command", "seconds", "against otf2-print", "MiB"]] + [
+            [f"`{name}`", spread(seconds[name], 2),
+             f"{median(seconds[name]) / median(seconds['otf2-print --silent']):.2f}",
+             f"{max(run.peak_mib[0] for run in runs[name]):.0f}"] for name in commands])
+
+    def scaling(self) -> None:
+        def trace_and_check(command: Sequence[str]) -> List[float]:
+            return [self.launcher.job(MPITRACE, *command).seconds, self.read(self.launcher.command, "check").seconds]
+
+        rows = [["ten times the", "traced job, seconds", "ratio", "check, seconds", "ratio"]]
+        for name, command, full in [("events", [self.callcost, "self"], 7_000_000),
+                                    ("live requests with one value", [self.live_requests], 1_000_000)]:
+            sizes = [self.size(full // 10), self.size(full)]
+            runs = interleave(min(3, self.rounds), sizes, lambda size: trace_and_check([*command, str(size)]))
+            row = [name]
+            for step in range(2):
+                small, large = (median(run[step] for run in runs[size]) for size in sizes)
+                row += [f"{small:.2f} to {large:.2f}", f"{large / small:.1f}"]
+            rows.append(row)
+        print_table("Scaling", rows)
+
+
+def main() -> None:
+    parts = ["calls", "programs", "memory", "analysis", "scaling"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--quick", action="store_true", help="one tiny round: shows only that it runs")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; all if none")
+    options = parser.parse_args()
+    if options.rounds < 1 or not set(options.parts) <= set(parts):
+        parser.error(f"expected at least one round, and parts among {', '.join(parts)}")
+    rounds = 1 if options.quick else options.rounds
+    print(f"2 ranks, {rounds} interleaved rounds; the median, with the least and the most in brackets.")
+    with tempfile.TemporaryDirectory(prefix="mpitrace-bench-") as scratch:
+        benchmark = Benchmark(Launcher(options.build, Path(scratch)), rounds, options.quick)
+        for part in options.parts or parts:
+            getattr(benchmark, part)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+#include <random>
+
+#include "catch.hpp"
+#include "recorded_job.hpp"
+#include "trace/error.hpp"
+
+using namespace mpitrace;
+using namespace mpitrace::trace;
+
+namespace {
+
+std::vector<std::uint64_t> numbers_of(event::Event record) {
+    std::vector<std::uint64_t> numbers = {record.index()};
+    std::visit(
+        [&](auto& any) {
+            std::apply([&](auto... field) { (numbers.push_back(event::to_bits(field)), ...); }, any.fields());
+        },
+        record);
+    return numbers;
+}
+
+template <std::size_t... Type>
+event::Event random_event(std::mt19937_64& random, std::index_sequence<Type...>) {
+    auto record = std::array{event::Event(std::in_place_index<Type>)...}.at(random() % sizeof...(Type));
+    const auto fill = [&]<class... Field>(Field&... field) {
+        ((field = static_cast<Field>(random() >> random() % 64)), ...);
+    };
+    std::visit([&](auto& any) { std::apply(fill, any.fields()); }, record);
+    return record;
+}
+
+}  // namespace
+
+TEST_CASE("events of every type and width read back as written, across drains and rewinds") {
+    RecordedJob job(1U << 16U);  // The smallest buffer.
+    std::mt19937_64 random(7);
+    std::vector<event::Event> expected;
+    const auto write = [&](std::size_t count) {
+        for (; count > 0; --count) {
+            expected.push_back(
+                random_event(random, std::make_index_sequence<std::variant_size_v<event::Event>>()));
+            std::visit([&](auto record) { job.events.put(record); }, expected.back());
+        }
+    };
+    for (int round = 0; round < 40; ++round) {
+        write(random() % 300);
+        const auto mark = job.events.mark();
+        const auto kept = expected.size();
+        write(random() % 600);
+        job.events.rewind(mark);
+        expected.resize(kept);
+    }
+    const auto found = job.read_events();
+    REQUIRE(found.size() == expected.size());
+    CHECK(std::equal(found.begin(), found.end(), expected.begin(),
+                     [](auto a, auto b) { return numbers_of(a) == numbers_of(b); }));
+    CHECK(job.times_full == 1);
+}
+
+TEST_CASE("alternating polls fold into one record for each site") {
+    RecordedJob job;
+    for (std::uint64_t time = 100; time < 100'100; time += 10)
+        job.events.fold(SiteId{time % 20 == 0 ? 0U : 1U}, time, time + 3);
+    CHECK(job.ledger().threads.at(0)->run_count == 2);
+    job.events.flush_runs();
+    const auto found = job.read_events();
+    REQUIRE(found.size() == 2);
+    const auto first = std::get<event::Fold>(found[0]);
+    CHECK(first.calls == 5000);
+    CHECK(first.inside == 15'000);
+    CHECK(first.span == 99'983);
+}
+
+TEST_CASE("cells stay in place and readable as the ledger grows") {
+    RecordedJob job;
+    const auto site = job.journal.add_site("MPI_Isend", Family::p2p, Role::point_to_point, {});
+    std::vector<HandleCell*> cells;
+    for (std::uint64_t id = 1; id <= 20'000; ++id) {
+        cells.push_back(&job.journal.add<HandleCell>());
+        cells.back()->id = HandleId{id};
+        cells.back()->site = site;
+        Journal::show(*cells.back());
+    }
+    cells.front()->type = CellType::vacant;
+    const auto ledger = job.ledger();
+    REQUIRE(ledger.handles.size() == 19'999);
+    CHECK(ledger.handles.front()->id == HandleId{2});
+    CHECK(ledger.handles.back()->id == HandleId{20'000});
+}
+
+TEST_CASE("a stopped journal says why once, and keeps later writes out of its file") {
+    RecordedJob job;
+    job.events.put(event::SendDone{HandleId{1}});
+    job.journal.stop("the disk is full");
+    job.journal.stop("again");
+    for (int more = 0; more < 200'000; ++more) job.events.put(event::SendDone{HandleId{2}});
+    job.journal.seal(Ending::exited, 0, true);
+    CHECK(job.stops == std::vector<std::string>{"the disk is full"});
+    CHECK(job.ledger().header.ending == Ending::cut_short);
+    CHECK(job.read_events().size() == 1);
+}
+
+TEST_CASE("a sealed ledger is refused if any byte of it changes") {
+    RecordedJob job(1U << 16U);
+    job.journal.seal(Ending::exited, 0, true);
+    auto image = read_file(job.folder / "0.ledger", UINT64_MAX);
+    image.resize(job.ledger().header.used);
+    std::size_t refused = 0;
+    for (auto& byte : image) {
+        byte ^= 1;
+        try {
+            const Ledger altered("altered", image);
+        } catch (const Error&) {
+            ++refused;
+        }
+        byte ^= 1;
+    }
+    CHECK(refused == image.size());
+}
