@@ -26,6 +26,10 @@ void ClockFit::add(const Ledger& receipt) {
     const auto [entry, added] = domains_.try_emplace(header.clock);
     auto& domain = entry->second;
     if (reference_ == nullptr) reference_ = &domain;
+    if (added) {
+        domain.number = static_cast<std::uint32_t>(domains_.size() - 1);
+        domain.origin = header.first.ticks;
+    }
     // Both readings come from one rank: processes can share a counter and differ in their other clocks.
     if (added || header.last.ticks - header.first.ticks > domain.last.ticks - domain.first.ticks) {
         domain.source = header.clock_source;
@@ -34,6 +38,29 @@ void ClockFit::add(const Ledger& receipt) {
     }
     domain.begin = std::min(domain.begin, receipt.conversion->begin);
     domain.end = std::max(domain.end, receipt.conversion->end);
+    for (const auto* meeting : receipt.meetings) {
+        sightings_.push_back({meeting->id, domain.number,
+                              meeting->before != 0 ? difference(meeting->before, domain.origin) : -never,
+                              meeting->after != 0 ? difference(meeting->after, domain.origin) : never});
+    }
+}
+
+void ClockFit::fit() {
+    auto sightings = std::move(sightings_);
+    if (domains_.size() < 2) return;
+    std::vector<Domain*> numbered(domains_.size());
+    for (auto& [clock, domain] : domains_) numbered[domain.number] = &domain;
+    for (auto& sighting : sightings) {
+        sighting.before = nominal_ns(*numbered[sighting.clock], sighting.before);
+        sighting.after = nominal_ns(*numbered[sighting.clock], sighting.after);
+    }
+    const auto corrections = align_clocks(static_cast<std::uint32_t>(numbered.size()), std::move(sightings));
+    for (auto* domain : numbered) domain->correction = corrections[domain->number];
+}
+
+double ClockFit::nominal_ns(const Domain& domain, double since_origin) const {
+    return difference(domain.first.real_ns, reference_->first.real_ns) +
+           (since_origin + difference(domain.origin, domain.first.ticks)) / domain.ticks_per_ns();
 }
 
 std::uint64_t ClockFit::ticks_per_second() const {
@@ -43,8 +70,8 @@ std::uint64_t ClockFit::ticks_per_second() const {
 std::int64_t ClockFit::offset(std::uint64_t clock, std::uint64_t ticks) const {
     const auto& domain = domains_.at(clock);
     if (&domain == reference_) return 0;
-    const double ns = difference(domain.first.real_ns, reference_->first.real_ns) +
-                      difference(ticks, domain.first.ticks) / domain.ticks_per_ns();
+    const double nominal = nominal_ns(domain, difference(ticks, domain.origin));
+    const double ns = nominal + domain.correction.at(nominal);
     const auto common =
         reference_->first.ticks + static_cast<std::uint64_t>(nearest(ns * reference_->ticks_per_ns()));
     return static_cast<std::int64_t>(common - ticks);

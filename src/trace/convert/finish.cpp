@@ -1,6 +1,6 @@
 #include "trace/convert/finish.hpp"
 
-#include <utility>
+#include <optional>
 
 #include "trace/convert/attributes.hpp"
 #include "trace/convert/call_tree.hpp"
@@ -24,28 +24,41 @@ fs::path fresh_staging(const JobFolder& job) {
     return staging;
 }
 
+/// What has to be known before anything is written. Receipts are read twice rather than kept, so that memory
+/// does not grow with their sum.
+struct Survey {
+    Survey(const JobFolder& job, std::uint32_t ranks) : longest_list(ranks) {
+        for (std::uint32_t rank = 0; rank < ranks; ++rank) {
+            const auto receipt = Ledger::read(job.receipt(rank));
+            longest_list = std::max({longest_list, receipt.sites.size(), receipt.contexts.size()});
+            if (receipt.conversion == nullptr) continue;
+            clocks.add(receipt);
+            if (!first_converted) first_converted = rank;
+        }
+        if (!first_converted) throw Error(job.journal(), "no rank's journal can be read");
+        clocks.fit();
+    }
+
+    ClockFit clocks;
+    std::size_t longest_list;
+    std::optional<std::uint32_t> first_converted;
+};
+
 class Finisher {
 public:
     Finisher(const JobFolder& job, std::uint32_t ranks)
         : job_(job),
           ranks_(ranks),
+          survey_(job, ranks),
           staging_(fresh_staging(job)),
-          archive_(staging_, Otf2Archive::Part::global),
+          archive_(staging_, Otf2Archive::Part::global, survey_.longest_list),
           definitions_(archive_),
           markers_(archive_.check(OTF2_Archive_GetMarkerWriter(archive_.get()))),
           call_tree_(definitions_),
           communicators_(ranks) {}
 
-    // Receipts are read twice rather than kept, so that memory does not grow with their sum.
     void run() {
-        bool described = false;
-        for (std::uint32_t rank = 0; rank < ranks_; ++rank) {
-            const auto receipt = Ledger::read(job_.receipt(rank));
-            if (receipt.conversion == nullptr) continue;
-            clocks_.add(receipt);
-            if (!std::exchange(described, true)) describe_job(receipt);
-        }
-        if (!described) throw Error(job_.journal(), "no rank's journal can be read");
+        describe_job(Ledger::read(job_.receipt(*survey_.first_converted)));
         define_vocabulary();
         for (std::uint32_t rank = 0; rank < ranks_; ++rank) add_rank(Ledger::read(job_.receipt(rank)));
         communicators_.define(definitions_);
@@ -70,9 +83,9 @@ private:
     }
 
     void define_vocabulary() {
-        const auto [begin, end] = clocks_.extent();
-        definitions_.write(OTF2_GlobalDefWriter_WriteClockProperties, clocks_.ticks_per_second(), begin,
-                           end - begin + 1, clocks_.real_time(begin));
+        const auto [begin, end] = survey_.clocks.extent();
+        definitions_.write(OTF2_GlobalDefWriter_WriteClockProperties, survey_.clocks.ticks_per_second(),
+                           begin, end - begin + 1, survey_.clocks.real_time(begin));
         const auto string = [&](std::string_view text) { return definitions_.string(text); };
         for (const auto name : reduction_names) string(name);
         definitions_.write(OTF2_GlobalDefWriter_WriteParadigm, OTF2_PARADIGM_MPI, string("MPI"),
@@ -130,7 +143,8 @@ private:
         const auto sites = call_tree_.add(receipt);
         write_mappings(
             job_, receipt,
-            {sites, communicators_.add(receipt), definitions_.string(receipt.text(Topic::program))}, clocks_);
+            {sites, communicators_.add(receipt), definitions_.string(receipt.text(Topic::program))},
+            survey_.clocks, survey_.longest_list);
         for (std::uint32_t thread = 0; thread < receipt.locations.size(); ++thread) {
             const auto id = location_of(header.rank, thread);
             definitions_.write(
@@ -174,8 +188,8 @@ private:
                 text += "; " + std::to_string(receipt.conversion->leaks - receipt.markers.size()) +
                         " more are not marked";
             }
-            const auto time =
-                leak->time + static_cast<std::uint64_t>(clocks_.offset(receipt.header.clock, leak->time));
+            const auto time = leak->time + static_cast<std::uint64_t>(
+                                               survey_.clocks.offset(receipt.header.clock, leak->time));
             const auto thread = leak->thread < receipt.locations.size() ? leak->thread : 0U;
             archive_.check(OTF2_MarkerWriter_WriteMarker(
                 markers_, time, 0, static_cast<OTF2_MarkerRef>(leak->kind), OTF2_MARKER_SCOPE_LOCATION,
@@ -195,13 +209,13 @@ private:
 
     const JobFolder& job_;
     std::uint32_t ranks_;
+    Survey survey_;
     fs::path staging_;
     Otf2Archive archive_;
     Definitions definitions_;
     OTF2_MarkerWriter* markers_;
     CallTree call_tree_;
     Communicators communicators_;
-    ClockFit clocks_;
     Registry<OTF2_StringRef> hosts_;
     Checksums checksums_;
     std::uint64_t balance_ = 0;

@@ -34,9 +34,9 @@ std::map<OTF2_MappingType, std::vector<std::uint32_t>> tables_of(const Ledger& r
 }  // namespace
 
 // An archive of its own for each rank, because OTF2 searches a list of all the locations that it has opened.
-void write_mappings(const JobFolder& job, const Ledger& receipt, const GlobalIds& ids,
-                    const ClockFit& clocks) {
-    Otf2Archive archive(job.root(), Otf2Archive::Part::locations);
+void write_mappings(const JobFolder& job, const Ledger& receipt, const GlobalIds& ids, const ClockFit& clocks,
+                    std::uint64_t longest_list) {
+    Otf2Archive archive(job.root(), Otf2Archive::Part::locations, longest_list);
     archive.check(OTF2_Archive_OpenDefFiles(archive.get()));
     const auto tables = tables_of(receipt, ids);
     for (std::uint32_t thread = 0; thread < receipt.locations.size(); ++thread) {

@@ -14,7 +14,7 @@ struct GlobalIds {
 };
 
 /// Writes the local definitions of a rank's locations: mapping tables and clock offsets.
-void write_mappings(const JobFolder& job, const Ledger& receipt, const GlobalIds& ids,
-                    const ClockFit& clocks);
+void write_mappings(const JobFolder& job, const Ledger& receipt, const GlobalIds& ids, const ClockFit& clocks,
+                    std::uint64_t longest_list);
 
 }  // namespace mpitrace::trace

@@ -1,5 +1,6 @@
 #include "trace/convert/otf2_archive.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -12,8 +13,12 @@ namespace {
 
 // From this size on OTF2 writes a chunk without copying it.
 constexpr std::uint64_t event_chunk = 4U << 20U;
-// A group of all ranks, or a mapping table, has to fit in one chunk. Pages that stay unused cost nothing.
-constexpr std::uint64_t definition_chunk = OTF2_CHUNK_SIZE_MAX;
+
+// A list has to fit in one chunk. OTF2 clears a whole chunk for each location that it writes or reads, so
+// a larger one than needed would be most of the cost of a job with many ranks.
+std::uint64_t definition_chunk(std::uint64_t longest_list) {
+    return std::clamp(10 * longest_list + 1024, OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
+}
 
 // OTF2 reports a failure of a file's last write only here, and returns success.
 thread_local OTF2_ErrorCode first_error = OTF2_SUCCESS;
@@ -81,11 +86,12 @@ constexpr OTF2_CollectiveCallbacks secondary = [] {
 
 }  // namespace
 
-Otf2Archive::Otf2Archive(std::filesystem::path folder, Part part)
+Otf2Archive::Otf2Archive(std::filesystem::path folder, Part part, std::uint64_t longest_list)
     : folder_(std::move(folder)), earlier_callback_(OTF2_Error_RegisterCallback(remember_error, nullptr)) {
     first_error = OTF2_SUCCESS;
-    archive_ = check(OTF2_Archive_Open(folder_.c_str(), "traces", OTF2_FILEMODE_WRITE, event_chunk,
-                                       definition_chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE));
+    archive_ =
+        check(OTF2_Archive_Open(folder_.c_str(), "traces", OTF2_FILEMODE_WRITE, event_chunk,
+                                definition_chunk(longest_list), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE));
     check(OTF2_Archive_SetFlushCallbacks(archive_, &always_flush, nullptr));
     check(OTF2_Archive_SetMemoryCallbacks(archive_, &one_chunk, nullptr));
     check(part == Part::global

@@ -16,7 +16,9 @@ public:
         global,     ///< The anchor, global definitions and markers. It makes `folder/traces`.
     };
 
-    Otf2Archive(std::filesystem::path folder, Part part);
+    /// `longest_list` counts the entries of the largest group or mapping table. All who write an archive's
+    /// definitions must give the same number.
+    Otf2Archive(std::filesystem::path folder, Part part, std::uint64_t longest_list = 0);
     Otf2Archive(const Otf2Archive&) = delete;
     Otf2Archive& operator=(const Otf2Archive&) = delete;
     /// Abandons an archive that was not closed: OTF2 frees a buffer twice when it closes after a failed

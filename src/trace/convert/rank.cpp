@@ -40,9 +40,10 @@ public:
           target_(target),
           archive_(target.root(), Otf2Archive::Part::locations),
           locations_(open_locations()),
-          counters_(locations_.front()) {
+          counters_(locations_.front()),
+          meetings_(ledger.header) {
         for (std::uint32_t thread = 0; thread < ledger.threads.size(); ++thread) {
-            timelines_.emplace_back(ledger, thread, locations_[thread], counters_);
+            timelines_.emplace_back(ledger, thread, locations_[thread], counters_, meetings_);
             result_.progress += ledger.threads[thread]->progress;
         }
     }
@@ -139,6 +140,7 @@ private:
             const auto time = std::clamp(handle->time, result_.begin, result_.end);
             receipt.add(MarkerCell{{}, time, handle->site, handle->thread, handle->kind});
         }
+        for (const auto& meeting : std::move(meetings_).take()) receipt.add(meeting);
         receipt.add(result_);
         receipt.write(target_.receipt(ledger_.header.rank));
     }
@@ -148,6 +150,7 @@ private:
     Otf2Archive archive_;
     std::deque<Location> locations_;
     Counters counters_;
+    MeetingSampler meetings_;
     std::deque<Timeline> timelines_;
     ConversionCell result_;
 };

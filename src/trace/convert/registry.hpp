@@ -35,7 +35,7 @@ public:
 
     OTF2_StringRef string(std::string_view text) {
         const auto known = strings_.size();
-        const auto id = strings_.id(std::string(text));
+        const auto id = strings_.id(std::string(text.substr(0, longest_string)));
         if (id == known) write(OTF2_GlobalDefWriter_WriteString, id, strings_[id].c_str());
         return id;
     }
@@ -60,6 +60,9 @@ public:
     }
 
 private:
+    /// A record has to fit in the smallest chunk, and the name of a C++ function has no bound.
+    static constexpr std::size_t longest_string = OTF2_CHUNK_SIZE_MIN / 2;
+
     const Otf2Archive& archive_;
     OTF2_GlobalDefWriter* writer_;
     Registry<std::string> strings_;

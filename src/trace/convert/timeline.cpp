@@ -9,8 +9,14 @@ constexpr std::uint64_t end_of_time = std::uint64_t{1} << 62U;
 
 }  // namespace
 
-Timeline::Timeline(const Ledger& ledger, std::uint32_t thread, Location& location, Counters& counters)
-    : ledger_(ledger), thread_(thread), reader_(ledger, thread), out_(location), counters_(counters) {}
+Timeline::Timeline(const Ledger& ledger, std::uint32_t thread, Location& location, Counters& counters,
+                   MeetingSampler& meetings)
+    : ledger_(ledger),
+      thread_(thread),
+      reader_(ledger, thread),
+      out_(location),
+      counters_(counters),
+      meetings_(meetings) {}
 
 std::optional<std::uint64_t> Timeline::next_time() {
     if (!reader_.more()) return std::nullopt;
@@ -95,6 +101,8 @@ void Timeline::on(const event::Fail& record) {
 void Timeline::leave() {
     const auto& open = calls_.back();
     if (open.transfer && open.transfer->operation == Operation::collective) {
+        const auto* comm = context(open.transfer->context, HandleKind::comm).cell;
+        if (comm != nullptr && !failed_) meetings_.collective(*comm, *open.transfer, open.since, time_);
         end_collective(*open.transfer, HandleId::none);
     } else if (open.transfer && open.transfer->reduction != 0) {
         out_.with(Attribute::op, open.transfer->reduction)

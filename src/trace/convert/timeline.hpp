@@ -5,6 +5,7 @@
 
 #include "trace/convert/counters.hpp"
 #include "trace/convert/location.hpp"
+#include "trace/convert/meetings.hpp"
 #include "trace/journal/event_reader.hpp"
 
 namespace mpitrace::trace {
@@ -21,7 +22,8 @@ struct PendingCall {
 /// Turns one thread's journal events into OTF2 events. Damage throws Error, and what came before it stands.
 class Timeline {
 public:
-    Timeline(const Ledger& ledger, std::uint32_t thread, Location& location, Counters& counters);
+    Timeline(const Ledger& ledger, std::uint32_t thread, Location& location, Counters& counters,
+             MeetingSampler& meetings);
 
     /// The time of the next event, if there is one.
     std::optional<std::uint64_t> next_time();
@@ -88,6 +90,7 @@ private:
     EventReader reader_;
     Location& out_;
     Counters& counters_;
+    MeetingSampler& meetings_;
     std::uint64_t time_ = 0;
     std::vector<OpenCall> calls_;
     bool returned_ = false;  ///< The innermost call has returned, and its results are being read.

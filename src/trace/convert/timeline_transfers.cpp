@@ -39,6 +39,7 @@ void Timeline::on(const event::Send& send) {
     const auto [comm, index] = context(send.comm, HandleKind::comm);
     if (comm == nullptr || !is_peer(*comm, send.destination)) return;
     balance_ += message_hash(*comm, true, send.destination, send.tag);
+    meetings_.message(*comm, true, send.destination, time_);
     if (send.request == HandleId::none) {
         out_.write(OTF2_EvtWriter_MpiSend, time_, send.destination, index, send.tag, send.bytes);
     } else {
@@ -77,6 +78,7 @@ void Timeline::on(const event::Receive& receive) {
         return;
     }
     balance_ -= message_hash(*comm, false, receive.source, receive.tag);
+    meetings_.message(*comm, false, receive.source, time_);
     if (receive.request == HandleId::none) {
         out_.write(OTF2_EvtWriter_MpiRecv, time_, receive.source, index, receive.tag, receive.bytes);
     } else {

@@ -77,6 +77,7 @@ enum class CellType : std::uint32_t {
     conversion,
     location,
     marker,
+    meeting,
 };
 
 struct Cell {
@@ -310,6 +311,14 @@ struct MarkerCell : Cell {
     SiteId site{};
     std::uint16_t thread = 0;
     HandleKind kind{};
+};
+
+/// This rank's part in a message or a collective. No rank's `before` is truly later than another's `after`.
+struct MeetingCell : Cell {
+    static constexpr CellType tag = CellType::meeting;
+    std::uint64_t id = 0;      ///< The same on all its ranks.
+    std::uint64_t before = 0;  ///< 0 if no other rank waits for this one.
+    std::uint64_t after = 0;   ///< 0 if this one waits for no other.
 };
 
 static_assert(std::endian::native == std::endian::little, "journals are little-endian");

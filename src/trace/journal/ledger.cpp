@@ -121,6 +121,7 @@ void Ledger::add(const Cell& cell) {
         case CellType::misuse: return misuses.push_back(&as<MisuseCell>(cell));
         case CellType::location: return locations.push_back(&as<LocationCell>(cell));
         case CellType::marker: return markers.push_back(&as<MarkerCell>(cell));
+        case CellType::meeting: return meetings.push_back(&as<MeetingCell>(cell));
         case CellType::conversion: conversion = &as<ConversionCell>(cell); return;
     }
     require(false, "a cell's type is unknown");

@@ -59,6 +59,7 @@ public:
     const ConversionCell* conversion = nullptr;
     std::vector<const LocationCell*> locations;
     std::vector<const MarkerCell*> markers;
+    std::vector<const MeetingCell*> meetings;
 
 private:
     void read_header();
