@@ -53,14 +53,23 @@ bool is_alive(const JobFolder& job, std::uint32_t rank) {
            kill(static_cast<pid_t>(header.pid), 0) == 0;
 }
 
+/// Throws Error if the rank's journal is node-local and not on this host.
+void require_reachable(const JobFolder& job, std::uint32_t rank) {
+    const auto path = job.ledger(rank);
+    if (path.parent_path() != job.journal() && !fs::exists(path)) {
+        throw Error(path, "the journal is on another host's storage; run `mpitrace recover` there");
+    }
+}
+
 /// What most ranks say, so that one damaged header does not decide it.
 std::uint32_t job_size(const JobFolder& job, const std::set<std::uint32_t>& present) {
     std::map<std::uint32_t, std::uint32_t> votes;
     std::string cause = job.journal().string() + ": no rank has written a journal";
     for (const auto rank : present) {
         for (const auto& path : {job.receipt(rank), job.ledger(rank)}) {
-            if (!fs::exists(path)) continue;
             try {
+                if (path != job.receipt(rank)) require_reachable(job, rank);
+                if (!fs::exists(path)) continue;
                 ++votes[Ledger::read(path).header.ranks];
                 break;
             } catch (const Error& error) {
@@ -123,9 +132,7 @@ private:
 
     Ledger read_ledger(std::uint32_t rank) {
         const auto path = job_.ledger(rank);
-        if (path.parent_path() != job_.journal() && !fs::exists(path)) {
-            throw Error(path, "the journal is on another host's storage; run `mpitrace recover` there");
-        }
+        require_reachable(job_, rank);
         const bool alive = is_alive(job_, rank);
         auto ledger = Ledger::read(path);
         auto& header = ledger.header;
