@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS read/*.cpp analyse/*.cpp report/*.cpp commands/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS read/*.cpp analyse/*.cpp gate/*.cpp report/*.cpp commands/*.cpp)
 add_library(mpitrace_analyzer STATIC ${sources})
 target_include_directories(mpitrace_analyzer PUBLIC .)
 target_compile_definitions(mpitrace_analyzer PRIVATE MPITRACE_VERSION="${PROJECT_VERSION}")

@@ -32,6 +32,11 @@ RankPart check_rank(const Job& job, Rank rank) {
 void assign_to_job(Finding& finding, std::size_t job) {
     finding.jobs = {{job, finding.count, finding.ranks}};
     for (auto& example : finding.examples) example.job = job;
+    if (finding.tallies.empty()) {
+        for (const auto rank : finding.ranks.list())
+            finding.add_tally({0, rank, rank, finding.most_on_one_rank});
+    }
+    for (auto& tally : finding.tallies) tally.job = job;
 }
 
 void note_missing_ranks(JobReport& report) {
@@ -71,12 +76,22 @@ bool CheckResult::any_readable() const {
     return std::any_of(jobs.begin(), jobs.end(), [](const auto& job) { return job.readable; });
 }
 
+void CheckResult::set_aside(std::vector<Finding>& list, const std::function<bool(Finding&)>& accepted) {
+    std::vector<Finding> kept;
+    for (auto& finding : findings) (accepted(finding) ? list : kept).push_back(std::move(finding));
+    findings = std::move(kept);
+}
+
+bool CheckResult::whole() const {
+    return !jobs.empty() && problems.empty() &&
+           std::all_of(jobs.begin(), jobs.end(), [](const auto& job) { return job.whole(); });
+}
+
 Verdict CheckResult::verdict() const {
     if (std::any_of(findings.begin(), findings.end(), [](const auto& finding) { return finding.fails; })) {
         return Verdict::findings;
     }
-    const bool whole = std::all_of(jobs.begin(), jobs.end(), [](const auto& job) { return job.whole(); });
-    return whole && !jobs.empty() && problems.empty() ? Verdict::clean : Verdict::inconclusive;
+    return whole() ? Verdict::clean : Verdict::inconclusive;
 }
 
 int CheckResult::exit_status() const {

@@ -1,6 +1,8 @@
 // Runs every rule over some jobs.
 #pragma once
 
+#include <functional>
+
 #include "analyse/endings.hpp"
 #include "analyse/finding.hpp"
 
@@ -25,14 +27,35 @@ struct JobReport {
     [[nodiscard]] const std::string& title() const;
 };
 
+/// How much one line of a suppression file matched.
+struct SuppressionUse {
+    std::string file;
+    std::size_t line = 0;
+    std::string text;
+    std::uint64_t findings = 0;
+    std::uint64_t count = 0;
+};
+
 struct CheckResult {
     std::vector<JobReport> jobs;
     std::vector<Finding> findings;      ///< Ranked.
     std::vector<SiteUsage> call_sites;  ///< Each that made a handle, with its worst rank; highest peak first.
     std::vector<std::string> problems;  ///< Reasons beyond any one job to be inconclusive.
     std::vector<std::string> remarks;   ///< Shown, with no bearing on the verdict.
+    std::vector<std::string> warnings;  ///< The same, but worth mending.
+
+    /// What the gate took out of `findings`.
+    std::vector<Finding> suppressed;
+    std::vector<Finding> ignored;
+    std::vector<Finding> baselined;
+    std::vector<SuppressionUse> suppressions;
+
+    /// Moves the findings that are `accepted` to one of the lists above.
+    void set_aside(std::vector<Finding>& list, const std::function<bool(Finding&)>& accepted);
 
     [[nodiscard]] bool any_readable() const;
+    /// Whether there are jobs, and all of each was seen.
+    [[nodiscard]] bool whole() const;
     [[nodiscard]] Verdict verdict() const;
     /// 0 for clean, 1 for findings, 3 for inconclusive.
     [[nodiscard]] int exit_status() const;

@@ -46,7 +46,17 @@ std::string Finding::debug_hint() const {
 void Finding::assign_to(Rank rank) {
     ranks = RankSet(rank);
     most_on_one_rank = count;
+    tallies = {{0, rank, rank, count}};
     for (auto& example : examples) example.rank = rank;
+}
+
+void Finding::add_tally(const Tally& tally) {
+    if (!tallies.empty() && tallies.back().job == tally.job && tallies.back().each == tally.each &&
+        tallies.back().last + 1 == tally.first) {
+        tallies.back().last = tally.last;
+    } else {
+        tallies.push_back(tally);
+    }
 }
 
 void Finding::add_history(const HistoryEntry& entry) {
@@ -75,6 +85,7 @@ void Finding::merge(Finding other) {
     count += other.count;
     ranks.add(other.ranks);
     jobs.insert(jobs.end(), other.jobs.begin(), other.jobs.end());
+    for (const auto& tally : other.tallies) add_tally(tally);
     if (kind != other.kind) kind.reset();
     for (auto& example : other.examples) {
         if (examples.size() < most_examples) examples.push_back(std::move(example));

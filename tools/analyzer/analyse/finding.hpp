@@ -73,6 +73,14 @@ struct JobShare {
     RankSet ranks;
 };
 
+/// Consecutive ranks of one job, on which a finding has the same count.
+struct Tally {
+    std::size_t job = 0;
+    Rank first = 0;
+    Rank last = 0;
+    std::uint64_t each = 0;
+};
+
 /// One rule at one call stack.
 struct Finding {
     static constexpr std::size_t most_examples = 4;
@@ -84,6 +92,9 @@ struct Finding {
     std::uint64_t most_on_one_rank = 0;  ///< Of one job.
     RankSet ranks;
     std::vector<JobShare> jobs;
+    std::vector<Tally> tallies;
+    std::string fingerprint;   ///< The same from one commit to the next.
+    std::string_view novelty;  ///< Against a baseline, "new" or "worse".
 
     std::optional<HandleKind> kind;
     std::vector<Example> examples;
@@ -104,6 +115,7 @@ struct Finding {
 
     /// Says that all of `count` is on this rank.
     void assign_to(Rank rank);
+    void add_tally(const Tally& tally);
     void add_history(const HistoryEntry& entry);
     void add_candidate(const Site& candidate);
     void merge(Finding other);

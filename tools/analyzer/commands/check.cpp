@@ -1,5 +1,6 @@
 #include "commands/check.hpp"
 
+#include <algorithm>
 #include <set>
 #include <stdexcept>
 
@@ -51,6 +52,15 @@ Options CheckOptions::options() {
         {"--format", &formats_, "FORMAT[=FILE]",
          "One of " + names + "; repeat it for several (default: text)"},
         {"-o,--output", &output_, "FILE", "Write the report to FILE"},
+        {"--fail-on", &gate_settings_.fail_on, "RULES",
+         "The rules that fail the gate: names, error, warning or none, with commas (default: error)"},
+        {"--ignore", &gate_settings_.ignore, "RULES", "Leave out the findings of these rules"},
+        {"--suppressions", &gate_settings_.suppressions, "FILE",
+         "Leave out the findings that FILE matches; may be repeated"},
+        {"--gen-suppressions", &gen_suppressions_, "", "Print a suppression file for the findings"},
+        {"--baseline", &gate_settings_.baseline, "FILE", "Report only what is new or worse than in FILE"},
+        {"--write-baseline", &gate_settings_.write_baseline, "FILE",
+         "Accept the findings, and list them in FILE"},
         source_root_option(source_root_),
         {"--call-sites", &call_sites_, "", "List the peak and trend of every call site that made a handle"},
     };
@@ -59,7 +69,10 @@ Options CheckOptions::options() {
 std::vector<std::pair<const Format*, std::string>> CheckOptions::reports() const {
     std::vector<std::pair<const Format*, std::string>> reports;
     std::set<std::filesystem::path> taken;
-    for (const auto& request : formats_.empty() ? std::vector<std::string>{"text"} : formats_) {
+    auto requests = formats_;
+    if (gen_suppressions_) requests.emplace_back("suppressions");
+    if (requests.empty()) requests.emplace_back("text");
+    for (const auto& request : requests) {
         const auto equals = request.find('=');
         auto file = equals == std::string::npos ? output_ : request.substr(equals + 1);
         if (file == "-") file.clear();
@@ -74,16 +87,43 @@ std::vector<std::pair<const Format*, std::string>> CheckOptions::reports() const
         !taken.contains(std::filesystem::path(output_ == "-" ? "" : output_).lexically_normal())) {
         reports.emplace_back(&format_named("text"), output_);
     }
+    const auto summary = step_summary_file();
+    const auto for_github = [](const auto& report) { return report.first->name == "github"; };
+    if (!summary.empty() && !taken.contains(std::filesystem::path(summary).lexically_normal()) &&
+        std::any_of(reports.begin(), reports.end(), for_github)) {
+        reports.emplace_back(&format_named("markdown"), summary);
+    }
     return reports;
 }
 
-void CheckOptions::validate() const { static_cast<void>(reports()); }
+void CheckOptions::protect_gate_files() const {
+    const auto resolved = [](const std::string& file) {
+        std::error_code error;
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(file, error), error);
+    };
+    auto files = gate_settings_.suppressions;
+    files.insert(files.end(), {gate_settings_.baseline, gate_settings_.write_baseline});
+    for (const auto& report : reports()) {
+        for (const auto& file : files) {
+            if (file.empty() || report.second.empty() || resolved(file) != resolved(report.second)) continue;
+            throw std::runtime_error("a report would overwrite " + file + ": give it a file of its own");
+        }
+    }
+}
+
+void CheckOptions::validate() {
+    protect_gate_files();
+    gate_.emplace(gate_settings_);
+}
 
 CheckResult CheckOptions::check(const std::vector<JobPath>& jobs) const {
-    return check_jobs(jobs, SourceRoot(source_root_));
+    auto result = check_jobs(jobs, SourceRoot(source_root_));
+    gate_.value().apply(result);
+    return result;
 }
 
 int CheckOptions::report(const CheckResult& result) const {
+    for (const auto& line : gate_.value().write_baseline(result)) print_error(line);
     for (const auto& [format, file] : reports()) {
         Output output(file);
         format->write(result, {output.colour(), call_sites_}, output.stream());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/command.hpp"
+#include "gate/gate.hpp"
 #include "report/formats.hpp"
 
 namespace mpitrace::analyzer {
@@ -15,8 +16,8 @@ bool report_unreadable(const CheckResult& result);
 class CheckOptions {
 public:
     Options options();
-    /// Throws for bad usage. It is quick, so call it before any long work.
-    void validate() const;
+    /// Throws for bad usage. It reads the gate's files, so call it first, and before any long work.
+    void validate();
     [[nodiscard]] CheckResult check(const std::vector<JobPath>& jobs) const;
     /// Writes each report that was asked for, and returns check's exit status.
     [[nodiscard]] int report(const CheckResult& result) const;
@@ -24,7 +25,11 @@ public:
 private:
     /// Each format with its file, which is empty for stdout.
     [[nodiscard]] std::vector<std::pair<const Format*, std::string>> reports() const;
+    void protect_gate_files() const;
 
+    GateSettings gate_settings_;
+    std::optional<Gate> gate_;
+    bool gen_suppressions_ = false;
     std::vector<std::string> formats_;
     std::string output_;
     std::string source_root_;

@@ -133,6 +133,22 @@ void add_open_handles(Lines& lines, const Finding& open) {
     if (open.usage && !open.usage->ceiling_text.empty()) lines.push_back("    " + open.usage->ceiling_text);
 }
 
+/// What the gate's options changed.
+std::string gate_text(const CheckResult& result) {
+    std::size_t failing = 0;
+    bool by_severity = true;
+    for (const auto& finding : result.findings) {
+        failing += finding.fails ? 1 : 0;
+        by_severity = by_severity && finding.fails == (finding.rule->severity == Severity::error);
+    }
+    std::string text;
+    if (!by_severity) text += fmt::format("; {} chosen by --fail-on", failing);
+    if (!result.suppressed.empty()) text += fmt::format("; {} suppressed", result.suppressed.size());
+    if (!result.ignored.empty()) text += fmt::format("; {} ignored", result.ignored.size());
+    if (!result.baselined.empty()) text += fmt::format("; {} in the baseline", result.baselined.size());
+    return text;
+}
+
 }  // namespace
 
 std::string headline_of(const Finding& finding) {
@@ -202,9 +218,12 @@ std::string conclusion_of(const CheckResult& result) {
     text += errors == 0 ? "no errors" : counted(errors, "error");
     if (warnings > 0) text += " and " + counted(warnings, "warning");
     text += " in " + counted(result.jobs.size(), "job");
-    if (partial == 0) return text;
-    if (result.jobs.size() == 1) return text + ", which was not seen whole";
-    return text + fmt::format(", of which {} {} not seen whole", partial, partial == 1 ? "was" : "were");
+    if (partial > 0 && result.jobs.size() == 1) {
+        text += ", which was not seen whole";
+    } else if (partial > 0) {
+        text += fmt::format(", of which {} {} not seen whole", partial, partial == 1 ? "was" : "were");
+    }
+    return text + gate_text(result);
 }
 
 }  // namespace mpitrace::analyzer

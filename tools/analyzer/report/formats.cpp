@@ -6,8 +6,10 @@ namespace mpitrace::analyzer {
 
 std::span<const Format> all_formats() {
     static const std::vector<Format> formats = {
-        {"text", write_text},
-        {"json", write_json},
+        {"text", write_text},         {"json", write_json},
+        {"sarif", write_sarif},       {"junit", write_junit},
+        {"gitlab", write_gitlab},     {"github", write_github},
+        {"markdown", write_markdown}, {"suppressions", write_suppressions},
     };
     return formats;
 }

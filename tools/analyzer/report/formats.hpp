@@ -24,5 +24,11 @@ const Format& format_named(std::string_view name);
 
 void write_text(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
 void write_json(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
+void write_sarif(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
+void write_junit(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
+void write_gitlab(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
+void write_github(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
+void write_markdown(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
+void write_suppressions(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
 
 }  // namespace mpitrace::analyzer

@@ -93,6 +93,8 @@ Json finding_json(const Finding& finding, const CheckResult& result) {
     add_handles(json, finding);
     json["message"] = finding.message();
     json["fails"] = finding.fails;
+    json["fingerprint"] = text_or_null(finding.fingerprint);
+    if (!finding.novelty.empty()) json["baseline"] = finding.novelty;
     if (!finding.cycle.empty()) json["cycle"] = finding.cycle;
     json["cause"] = finding.cause ? Json{{"id", finding.cause->id}, {"text", finding.cause->text}} : Json();
     json["fix"] = text_or_null(finding.fix);
@@ -158,6 +160,21 @@ Json job_json(const JobReport& job) {
              })}};
 }
 
+Json accepted_json(const Finding& finding) {
+    Json json = {
+        {"rule", finding.rule->name}, {"count", finding.count}, {"fingerprint", finding.fingerprint}};
+    json.update(json_of(*finding.site, false));
+    return json;
+}
+
+Json suppression_json(const SuppressionUse& use) {
+    return {{"file", use.file},
+            {"line", use.line},
+            {"text", use.text},
+            {"findings", use.findings},
+            {"count", use.count}};
+}
+
 Json call_site_json(const SiteUsage& site) {
     auto json = json_of(*site.site, false);
     json["kind"] = handle_kind_names.at(index_of(site.kind));
@@ -183,7 +200,12 @@ Json json_of(const CheckResult& result) {
              list_of(result.findings, [&](const Finding& finding) { return finding_json(finding, result); })},
             {"jobs", list_of(result.jobs, job_json)},
             {"call_sites", list_of(result.call_sites, call_site_json)},
+            {"suppressed", list_of(result.suppressed, accepted_json)},
+            {"ignored", list_of(result.ignored, accepted_json)},
+            {"baselined", list_of(result.baselined, accepted_json)},
+            {"suppressions", list_of(result.suppressions, suppression_json)},
             {"problems", result.problems},
+            {"warnings", result.warnings},
             {"remarks", result.remarks}};
 }
 

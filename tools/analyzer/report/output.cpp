@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
 #include <iostream>
 
 #include "report/terminal.hpp"
@@ -9,9 +10,14 @@
 
 namespace mpitrace::analyzer {
 
+std::string step_summary_file() {
+    const char* file = std::getenv("GITHUB_STEP_SUMMARY");
+    return file != nullptr ? file : "";
+}
+
 Output::Output(std::string file) : name_(file == "-" ? "" : std::move(file)) {
     if (name_.empty()) return;
-    file_.open(name_, std::ios::binary);
+    file_.open(name_, std::ios::binary | (name_ == step_summary_file() ? std::ios::app : std::ios::trunc));
     if (!file_) trace::throw_system_error(name_);
 }
 

@@ -5,7 +5,11 @@
 
 namespace mpitrace::analyzer {
 
+/// The file that GitHub Actions shows as the summary of this step; empty elsewhere.
+std::string step_summary_file();
+
 /// Where a report goes: a file, or stdout if the name is empty or "-". Failures throw trace::Error.
+/// A file is replaced, except that the step summary is added to.
 class Output {
 public:
     explicit Output(std::string file);

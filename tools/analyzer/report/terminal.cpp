@@ -38,7 +38,10 @@ std::size_t harmless_length(std::string_view text) {
 std::string printable(std::string_view text) {
     std::string result;
     while (!text.empty()) {
-        if (const auto length = harmless_length(text)) {
+        // GitHub's runner obeys a line of its log that starts with "::", or has "##[" anywhere.
+        const bool command = text.starts_with("##[") ||
+                             (text.starts_with("::") && result.find_first_not_of(' ') == std::string::npos);
+        if (const auto length = command ? 0 : harmless_length(text)) {
             result += text.substr(0, length);
             text.remove_prefix(length);
         } else {

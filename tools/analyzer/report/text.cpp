@@ -51,6 +51,8 @@ public:
         out_ << '\n';
         for (const auto& remark : result_.remarks)
             out_ << paint_(Style::note, "note: ") << printable(remark) << '\n';
+        for (const auto& warning : result_.warnings)
+            out_ << paint_(Style::warning, "warning: ") << printable(warning) << '\n';
         for (const auto& problem : result_.problems)
             out_ << paint_(Style::warning, "problem: ") << printable(problem) << '\n';
         out_ << "mpitrace: " << paint_(styles.at(index_of(result_.verdict())), conclusion_of(result_))

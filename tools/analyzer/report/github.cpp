@@ -1,0 +1,37 @@
+// Workflow commands, which GitHub Actions turns into annotations.
+#include <ostream>
+
+#include "report/details.hpp"
+#include "report/diagnostics.hpp"
+#include "report/formats.hpp"
+#include "report/terminal.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+std::string data(std::string_view text) {
+    return percent_encoded(text, [](char c) { return c == '%' || c == '\n'; });
+}
+
+std::string property(std::string_view text) {
+    return percent_encoded(printable(text), [](char c) { return c == '%' || c == ':' || c == ','; });
+}
+
+}  // namespace
+
+void write_github(const CheckResult& result, const ReportSettings& /*settings*/, std::ostream& out) {
+    for (const auto& diagnostic : diagnostics_of(result)) {
+        out << "::" << diagnostic.level() << ' ';
+        const auto* place = diagnostic.place;
+        if (place != nullptr && !place->file.empty() && !place->file.starts_with('/')) {
+            out << "file=" << property(place->file) << ",line=" << place->line << ',';
+        }
+        out << "title=mpitrace " << diagnostic.rule->name << "::" << data(diagnostic.text()) << '\n';
+    }
+    for (const auto& warning : result.warnings)
+        out << "::warning title=mpitrace::" << data(printable(warning)) << '\n';
+    for (const auto& remark : result.remarks) out << "note: " << printable(remark) << '\n';
+    out << "mpitrace: " << conclusion_of(result) << '\n';
+}
+
+}  // namespace mpitrace::analyzer
