@@ -47,6 +47,7 @@ tsan)
 esac
 [[ " $* " != *" --slow "* ]] || packages+=(slow)
 scripts/packages.sh "${packages[@]}"
+scripts/sarif-schema.sh
 
 if [[ $name == tsan ]]; then
     # The recorder is under test; the plain command reads its traces.

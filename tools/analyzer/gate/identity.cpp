@@ -48,7 +48,8 @@ std::string plain_name(std::string_view function) {
     std::string name;
     std::size_t depth = 0;
     for (auto rest = function; !rest.empty();) {
-        if (const auto length = operator_length(rest)) {
+        const bool starts_word = name.empty() || name.back() == ':' || depth > 0;
+        if (const auto length = starts_word ? operator_length(rest) : 0) {
             if (depth == 0) name += rest.substr(0, length);
             rest.remove_prefix(length);
             continue;

@@ -9,7 +9,7 @@
 namespace mpitrace::analyzer {
 namespace {
 
-std::string data(std::string_view text) {
+std::string command_text(std::string_view text) {
     return percent_encoded(text, [](char c) { return c == '%' || c == '\n'; });
 }
 
@@ -26,10 +26,10 @@ void write_github(const CheckResult& result, const ReportSettings& /*settings*/,
         if (place != nullptr && !place->file.empty() && !place->file.starts_with('/')) {
             out << "file=" << property(place->file) << ",line=" << place->line << ',';
         }
-        out << "title=mpitrace " << diagnostic.rule->name << "::" << data(diagnostic.text()) << '\n';
+        out << "title=mpitrace " << diagnostic.rule->name << "::" << command_text(diagnostic.text()) << '\n';
     }
     for (const auto& warning : result.warnings)
-        out << "::warning title=mpitrace::" << data(printable(warning)) << '\n';
+        out << "::warning title=mpitrace::" << command_text(printable(warning)) << '\n';
     for (const auto& remark : result.remarks) out << "note: " << printable(remark) << '\n';
     out << "mpitrace: " << conclusion_of(result) << '\n';
 }
