@@ -15,7 +15,7 @@ struct Channel {
     CommId comm = CommId::none;
     std::int32_t tag = 0;
 
-    auto operator<=>(const Channel&) const = default;
+    auto operator<=>(const Channel&) const = default;  // NOLINT(modernize-use-nullptr): misread by Clang 14
 };
 
 struct Traffic {
