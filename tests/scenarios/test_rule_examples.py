@@ -11,7 +11,9 @@ EXAMPLES = {rule: (severity.lower(), code)
             for rule, severity, code in ENTRY.findall((ROOT / "docs/rules.md").read_text())}
 # The first four end the job, or MPI may end it for them. A leaked message could explain an unmatched send.
 ALONE = ["stale-handle", "start-active-request", "call-after-finalize", "missing-finalize", "unmatched-send"]
-TOGETHER = [rule for rule in EXAMPLES if rule not in [*ALONE, "deadlock", "session-leak"]]
+# MPICH over UCX aborts in MPI_Finalize if a window is left.
+NEEDS = {"session-leak": "MPI_Session_init", "win-leak": "openmpi"}
+TOGETHER = [rule for rule in EXAMPLES if rule not in [*ALONE, *NEEDS, "deadlock"]]
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +44,7 @@ def test_failing_examples(mpi, program):
 
 
 @pytest.mark.parametrize("rule", [
-    *ALONE, pytest.param("session-leak", marks=pytest.mark.needs("MPI_Session_init"))])
+    *ALONE, *(pytest.param(rule, marks=pytest.mark.needs(need)) for rule, need in NEEDS.items())])
 def test_a_failing_example_that_needs_its_own_job(mpi, program, rule):
     report = mpi.run(program, f"-{rule}", status=None).report
     severity = EXAMPLES[rule][0]
