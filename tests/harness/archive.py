@@ -23,12 +23,12 @@ if "group" in [entry.name for entry in otf2.definitions.InterComm._fields]:
     otf2.definitions.InterComm._fields = (name, *own)
 
 
-def validate(anchor, matched=True):
+def validate(anchor, matched=True, timeout=TIME_LIMIT):
     """Both free readers accept the archive and, if `matched`, each send has its receive.
 
     Returns the number of messages sent.
     """
-    printed = subprocess.run(["otf2-print", "-Werror", anchor], capture_output=True, timeout=TIME_LIMIT)
+    printed = subprocess.run(["otf2-print", "-Werror", anchor], capture_output=True, timeout=timeout)
     assert (printed.returncode, printed.stderr.decode(errors="replace")) == (0, "")
     text = printed.stdout.decode(errors="replace")
     with otf2.reader.open(str(anchor)) as reader:

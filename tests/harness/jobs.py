@@ -114,8 +114,8 @@ class Job(Process):
     def count_calls(self):
         return count_calls(self.anchor)
 
-    def validate(self, matched=True):
-        return validate(self.anchor, matched)
+    def validate(self, matched=True, timeout=TIME_LIMIT):
+        return validate(self.anchor, matched, timeout)
 
     def assert_findings(self, case=None):
         """The findings are exactly those that the sources' comments expect, and the status says so."""

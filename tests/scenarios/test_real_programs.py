@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.needs("openmpi4"), pytest.mark.any_mpi]
 def assert_clean(job):
     assert job.messages == []
     assert (job.report.errors, job.report.status) == ([], 0)
-    return job.validate()
+    return job.validate(timeout=900)  # Millions of events are printed.
 
 
 @pytest.mark.slow
