@@ -143,6 +143,7 @@ def test_files_as_people_save_them(check, job, saved, form):
     ("suppressions", 'comm-leak file="a', "a quote is not closed"),
     ("suppressions", "comm-leak file=src\\a.c", "a backslash can only start"),
     ("suppressions", "comm-leak frame=top", "frame is 'any' or 'reported'"),
+    ("suppressions", "\x1b[32m# note\x1b[0m", "remove the terminal's colour codes"),
     ("suppressions", "a\0b", "this is not text"),
     ("suppressions", "mpitrace-suppressions 2", "this is format 2"),
     ("baseline", "mpitrace-baseline 2", "this is format 2"),

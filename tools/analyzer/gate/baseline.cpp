@@ -32,6 +32,7 @@ std::vector<Load> loads_of(const std::vector<const Finding*>& findings) {
         }
     }
     std::vector<Load> loads;
+    loads.reserve(by_rank.size());
     for (auto& rank : by_rank) loads.push_back(std::move(rank.second));
     return loads;
 }

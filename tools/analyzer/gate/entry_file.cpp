@@ -49,6 +49,7 @@ public:
     /// Fills in the text and the fields, and adds the comment.
     void scan(EntryLine& line) {
         if (rest_.find('\0') != std::string_view::npos) fail("this is not text: save the file as UTF-8");
+        if (rest_.find("\033[") != std::string_view::npos) fail("remove the terminal's colour codes");
         skip_blanks();
         const auto whole = rest_;
         while (!at_end()) {
