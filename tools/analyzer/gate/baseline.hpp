@@ -17,6 +17,7 @@ public:
         std::string rule;
         std::string call;
 
+        // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 takes the 0 that this compares with for a pointer.
         auto operator<=>(const Key&) const = default;
     };
 
