@@ -38,4 +38,17 @@ endif()
 # An entry point has to jump to its wrapper, not call it: the wrapper takes its caller to be the application.
 set_source_files_properties(entry_points.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-stack-protector")
 
-install(TARGETS mpitrace LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+# Each MPI's build has its own folder, where `mpitrace run` finds it. The link leads to the last one installed.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -w -E -dM -x c++ ${mpi_include_flags} mpi_headers.hpp
+                WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+if(macros MATCHES "#define OMPI_MAJOR_VERSION ([0-9]+)")
+    set(own_folder mpitrace/openmpi${CMAKE_MATCH_1})
+else()
+    set(own_folder mpitrace/mpich)
+endif()
+set(link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libmpitrace.so)
+set_target_properties(mpitrace PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${own_folder})
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+file(CREATE_LINK ${own_folder}/libmpitrace.so ${link} SYMBOLIC)
+install(TARGETS mpitrace LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/${own_folder})
+install(FILES ${link} DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <climits>
+#include <cstdlib>
 #include <numeric>
 
 #include "mpitrace/vocabulary.hpp"
@@ -22,6 +23,11 @@ std::array<char, PATH_MAX> first_directory{};
     if (getcwd(first_directory.data(), first_directory.size()) == nullptr) first_directory = {'.'};
     errno = saved;
 }
+
+// The pytest test that started this process. One that runs within it does not speak for the whole job.
+const char* starting_test = nullptr;
+
+[[gnu::constructor]] void remember_test() { starting_test = std::getenv("PYTEST_CURRENT_TEST"); }
 
 std::string normalized(std::string_view text) {
     std::string plain;
@@ -129,6 +135,10 @@ Settings Settings::read() {
             if (settings.error.empty())
                 settings.error = std::string(text.substr(0, 200)) + " is invalid: expected " + expected;
         }
+    }
+    if (settings.label.empty() && starting_test != nullptr) {
+        const std::string_view test = starting_test;
+        settings.label = test.substr(0, test.rfind(" ("));  // Without the phase, such as " (call)".
     }
     // Another library's constructor can start MPI before ours has run.
     if (first_directory[0] == '\0') remember_directory();

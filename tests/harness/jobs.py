@@ -137,7 +137,9 @@ class Mpi:
 
     def environment(self, **more):
         """The environment in which this MPI's launcher works."""
-        return {**os.environ, **LAUNCH, **LAUNCH_FOR.get(self.build.mpi, {}),
+        # The library would label every job with the name of our own test.
+        inherited = {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
+        return {**inherited, **LAUNCH, **LAUNCH_FOR.get(self.build.mpi, {}),
                 **(SANITIZERS if self.build.sanitize else {}), **more}
 
     @contextlib.contextmanager

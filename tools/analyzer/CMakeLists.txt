@@ -1,12 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS read/*.cpp analyse/*.cpp gate/*.cpp report/*.cpp commands/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS read/*.cpp analyse/*.cpp gate/*.cpp report/*.cpp launch/*.cpp
+     commands/*.cpp)
 add_library(mpitrace_analyzer STATIC ${sources})
 target_include_directories(mpitrace_analyzer PUBLIC .)
 target_compile_definitions(mpitrace_analyzer PRIVATE MPITRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpitrace_analyzer PUBLIC mpitrace_trace OTF2::OTF2 fmt::fmt nlohmann_json::nlohmann_json)
 mpitrace_forbid(mpitrace_analyzer mpi.h)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(launch/builds.cpp PROPERTIES COMPILE_DEFINITIONS MPITRACE_BIN_TO_LIB="${bin_to_lib}")
 
 add_executable(mpitrace_command main.cpp)
 set_target_properties(mpitrace_command PROPERTIES OUTPUT_NAME mpitrace)

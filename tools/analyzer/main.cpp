@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "commands/command.hpp"
+#include "commands/threads.hpp"
 #include "read/fold.hpp"
 #include "report/terminal.hpp"
 
@@ -63,22 +64,35 @@ void add_option(CLI::App& app, const Option& option) {
     if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
 }
 
+/// Where an option keeps a command's list of arguments, if it does.
+std::vector<std::string>* argument_list(const Option& option) {
+    const auto* list = std::get_if<std::vector<std::string>*>(&option.target);
+    return list != nullptr && !option.names.starts_with('-') ? *list : nullptr;
+}
+
 int run(int argc, char** argv) {
     CLI::App app("Checks and profiles the MPI jobs that libmpitrace.so recorded.", "mpitrace");
     app.set_version_flag("--version", "mpitrace " MPITRACE_VERSION);
     app.require_subcommand(0, 1);
     std::uint64_t threads = 0;
+    std::vector<std::string>* arguments = nullptr;
     std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
     for (const auto& entry : all_commands()) {
         auto* parser = app.add_subcommand(std::string(entry.name), std::string(entry.summary));
         auto command = entry.make();
-        for (const auto& option : command->options()) add_option(*parser, option);
-        add_option(*parser,
-                   {"--threads", &threads, "N", "Threads that read ranks (default: one for each core)"});
+        for (const auto& option : command->options()) {
+            add_option(*parser, option);
+            if (argc > 1 && argv[1] == entry.name && arguments == nullptr) arguments = argument_list(option);
+        }
+        add_option(*parser, threads_option(threads));
         commands.emplace_back(parser, std::move(command));
     }
     try {
-        app.parse(argc, argv);
+        // What follows "--" stays as it is. CLI11 would split "[a,b]", and take "++" as meant for itself.
+        auto* const end = argv + argc;
+        auto* const dashes = arguments != nullptr ? std::find(argv, end, std::string_view("--")) : end;
+        app.parse(static_cast<int>(dashes - argv), argv);
+        if (dashes != end) arguments->insert(arguments->end(), dashes + 1, end);
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {

@@ -38,7 +38,7 @@ Option source_root_option(std::string& folder) {
 }
 
 bool report_unreadable(const CheckResult& result) {
-    if (result.any_readable()) return false;
+    if (result.jobs.empty() || result.any_readable()) return false;
     for (const auto& job : result.jobs) {
         for (const auto& problem : job.problems) print_error(problem);
     }
@@ -48,7 +48,7 @@ bool report_unreadable(const CheckResult& result) {
 Options CheckOptions::options() {
     std::string names;
     for (const auto& format : all_formats()) names += (names.empty() ? "" : ", ") + std::string(format.name);
-    return {
+    Options options = {
         {"--format", &formats_, "FORMAT[=FILE]",
          "One of " + names + "; repeat it for several (default: text)"},
         {"-o,--output", &output_, "FILE", "Write the report to FILE"},
@@ -64,6 +64,8 @@ Options CheckOptions::options() {
         source_root_option(source_root_),
         {"--call-sites", &call_sites_, "", "List the peak and trend of every call site that made a handle"},
     };
+    for (auto& option : selection_.options()) options.push_back(std::move(option));
+    return options;
 }
 
 std::vector<std::pair<const Format*, std::string>> CheckOptions::reports() const {
@@ -117,7 +119,25 @@ void CheckOptions::validate() {
 }
 
 CheckResult CheckOptions::check(const std::vector<JobPath>& jobs) const {
-    auto result = check_jobs(jobs, SourceRoot(source_root_));
+    return check([&](const JobSink& add) { std::for_each(jobs.begin(), jobs.end(), add); });
+}
+
+CheckResult CheckOptions::check(const std::function<void(const JobSink&)>& source) const {
+    const SourceRoot root(source_root_);
+    StackTable stacks(root);
+    Checker checker(stacks);
+    JobCensus census(selection_);
+    source([&](const JobPath& job) {
+        if (census.admit(job)) checker.add(job);
+    });
+    auto result = std::move(checker).finish();
+    census.account(result);
+    gate_.value().apply(result);
+    return result;
+}
+
+CheckResult CheckOptions::check_alone(const JobPath& job) const {
+    auto result = check_jobs({job}, SourceRoot(source_root_));
     gate_.value().apply(result);
     return result;
 }

@@ -1,7 +1,10 @@
 // The part of `check` that other commands share.
 #pragma once
 
+#include <functional>
+
 #include "commands/command.hpp"
+#include "commands/job_selection.hpp"
 #include "gate/gate.hpp"
 #include "report/formats.hpp"
 
@@ -12,6 +15,8 @@ Option source_root_option(std::string& folder);
 /// Prints the problems of jobs that could not be read, and says whether that was all of them.
 bool report_unreadable(const CheckResult& result);
 
+using JobSink = std::function<void(const JobPath&)>;
+
 /// The options that decide what is found and how it is reported.
 class CheckOptions {
 public:
@@ -19,6 +24,11 @@ public:
     /// Throws for bad usage. It reads the gate's files, so call it first, and before any long work.
     void validate();
     [[nodiscard]] CheckResult check(const std::vector<JobPath>& jobs) const;
+    /// Checks the jobs that `source` hands over, each at once: it may then be deleted.
+    [[nodiscard]] CheckResult check(const std::function<void(const JobSink&)>& source) const;
+    /// The verdict on one job of a suite.
+    [[nodiscard]] CheckResult check_alone(const JobPath& job) const;
+    [[nodiscard]] bool excludes(const JobPath& job) const { return selection_.excludes(job); }
     /// Writes each report that was asked for, and returns check's exit status.
     [[nodiscard]] int report(const CheckResult& result) const;
 
@@ -34,6 +44,7 @@ private:
     std::string output_;
     std::string source_root_;
     bool call_sites_ = false;
+    JobSelection selection_;
 };
 
 }  // namespace mpitrace::analyzer

@@ -2,15 +2,19 @@
 
 namespace mpitrace::analyzer {
 
+std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_status_command();
 std::unique_ptr<Command> make_recover_command();
 
 const std::vector<CommandEntry>& all_commands() {
     static const std::vector<CommandEntry> commands = {
+        {"run", "Trace a command and check its jobs, as in: run -- mpirun -n 4 ./app", make_run_command},
         {"check", "Report leaked handles, misuse and deadlocks", make_check_command},
         {"status", "Show what each rank of a running or dead job waits for", make_status_command},
         {"recover", "Make the archive of a job that died", make_recover_command},
+        {"doctor", "Say whether this installation can trace a program", make_doctor_command},
     };
     return commands;
 }

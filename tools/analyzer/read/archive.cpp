@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "read/otf2.hpp"
+#include "read/runs.hpp"
 #include "trace/error.hpp"
 #include "trace/file.hpp"
 #include "trace/recovery.hpp"
@@ -62,6 +63,7 @@ Archive::Archive(const JobPath& job, Foreign foreign) : anchor_(job.folder / job
         throw Error(anchor_, "holds no handle lifecycles: this OTF2 archive was not written by mpitrace");
     }
     read_anchor();
+    if (description_.label.empty()) description_.label = trace::read_system_file(label_file(job).c_str());
     definitions_ = read_definitions(anchor_, !checksums_);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "read/runs.hpp"
 #include "trace/error.hpp"
 #include "trace/recovery.hpp"
 
@@ -48,9 +49,12 @@ bool is_own_job(const fs::path& folder) {
 fs::path follow_latest(fs::path folder) {
     while (!folder.has_filename() && folder.has_relative_path()) folder = folder.parent_path();
     std::error_code error;
-    if (folder.filename() != latest) return folder;
-    const auto target = fs::read_symlink(folder, error);
-    return error ? folder : folder.parent_path() / target;
+    // After `mpitrace run`, it leads to the run's own link.
+    for (int link = 0; link < 2 && folder.filename() == latest; ++link) {
+        const auto target = fs::read_symlink(folder, error);
+        if (!error) folder = folder.parent_path() / target;
+    }
+    return folder;
 }
 
 /// The job that `folder` is, or the archives of other tools in it.
@@ -107,12 +111,20 @@ fs::path trace_folder() {
     return folder != nullptr && *folder != '\0' ? folder : "mpitrace-out";
 }
 
+bool is_run_folder(const fs::path& folder) {
+    const auto name = folder.filename().string();
+    const auto time = std::string_view("20260131-142501.042113").size();
+    return name.find_first_not_of("0123456789-.") > time && name.size() > time &&
+           name.substr(time) == run_folder_suffix;
+}
+
 std::vector<JobPath> jobs_in(const fs::path& folder) {
     std::vector<JobPath> jobs;
     for (const auto& entry : visible_entries(folder)) {
         std::error_code error;
         if (entry.filename() == latest || !fs::is_directory(entry, error)) continue;
-        for (auto& job : jobs_at(entry)) jobs.push_back(std::move(job));
+        for (auto& job : is_run_folder(entry) ? jobs_in(entry) : jobs_at(entry))
+            jobs.push_back(std::move(job));
     }
     if (jobs.empty() && is_own_job(folder / latest)) return jobs_at(folder / latest);
     return jobs;

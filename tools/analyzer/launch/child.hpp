@@ -1,0 +1,56 @@
+// Runs other programs.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <csignal>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mpitrace::analyzer {
+
+using Words = std::vector<std::string>;
+using Variables = std::map<std::string, std::string>;
+
+/// What a program prints on stdout, or nothing if it fails.
+std::optional<std::string> output_of(const Words& command);
+
+struct Outcome {
+    static constexpr int status_timed_out = 124;  ///< As timeout(1) has it.
+
+    int status = 0;        ///< As a shell gives it.
+    int fatal_signal = 0;  ///< The signal that killed the command.
+    int interruption = 0;  ///< The signal that asked us to stop.
+    bool timed_out = false;
+};
+
+/// A command that shares our terminal and gets our signals. Only one can exist at a time.
+class Child {
+public:
+    /// A command that cannot be started says why, and has the status 126 or 127.
+    Child(const Words& command, const Variables& variables);
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    ~Child();
+
+    /// Waits for the command, calling `meanwhile` a few times a second. If it is interrupted or its time is
+    /// up, whatever it started is ended too.
+    Outcome wait(std::optional<double> seconds, const std::function<void()>& meanwhile);
+
+private:
+    /// Returns whether any child is left.
+    bool reap();
+    void await_signal();
+    void end_all();
+
+    sigset_t awaited_{};
+    sigset_t before_{};
+    pid_t pid_ = 0;  ///< 0 once it has ended.
+    Outcome outcome_;
+};
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,92 @@
+#include "launch/run_folder.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <ctime>
+#include <thread>
+
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+#include "trace/job_folder.hpp"
+#include "trace/recovery.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string new_name() {
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
+    tm calendar{};
+    gmtime_r(&now.tv_sec, &calendar);
+    std::array<char, 64> name{};
+    const auto length = strftime(name.data(), name.size(), "%Y%m%d-%H%M%S", &calendar);
+    std::snprintf(name.data() + length, name.size() - length, ".%06ld", now.tv_nsec / 1000);
+    return name.data() + std::string(run_folder_suffix);
+}
+
+/// The link is a convenience, so failing to make it is no error.
+void point_latest_at(const fs::path& folder, const fs::path& target) {
+    const auto draft = folder / (".latest-" + new_name());
+    std::error_code ignored;
+    fs::create_symlink(target, draft, ignored);
+    fs::rename(draft, folder / "latest", ignored);
+    fs::remove(draft, ignored);
+}
+
+}  // namespace
+
+RunFolder::RunFolder(const fs::path& parent) {
+    trace::make_folders(parent);
+    while (mkdir((path_ = parent / new_name()).c_str(), 0777) != 0) {
+        if (errno != EEXIST) trace::throw_system_error(parent);
+    }
+    if (!nested()) point_latest_at(parent, path_.filename() / "latest");
+}
+
+std::vector<JobPath> RunFolder::take_finished() {
+    std::vector<JobPath> jobs;
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(path_, ignored)) {
+        if (taken_.contains(entry) || entry.is_symlink(ignored)) continue;
+        // The last rank removes the journal after it has written the anchor.
+        const trace::JobFolder job(entry);
+        if (!fs::exists(job.anchor(), ignored) || fs::exists(job.journal(), ignored)) continue;
+        taken_.insert(entry);
+        jobs.push_back({entry});
+    }
+    return jobs;
+}
+
+std::vector<JobPath> RunFolder::take_rest() {
+    std::error_code ignored;
+    auto jobs = fs::is_directory(path_, ignored) ? jobs_in(path_) : std::vector<JobPath>{};
+    std::erase_if(jobs, [&](const JobPath& job) { return !taken_.insert(job.folder).second; });
+    // A launcher can exit a moment before the ranks that it has killed.
+    const auto running = [](const JobPath& job) {
+        return trace::job_state(job.folder) == trace::JobState::running;
+    };
+    for (int round = 0; round < 40 && std::any_of(jobs.begin(), jobs.end(), running); ++round) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+    return jobs;
+}
+
+bool RunFolder::close() const {
+    std::error_code ignored;
+    const auto jobs = fs::is_directory(path_, ignored) ? jobs_in(path_) : std::vector<JobPath>{};
+    if (jobs.empty()) {
+        // The parent's `latest` stays and leads nowhere, so that no older job passes for this run's.
+        fs::remove_all(path_, ignored);
+    } else if (!fs::exists(path_ / "latest", ignored)) {
+        point_latest_at(path_, jobs.back().folder.lexically_relative(path_));
+    }
+    return !jobs.empty();
+}
+
+}  // namespace mpitrace::analyzer
