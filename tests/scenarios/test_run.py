@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import signal
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -49,6 +50,16 @@ class Runner:
 def run(mpi, tmp_path):
     with tempfile.TemporaryDirectory(prefix="mpi", ignore_cleanup_errors=True) as scratch:
         yield Runner(mpi, tmp_path, scratch)
+
+
+@pytest.fixture
+def ssh(tmp_path):
+    """Plays another host on this one: it passes on no variable of the launcher's."""
+    script = tmp_path / "fake-ssh"
+    script.write_text('#!/bin/sh\nshift\nexec env -i PATH="$PATH" HOME="$HOME" TMPDIR="$TMPDIR" REMOTE=yes '
+                      'HWLOC_COMPONENTS="$HWLOC_COMPONENTS" sh -c "$*"\n')
+    script.chmod(0o755)
+    return str(script)
 
 
 def last_line(result):
@@ -165,17 +176,31 @@ def test_signal_reaches_the_command(run, name, status):
     (["--mca", "mca_base_env_list", "THEIRS"], {}),
     ([], {"OMPI_MCA_mca_base_env_list": "THEIRS"}),
 ], ids=["x", "option", "variable"])
-def test_reaches_ranks_that_inherit_nothing(run, options, env):
-    # Another host is played by this one, behind an ssh that passes no variable on.
-    ssh = run.cwd / "fake-ssh"
-    ssh.write_text('#!/bin/sh\nshift\nexec env -i PATH="$PATH" HOME="$HOME" TMPDIR="$TMPDIR" REMOTE=yes '
-                   'HWLOC_COMPONENTS="$HWLOC_COMPONENTS" sh -c "$*"\n')
-    ssh.chmod(0o755)
+def test_reaches_ranks_that_inherit_nothing(run, ssh, options, env):
     result = run("--label", "far away", "--", run.mpi.build.mpirun, *options, "--host", "127.0.0.2",
                  "-n", "1", "sh", "-c", f"echo $REMOTE $THEIRS; exec {run.program} leak",
-                 env={"OMPI_MCA_plm_rsh_agent": str(ssh), "THEIRS": "kept", **env})
+                 env={"OMPI_MCA_plm_rsh_agent": ssh, "THEIRS": "kept", **env})
     assert "yes kept" in result.stdout, result.stderr
     assert (result.status, run.labels) == (1, ["far away"])
+
+
+@pytest.mark.any_mpi
+def test_reaches_open_mpi_5_ranks_that_inherit_nothing(run, ssh, build, pytestconfig):
+    prefix = pytestconfig.getoption("openmpi5")
+    if not prefix:
+        pytest.skip("needs --openmpi5")
+    # Its daemons refuse a host that has only loopback, so they get a network of their own that leads nowhere.
+    network = ("ip link set lo up && ip link add name v0 type veth peer name v1 && ip link set v1 up && "
+               'ip addr add 192.0.2.1/24 dev v0 && ip link set v0 up && exec "$@"')
+    isolated = ["unshare", "-n", "sh", "-c", network, "sh"]
+    if subprocess.run([*isolated, "true"], capture_output=True).returncode != 0:
+        pytest.skip("cannot make a network namespace")
+    result = run("--mpi", build.library, "--label", "far", "--", *isolated, f"{prefix}/bin/mpirun",
+                 "-x", "THEIRS", "--host", "127.0.0.2", "-n", "1",
+                 "sh", "-c", "echo $REMOTE $THEIRS $MPITRACE_LABEL $LD_PRELOAD",
+                 env={"PRTE_MCA_plm_ssh_agent": ssh, "OMPI_MCA_plm_rsh_agent": ssh, "THEIRS": "kept",
+                      "OMPI_MCA_oob_tcp_if_include": "v0"})
+    assert f"yes kept far {build.library}" in result.stdout, result.stderr
 
 
 @pytest.mark.any_mpi
