@@ -83,6 +83,7 @@ inline constexpr std::uint32_t synchronous = 1U << 6U;  ///< A send that cannot 
 inline constexpr std::uint32_t buffered = 1U << 7U;     ///< A send that never waits for its receive.
 inline constexpr std::uint32_t matched = 1U << 8U;      ///< A receive of a message that a probe has matched.
 inline constexpr std::uint32_t in_callback = 1U << 9U;  ///< An unfinished call that runs application code.
+inline constexpr std::uint32_t internal = 1U << 10U;    ///< mpi4py keeps it for itself, so it is no leak.
 }  // namespace flag
 
 /// Peers and tags, free of any MPI's own constants.
@@ -228,10 +229,10 @@ constexpr std::uint64_t location_of(std::uint32_t rank, std::uint32_t thread) {
 /// Input past one of these is refused.
 namespace limit {
 inline constexpr std::uint32_t ranks = 1U << 20U;
-inline constexpr std::uint32_t threads = 4096;        ///< Of one rank, alive at once.
-inline constexpr std::uint32_t stack_depth = 128;     ///< Return addresses kept, innermost first.
-inline constexpr std::uint32_t string_length = 4096;  ///< Bytes; longer names are cut when recorded.
-inline constexpr std::uint32_t markers = 10000;       ///< Of one rank.
+inline constexpr std::uint32_t threads = 4096;           ///< Of one rank, alive at once.
+inline constexpr std::uint32_t stack_depth = 128;        ///< Return addresses kept, innermost first.
+inline constexpr std::uint32_t string_length = 4096;     ///< Bytes; longer names are cut when recorded.
+inline constexpr std::uint32_t markers = 10000;          ///< Of one rank.
 inline constexpr std::uint32_t definitions = 1U << 20U;  ///< Call sites, or communicators, of one rank.
 }  // namespace limit
 

@@ -15,8 +15,9 @@ Site& indirect_caller_of(Thread& thread, const Function& called, trace::Anchor a
 Site& site_at(Thread& thread, trace::Anchor anchor, SiteName name, std::uint64_t purpose) {
     const auto* callback = thread.state.callback;
     if (callback != nullptr) purpose = trace::mix(purpose, callback->id);
-    return *thread.stacks.find(anchor, purpose,
-                               [&](const auto& trace) { return &site_of_call(name, trace, callback); });
+    auto& site = *thread.stacks.find(anchor, purpose,
+                                     [&](const auto& trace) { return &site_of_call(name, trace, callback); });
+    return site.partial ? complete_site(name, site, thread.python_sites) : site;
 }
 
 void Call::finish_unusually() {

@@ -86,9 +86,13 @@ inline Site& caller_of(Thread& thread, const Function& called, trace::Anchor anc
     if (thread.state.fortran != nullptr || thread.state.callback != nullptr) [[unlikely]] {
         return indirect_caller_of(thread, called, anchor);
     }
-    return *thread.stacks.find(anchor, index_of(called.id), [&called](const auto& trace) {
+    auto& site = *thread.stacks.find(anchor, index_of(called.id), [&called](const auto& trace) {
         return &site_of_call({called.name, called.family, called.role}, trace, nullptr);
     });
+    if (site.partial) [[unlikely]] {
+        return complete_site({called.name, called.family, called.role}, site, thread.python_sites);
+    }
+    return site;
 }
 
 // The clock is read first: that is slow, and the processor can confirm the stack meanwhile.

@@ -177,6 +177,7 @@ DESCRIBE(Comm_join, Connect);
 DESCRIBE(Comm_get_parent, Lends<Family::comm>);
 DESCRIBE(Comm_free, Close<Family::comm>);
 DESCRIBE(Comm_disconnect, Close<Family::comm>);
+DESCRIBE(Comm_set_attr, SetAttribute);
 DESCRIBE(Comm_set_name, SetName<Family::comm>);
 
 // Datatypes
@@ -227,7 +228,7 @@ DESCRIBE(File_get_errhandler, Makes<>);
 DESCRIBE(Session_get_errhandler, Makes<>);
 DESCRIBE(Errhandler_free, Frees<>);
 DESCRIBE(Keyval_create, WithCallbacks<Makes<>, attribute_copy, attribute_delete>);
-DESCRIBE(Comm_create_keyval, WithCallbacks<Makes<>, attribute_copy, attribute_delete>);
+DESCRIBE(Comm_create_keyval, WithCallbacks<MakeKeyval, attribute_copy, attribute_delete>);
 DESCRIBE(Type_create_keyval, WithCallbacks<Makes<>, attribute_copy, attribute_delete>);
 DESCRIBE(Win_create_keyval, WithCallbacks<Makes<>, attribute_copy, attribute_delete>);
 DESCRIBE(Keyval_free, Frees<>);

@@ -37,7 +37,7 @@ FORTRAN_LIBRARIES = {
     "openmpi": ["libmpi_mpifh.so", "libmpi_usempif08.so"],
     "mpich": ["libmpichfort.so", "libmpifort.so"],
 }
-FORTRAN_SUFFIXES = ["_", "__", "_f08_", "_f08ts_"]
+FORTRAN_SUFFIXES = ["_", "__", "_f08_", "_f08ts_", "_cptr_", "_cptr__"]
 LARGE_FORTRAN_SUFFIXES = ["_f08_large_", "_f08ts_large_"]
 
 

@@ -56,6 +56,7 @@ public:
     trace::EventWriter events;
     trace::StackCache<Site*> stacks;
     trace::FlatMap<Site*> callback_sites;
+    trace::FlatMap<Site*> python_sites;
 
     /// Vacant cells. Other threads give back those that they release through `returned`.
     Holder* spare = nullptr;

@@ -3,6 +3,7 @@
 
 #include "intercept/callbacks.hpp"
 #include "intercept/calls/collectives.hpp"
+#include "intercept/mpi4py.hpp"
 
 namespace mpitrace::intercept::calls {
 
@@ -30,6 +31,7 @@ struct MakeCommunicator : OnCommunicator {
         open_context(
             call, made,
             Duplicates ? define_like_parent(call, made.kind, key) : define_child(call, *made.pointer, key));
+        mpi4py::note_communicator(*made.pointer, made.address);
         return code;
     }
 };
@@ -86,6 +88,7 @@ struct Close : Timed<Of, Role::other_collective> {
     static int run(auto& call, auto...) {
         Claim claim(call, call.output());
         if (claim.holder() != nullptr) call.context = claim.holder()->own_context;
+        if (Of == Family::comm) mpi4py::forget_attribute();
         if (Of != Family::io) begin_together(call, CollectiveOp::destroy_handle);
         return claim.settle(call.forward());
     }
@@ -96,6 +99,24 @@ struct SetName : Timed<Of> {
     static int run(auto& call, auto, const char* name) {
         const int code = call.forward();
         if (code == MPI_SUCCESS && call.context != nullptr) call.context->name.assign(name);
+        return code;
+    }
+};
+
+struct MakeKeyval : Timed<> {
+    static int run(auto& call, auto...) {
+        const int code = call.forward();
+        Origin origin;
+        if (mpi4py::owns_keyval_at(call.output().address)) origin.flags = flag::internal;
+        if (code == MPI_SUCCESS) create(call, call.output(), origin);
+        return code;
+    }
+};
+
+struct SetAttribute : Timed<Family::comm> {
+    static int run(auto& call, MPI_Comm, int keyval, const void* value) {
+        const int code = call.forward();
+        mpi4py::note_attribute(keyval, value);
         return code;
     }
 };

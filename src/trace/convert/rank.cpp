@@ -119,7 +119,9 @@ private:
         header.problem.assign(error.what());
     }
 
-    static bool is_open(const HandleCell& handle) { return (handle.flags & flag::freed) == 0; }
+    static bool is_open(const HandleCell& handle) {
+        return (handle.flags & (flag::freed | flag::internal)) == 0;
+    }
 
     [[nodiscard]] std::array<std::int64_t, handle_kind_count> count_open_handles() const {
         std::array<std::int64_t, handle_kind_count> open{};

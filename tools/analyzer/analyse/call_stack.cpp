@@ -16,9 +16,14 @@ std::size_t frame_to_blame(const std::vector<Frame>& frames) {
     const auto merit = [](const Frame& frame) { return std::pair(frame.ownership, frame.file.empty()); };
     const auto best = std::min_element(frames.begin(), frames.end(),
                                        [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
-    // With nothing but other people's code, the line that called MPI says the most.
-    if (best == frames.end() || best->ownership >= Ownership::dependency) return 0;
-    return static_cast<std::size_t>(best - frames.begin());
+    if (best != frames.end() && best->ownership < Ownership::dependency)
+        return static_cast<std::size_t>(best - frames.begin());
+    // With nothing but other people's code, the line that called MPI says the most. mpi4py only passes calls
+    // on.
+    const auto caller = std::find_if(frames.begin(), frames.end(), [](const Frame& frame) {
+        return frame.python || !is_binding(library_name(frame.path, frame.module_path, {}));
+    });
+    return caller != frames.end() && caller->python ? static_cast<std::size_t>(caller - frames.begin()) : 0;
 }
 
 std::string library_inside(const CallStack& stack) {

@@ -13,6 +13,7 @@ public:
     Folder(const Job& job, RankState& state) : job_(job), state_(state) {}
 
     void open_handle(const OpenHandle& handle) override {
+        if (handle.transfer.is(flag::internal)) return;
         auto& group = group_of(handle);
         auto& open = state_.open[group.index];
         ++group.count;

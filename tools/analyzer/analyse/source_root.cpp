@@ -50,6 +50,7 @@ bool is_runtime(std::string_view file, std::string_view module) {
     const bool python_library =
         contains(file, {"/lib/python3", "/lib64/python3"}) && package_of(file).empty();
     return python_library || file.starts_with("<frozen ") || contains(file, {"/include/c++/"}) ||
+           contains(module, {"/lib-dynload/"}) ||
            starts_with(last_part(module),
                        {"libc.so", "libc-2.", "ld-linux", "ld-musl", "libpthread", "libstdc++", "libc++",
                         "libgcc_s", "libgomp.", "libomp.", "libiomp5", "libgfortran", "libasan.", "libtsan.",
