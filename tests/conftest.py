@@ -16,6 +16,7 @@ def pytest_addoption(parser):
     parser.addoption("--build", default=str(ROOT / "build"), help="the CMake build folder to test")
     parser.addoption("--command", help="the mpitrace command to use, if not the build's own")
     parser.addoption("--openmpi5", metavar="PREFIX", help="an Open MPI 5, to run a build for 4.1 under")
+    parser.addoption("--python", action="append", help="a Python whose stacks to test; may be repeated")
     parser.addoption("--kill-rounds", type=int, default=int(os.environ.get("KILL_ROUNDS", 3)),
                      help="how many jobs to kill at random moments")
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")

@@ -58,6 +58,21 @@ def test_h5py(mpi, build):
     assert job.archive.count("MPI_File_write_at_all") >= 2
 
 
+def test_mumps(mpi):
+    program = Path(require("/usr/lib/mumps/dsimpletest"))
+    job = mpi.run("sh", "-c", f"exec {program} < {program.with_name('input_simpletest_real')}")
+    solution = re.search(r"Solution is(.*)", job.stdout)[1].split()
+    assert [float(value) for value in solution] == pytest.approx([1, 2, 3, 4, 5])
+    assert assert_clean(job) > 10
+
+
+def test_petsc4py(mpi, build):
+    packages = sorted(Path("/usr/lib/petscdir").glob("*/*-real/lib/python3/dist-packages"))
+    job = mpi.run(build.python, PROGRAMS / "python/laplace.py", env={"PYTHONPATH": ":".join(map(str, packages))})
+    assert job.stdout == "50.000000\n"
+    assert assert_clean(job) > 0
+
+
 def test_netpipe_is_clean(mpi):
     assert assert_clean(mpi.run(require("NPopenmpi"), "-u", 1024, "-n", 50, "-a")) > 1000
 

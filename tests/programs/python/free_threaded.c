@@ -1,0 +1,1 @@
+void _Py_DecRefShared(void) {}

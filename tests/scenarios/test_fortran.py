@@ -1,0 +1,80 @@
+"""The three Fortran bindings."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAMS
+from harness.findings import expectations
+
+SOURCE = PROGRAMS / "fortran/calls.F90"
+
+
+@pytest.fixture(scope="module", params=["mpif", "mpi", "f08"])
+def flags(request):
+    return [f"-DFORM_{request.param}", "-ffree-line-length-none", "-fallow-argument-mismatch", "-w"]
+
+
+@pytest.fixture(scope="module")
+def job(mpi, build, flags):
+    return mpi.run(build.compile(SOURCE, "fortran/other_side.c", flags=flags))
+
+
+def test_it_runs_as_untraced(job):
+    job.assert_as_untraced()
+
+
+@pytest.mark.sanitize
+def test_handles_pass_through_callbacks_and_c_without_a_finding(job):
+    assert (job.report.findings, job.report.status) == ([], 0)
+    job.archive.assert_all_released()
+
+
+def test_each_call_is_recorded_once_under_its_c_name_at_its_line(job):
+    written = {(name, number): 1 for number, line in enumerate(SOURCE.read_text().splitlines(), 1)
+               for name in re.findall(r"call (MPI_\w+)", line)}
+    recorded = Counter()
+    for call in job.archive.calls(rank=1):
+        place = call.attributes["calling_context"].parent.source_code_location
+        if call.name.startswith("MPI_") and not (place and Path(place.file).name == "other_side.c"):
+            recorded[call.name, call.line] += call.count
+    assert dict(recorded) == written
+
+
+def test_messages_with_ignored_statuses_and_array_sections(job):
+    assert job.validate() == 10
+    expected = [(1, 1, 12), (1, 2, 8), (1, 3, 16), (1, 4, 20), (1, 5, 16)]
+    assert job.archive.sent(0) == job.archive.received(0) == expected
+
+
+def test_sentinels(job):
+    sizes = {r.call.name: (r.size_sent, r.size_received) for r in job.archive.records("MpiCollectiveEnd", rank=0)}
+    assert [sizes[name] for name in ("MPI_Allgather", "MPI_Bcast", "MPI_Alltoallw")] == [(8, 8), (12, 0), (8, 8)]
+    assert [r.bytes for r in job.archive.records("RmaPut")] == [4, 4]
+
+
+def test_strings_lose_their_padding(job):
+    assert "solver" in {comm.name for comm in job.archive.definitions.comms}
+    assert {r.handle.file.name for r in job.archive.records("IoOperationBegin")} == {"values.bin"}
+
+
+def test_callbacks_run_inside_their_calls(job):
+    inside = {(call.name, call.parent.name) for call in job.archive.calls(rank=0) if call.parent}
+    assert inside >= {("op callback", "MPI_Reduce_local"), ("attribute copy callback", "MPI_Comm_dup"),
+                      ("attribute delete callback", "MPI_Comm_free"), ("grequest free callback", "MPI_Wait"),
+                      ("error handler callback", "MPI_Ssend"), ("MPI_Group_free", "grequest free callback")}
+
+
+def test_the_leaks_of_the_c_scenario_are_found_at_fortran_lines(mpi, flags):
+    job = mpi.run("languages/leaky.F90", flags=flags)
+    job.assert_findings()
+    assert job.report.only(call="MPI_Isend")["function"].endswith("exchange")
+
+
+@pytest.mark.any_mpi
+def test_the_scenario_expects_the_same_in_each_language():
+    c, fortran, python = ([(rule, count) for (rule, _, _), count in expectations(f"languages/leaky.{suffix}").items()]
+                          for suffix in ("c", "F90", "py"))
+    assert c == fortran == python and len(c) == 9

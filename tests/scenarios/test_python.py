@@ -1,0 +1,70 @@
+"""Python stacks, and mpi4py."""
+
+import json
+import os
+import shutil
+from collections import Counter
+
+import pytest
+
+from harness import PROGRAMS, line_of
+
+pytestmark = pytest.mark.needs("openmpi")
+
+
+def pytest_generate_tests(metafunc):
+    if "interpreter" in metafunc.fixturenames:
+        metafunc.parametrize("interpreter", metafunc.config.getoption("python") or [None])
+
+
+def python_frames(context):
+    """From an archive's calling context: (file, line, function) of each frame that is in no module."""
+    while context := context.parent:
+        place = context.source_code_location
+        if "mpitrace::module" not in {entry.name for entry in context.properties}:
+            yield place.file, place.line_number, context.region.name
+
+
+def test_stacks_are_those_that_python_gives(mpi, build, interpreter):
+    job = mpi.run(interpreter or build.python, PROGRAMS / "python/stacks.py", build.libmpi, ranks=1)
+    expected = Counter(tuple(map(tuple, stack)) for stack in json.loads(job.stdout))
+    assert len(expected) > 40
+    assert Counter(tuple(python_frames(call.attributes["calling_context"]))
+                   for call in job.archive.calls("MPI_Info_create")) == expected
+
+
+@pytest.mark.any_mpi
+def test_an_unknown_interpreter_gives_native_frames(mpi, build):
+    # Only a free-threaded CPython has this symbol.
+    disguise = build.compile("python/free_threaded.c", flags=["-shared", "-fPIC"], compiler="cc")
+    job = mpi.run(build.python, PROGRAMS / "languages/leaky.py", env={"LD_PRELOAD": f"{build.preload}:{disguise}"})
+    stack = job.report.only(rule="group-leak")["stack"]
+    assert "_PyEval_EvalFrameDefault" in [frame["function"] for frame in stack]
+    assert not any((frame["file"] or "").endswith(".py") for frame in stack)
+
+
+def test_leaks_are_found_at_the_scripts_lines(mpi, build):
+    job = mpi.run(build.python, PROGRAMS / "languages/leaky.py")
+    job.assert_findings()
+    job.validate()
+    request, group = job.report.only(call="MPI_Isend"), job.report.only(rule="group-leak")
+    assert request["function"] == "exchange"
+    assert [frame["function"] for frame in request["stack"][-2:]] == ["exchange", "<module>"]
+    assert ".Wait()" in request["fix"] and ".Free()" in group["fix"] and "garbage collection" in group["fix"]
+
+
+@pytest.mark.any_mpi
+def test_an_installed_script_is_blamed_and_not_mpi4py(mpi, build, tmp_path):
+    os.makedirs(tmp_path / "site-packages")
+    script = shutil.copy(PROGRAMS / "languages/leaky.py", tmp_path / "site-packages")
+    mpi.run(build.python, script).assert_findings()
+
+
+@pytest.mark.parametrize("arguments", [[], ["finalize"]])
+def test_what_mpi4py_keeps_for_itself_is_no_leak(mpi, build, arguments):
+    job = mpi.run(build.python, PROGRAMS / "python/tidy.py", *arguments)
+    job.assert_findings()
+    assert job.validate() > 600
+    [in_op] = [call for call in job.archive.calls("MPI_Comm_group", rank=0) if call.parent]
+    assert list(python_frames(in_op.attributes["calling_context"]))[0][1:] == (
+        line_of("python/tidy.py", "in the op"), "add")
