@@ -111,6 +111,10 @@ def fortran_symbols(functions: List[Function], symbols: Set[str]) -> Iterator[Tu
         for suffix in LARGE_FORTRAN_SUFFIXES if large else FORTRAN_SUFFIXES:
             if stem + suffix in symbols:
                 yield stem + suffix, function
+        # MPICH's mpi_f08 names these without the x.
+        plain = stem.replace("mpix_", "mpi_") + "_f08_"
+        if stem.startswith("mpix_delete_error_") and plain in symbols:
+            yield plain, function
 
 
 def words(count: int) -> str:
@@ -154,7 +158,8 @@ def main() -> None:
         f"MPITRACE_C({i}, {name}, {f.name}, {words(f.words)})" for i, (name, f) in enumerate(names)] + [
         f"MPITRACE_FORTRAN({i}, {name}, {f.name}, {words(f.fortran_words)})"
         for i, (name, f) in enumerate(fortran, len(names))])
-    write(options.output / "offered.inc", [f'"{name}",' for name in sorted(symbols) if name.startswith("PMPI")])
+    write(options.output / "offered.inc", [
+        f'"{name}",' for name in sorted(symbols) if name.startswith("PMPI")])
     write(options.output / "constants.inc", [
         f"MPITRACE_CONSTANT({kind}, {name})" for name, kind in sorted(constants(macros))])
     write(options.output / "globals.inc", [

@@ -9,7 +9,7 @@ from otf2 import enums
 from harness import ROOT
 from harness.build import output_of
 
-NOT_WRAPPED = re.compile(r"MPI_Wtime|MPI_Wtick|MPI_T_\w+|MPI_\w+_FN(_NULL)?|MPI_[A-Z0-9_]+")
+NOT_WRAPPED = re.compile(r"MPI_Wtime|MPI_Wtick|MPI_T_\w+|MPI_[A-Z0-9_]+")
 FORTRAN_ONLY = re.compile(r"mpi_(wtime|wtick|sizeof|f_sync_reg|aint_add|aint_diff|\w+_fn)_.*")
 NO_ROOT, IS_ROOT, BESIDE_ROOT = 2**32 - 1, 2**32 - 2, 2**32 - 3
 
@@ -22,14 +22,15 @@ def functions_of(library):
 def test_each_c_function_is_wrapped_or_has_a_reason(build):
     offered = {name for name in functions_of(build.libmpi) if re.match("MPIX?_", name)}
     assert len(offered) > 400
-    assert {name for name in offered - functions_of(build.library) if not NOT_WRAPPED.fullmatch(name)} == set()
+    missing = offered - functions_of(build.library)
+    assert {name for name in missing if not NOT_WRAPPED.fullmatch(name)} == set()
     page = (ROOT / "docs/coverage.md").read_text()
     assert all(f"`{name}`" in page for name in ("MPI_Wtime", "MPI_Wtick", "MPI_T_*"))
 
 
 def test_each_fortran_function_is_wrapped_or_has_a_reason(build):
-    bindings = [path for pattern in ("libmpi_mpifh.so*", "libmpi_usempif08.so*", "libmpichfort.so*")
-                for path in build.libmpi.parent.glob(pattern) if pattern.startswith("libmpich") == build.has("mpich")]
+    stems = ["libmpichfort"] if build.has("mpich") else ["libmpi_mpifh", "libmpi_usempif08"]
+    bindings = [next(build.libmpi.parent.glob(f"{stem}.so*")) for stem in stems]
     offered = {name for path in bindings for name in functions_of(path) if re.fullmatch(r"mpix?_\w+_", name)}
     assert len(offered) > 1000
     missing = offered - functions_of(build.library)
@@ -38,7 +39,7 @@ def test_each_fortran_function_is_wrapped_or_has_a_reason(build):
 
 @pytest.fixture(scope="module")
 def collectives(mpi):
-    """By communicator and operation: (root, sent, received, neighbours) of each time, rank by rank."""
+    """The closing records by communicator and operation, rank by rank."""
     job = mpi.run("coverage/collectives.c", ranks=3)
     job.assert_findings()
     job.validate()
@@ -87,7 +88,8 @@ def test_neighbourhoods(collectives):
 
 
 def test_each_start_of_a_persistent_collective(collectives):
-    assert sizes(collectives["persistent"]) == {"bcast": [(0, 12)] * 4 + [(12, 0)] * 2, "allgather": [(4, 12)] * 6}
+    assert sizes(collectives["persistent"]) == {
+        "bcast": [(0, 12)] * 4 + [(12, 0)] * 2, "allgather": [(4, 12)] * 6}
     assert {r.root for r in collectives["persistent"]["bcast"]} == {2}
 
 
@@ -131,7 +133,8 @@ def test_one_sided_operations_have_target_and_sizes(transfers):
     moves = transfers.records("RmaPut", "RmaGet", rank=0)
     atomics = transfers.records("RmaAtomic", rank=0)
     assert [(r.call.name, r.kind, r.bytes) for r in moves] == [
-        ("MPI_Put", "RmaPut", 8), ("MPI_Get", "RmaGet", 12), ("MPI_Rget", "RmaGet", 24), ("MPI_Put", "RmaPut", 28)]
+        ("MPI_Put", "RmaPut", 8), ("MPI_Get", "RmaGet", 12), ("MPI_Rget", "RmaGet", 24),
+        ("MPI_Put", "RmaPut", 28)]
     assert [(r.call.name, r.bytes_sent, r.bytes_received) for r in atomics] == [
         ("MPI_Accumulate", 16, 0), ("MPI_Get_accumulate", 0, 20), ("MPI_Fetch_and_op", 4, 4),
         ("MPI_Compare_and_swap", 8, 4)]
@@ -145,7 +148,8 @@ def test_one_sided_operations_end_in_the_call_that_completes_them(transfers):
         *["MPI_Win_fence"] * 3, *["MPI_Win_unlock"] * 3, "MPI_Wait", "MPI_Win_complete"]
     kinds = "RmaWinCreate", "RmaRequestLock", "RmaReleaseLock", "RmaWinDestroy"
     assert [r.call.name for r in transfers.records(*kinds, rank=1)] == [
-        "MPI_Win_allocate", "MPI_Win_lock", "MPI_Win_unlock", "MPI_Win_lock_all", "MPI_Win_unlock_all", "MPI_Win_free"]
+        "MPI_Win_allocate", "MPI_Win_lock", "MPI_Win_unlock", "MPI_Win_lock_all", "MPI_Win_unlock_all",
+        "MPI_Win_free"]
 
 
 def test_file_operations_have_the_bytes_asked_for_and_moved(transfers):
@@ -154,8 +158,9 @@ def test_file_operations_have_the_bytes_asked_for_and_moved(transfers):
     read, write = enums.IoOperationMode.READ, enums.IoOperationMode.WRITE
     assert [(r.mode, r.bytes_request, ends[r.matching_id].bytes_result, ends[r.matching_id].call.name)
             for r in begins] == [
-        (write, 8, 8, "MPI_File_write_at"), (write, 12, 12, "MPI_File_write_at_all"), (write, 4, 4, "MPI_Wait"),
-        (read, 16, 16, "MPI_File_read_at_all_end"), (read, 64, 8, "MPI_File_read_at")]
+        (write, 8, 8, "MPI_File_write_at"), (write, 12, 12, "MPI_File_write_at_all"),
+        (write, 4, 4, "MPI_Wait"), (read, 16, 16, "MPI_File_read_at_all_end"),
+        (read, 64, 8, "MPI_File_read_at")]
     assert {r.handle.file.name for r in begins} == {"values.bin"}
     assert [r.call.name for r in transfers.records("IoCreateHandle", "IoDestroyHandle", rank=0)] == [
         "MPI_File_open", "MPI_File_close"]

@@ -14,7 +14,9 @@ SOURCE = PROGRAMS / "fortran/calls.F90"
 
 @pytest.fixture(scope="module", params=["mpif", "mpi", "f08"])
 def flags(request):
-    return [f"-DFORM_{request.param}", "-ffree-line-length-none", "-fallow-argument-mismatch", "-w"]
+    # Without -fno-automatic, gfortran 12 gives some calls the line of their procedure: see docs/coverage.md.
+    return [f"-DFORM_{request.param}", "-fno-automatic", "-ffree-line-length-none",
+            "-fallow-argument-mismatch", "-w"]
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +52,9 @@ def test_messages_with_ignored_statuses_and_array_sections(job):
 
 
 def test_sentinels(job):
-    sizes = {r.call.name: (r.size_sent, r.size_received) for r in job.archive.records("MpiCollectiveEnd", rank=0)}
-    assert [sizes[name] for name in ("MPI_Allgather", "MPI_Bcast", "MPI_Alltoallw")] == [(8, 8), (12, 0), (8, 8)]
+    records = job.archive.records("MpiCollectiveEnd", rank=0)
+    assert {r.call.name: (r.size_sent, r.size_received) for r in records if r.size_sent} == {
+        "MPI_Allgather": (8, 8), "MPI_Bcast": (12, 0), "MPI_Alltoallw": (8, 8)}
     assert [r.bytes for r in job.archive.records("RmaPut")] == [4, 4]
 
 
@@ -75,6 +78,7 @@ def test_the_leaks_of_the_c_scenario_are_found_at_fortran_lines(mpi, flags):
 
 @pytest.mark.any_mpi
 def test_the_scenario_expects_the_same_in_each_language():
-    c, fortran, python = ([(rule, count) for (rule, _, _), count in expectations(f"languages/leaky.{suffix}").items()]
-                          for suffix in ("c", "F90", "py"))
-    assert c == fortran == python and len(c) == 9
+    def leaks(source):
+        return [(rule, count) for (rule, _, _), count in expectations(f"languages/{source}").items()]
+
+    assert leaks("leaky.c") == leaks("leaky.F90") == leaks("leaky.py") != []

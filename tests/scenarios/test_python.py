@@ -9,7 +9,7 @@ import pytest
 
 from harness import PROGRAMS, line_of
 
-pytestmark = pytest.mark.needs("openmpi")
+needs_mpi4py = pytest.mark.needs("openmpi")
 
 
 def pytest_generate_tests(metafunc):
@@ -17,11 +17,14 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("interpreter", metafunc.config.getoption("python") or [None])
 
 
-def python_frames(context):
-    """From an archive's calling context: (file, line, function) of each frame that is in no module."""
+def python_frames(archive, call):
+    """The file, line and function of each Python frame, innermost first."""
+    in_python = {entry.calling_context for entry in archive.definitions.calling_context_properties
+                 if entry.name == "mpitrace::language"}
+    context = call.attributes["calling_context"]
     while context := context.parent:
-        place = context.source_code_location
-        if "mpitrace::module" not in {entry.name for entry in context.properties}:
+        if context in in_python:
+            place = context.source_code_location
             yield place.file, place.line_number, context.region.name
 
 
@@ -29,20 +32,23 @@ def test_stacks_are_those_that_python_gives(mpi, build, interpreter):
     job = mpi.run(interpreter or build.python, PROGRAMS / "python/stacks.py", build.libmpi, ranks=1)
     expected = Counter(tuple(map(tuple, stack)) for stack in json.loads(job.stdout))
     assert len(expected) > 40
-    assert Counter(tuple(python_frames(call.attributes["calling_context"]))
+    assert Counter(tuple(python_frames(job.archive, call))
                    for call in job.archive.calls("MPI_Info_create")) == expected
 
 
+@needs_mpi4py
 @pytest.mark.any_mpi
 def test_an_unknown_interpreter_gives_native_frames(mpi, build):
     # Only a free-threaded CPython has this symbol.
     disguise = build.compile("python/free_threaded.c", flags=["-shared", "-fPIC"], compiler="cc")
-    job = mpi.run(build.python, PROGRAMS / "languages/leaky.py", env={"LD_PRELOAD": f"{build.preload}:{disguise}"})
+    job = mpi.run(build.python, PROGRAMS / "languages/leaky.py",
+                  env={"LD_PRELOAD": f"{build.preload}:{disguise}"})
     stack = job.report.only(rule="group-leak")["stack"]
     assert "_PyEval_EvalFrameDefault" in [frame["function"] for frame in stack]
     assert not any((frame["file"] or "").endswith(".py") for frame in stack)
 
 
+@needs_mpi4py
 def test_leaks_are_found_at_the_scripts_lines(mpi, build):
     job = mpi.run(build.python, PROGRAMS / "languages/leaky.py")
     job.assert_findings()
@@ -53,6 +59,7 @@ def test_leaks_are_found_at_the_scripts_lines(mpi, build):
     assert ".Wait()" in request["fix"] and ".Free()" in group["fix"] and "garbage collection" in group["fix"]
 
 
+@needs_mpi4py
 @pytest.mark.any_mpi
 def test_an_installed_script_is_blamed_and_not_mpi4py(mpi, build, tmp_path):
     os.makedirs(tmp_path / "site-packages")
@@ -60,11 +67,11 @@ def test_an_installed_script_is_blamed_and_not_mpi4py(mpi, build, tmp_path):
     mpi.run(build.python, script).assert_findings()
 
 
+@needs_mpi4py
 @pytest.mark.parametrize("arguments", [[], ["finalize"]])
 def test_what_mpi4py_keeps_for_itself_is_no_leak(mpi, build, arguments):
     job = mpi.run(build.python, PROGRAMS / "python/tidy.py", *arguments)
     job.assert_findings()
     assert job.validate() > 600
     [in_op] = [call for call in job.archive.calls("MPI_Comm_group", rank=0) if call.parent]
-    assert list(python_frames(in_op.attributes["calling_context"]))[0][1:] == (
-        line_of("python/tidy.py", "in the op"), "add")
+    assert next(python_frames(job.archive, in_op))[1:] == (line_of("python/tidy.py", "in the op"), "add")

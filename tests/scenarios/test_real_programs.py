@@ -68,7 +68,8 @@ def test_mumps(mpi):
 
 def test_petsc4py(mpi, build):
     packages = sorted(Path("/usr/lib/petscdir").glob("*/*-real/lib/python3/dist-packages"))
-    job = mpi.run(build.python, PROGRAMS / "python/laplace.py", env={"PYTHONPATH": ":".join(map(str, packages))})
+    job = mpi.run(build.python, PROGRAMS / "python/laplace.py",
+                  env={"PYTHONPATH": ":".join(map(str, packages))})
     assert job.stdout == "50.000000\n"
     assert assert_clean(job) > 0
 

@@ -4,7 +4,7 @@ module scenario
 #include "fortran/binding.inc"
   integer :: rank, other, handled = 0
   HANDLE(MPI_Group) :: kept_for_attribute, kept_for_request
-  integer(MPI_ADDRESS_KIND) :: zero = 0
+  integer(MPI_ADDRESS_KIND) :: zero = 0, two = 2
 
   interface
     subroutine free_in_c(group, request) bind(c)
@@ -213,7 +213,7 @@ contains
     call MPI_Op_free(op IERROR)
 
     call MPI_Comm_split(MPI_COMM_WORLD, 0, rank, comm IERROR)
-    call MPI_Comm_create_keyval(copy_attribute, delete_attribute, keyval, zero + 2 IERROR)
+    call MPI_Comm_create_keyval(copy_attribute, delete_attribute, keyval, two IERROR)
     call MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, plain_keyval, zero IERROR)
     call MPI_Comm_set_attr(comm, keyval, zero + 40 IERROR)
     call MPI_Comm_set_attr(comm, plain_keyval, zero + 9 IERROR)
