@@ -4,6 +4,7 @@ project(mpitrace VERSION 0.1.0 DESCRIPTION "MPI tracer, leak checker and profile
 option(MPITRACE_LIBRARY "Build libmpitrace.so, which needs an MPI" ON)
 option(MPITRACE_ANALYZER "Build the mpitrace command" ON)
 option(MPITRACE_TESTS "Build the tests" OFF)
+option(MPITRACE_MPI_ANALYZER "Also build mpitrace-mpi, the command that runs under mpirun" ${MPITRACE_TESTS})
 option(MPITRACE_FUZZ "Build the libFuzzer target, which needs Clang" OFF)
 option(MPITRACE_WERROR "Treat warnings as errors" OFF)
 set(MPITRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")

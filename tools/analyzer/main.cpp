@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "analyse/crew.hpp"
 #include "commands/command.hpp"
 #include "commands/threads.hpp"
 #include "read/fold.hpp"
@@ -109,9 +110,7 @@ int run(int argc, char** argv) {
     return status_unusable;
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
+int run_and_tell_errors(int argc, char** argv) {
     try {
         return run(argc, argv);
     } catch (const std::bad_alloc&) {
@@ -120,4 +119,10 @@ int main(int argc, char** argv) {
         print_error(error.what());
     }
     return status_unusable;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return run_with_crew([&] { return run_and_tell_errors(argc, argv); });
 }

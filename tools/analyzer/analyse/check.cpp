@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyse/detectors.hpp"
+#include "analyse/shared_states.hpp"
 #include "read/fold.hpp"
 
 namespace mpitrace::analyzer {
@@ -22,8 +23,8 @@ std::vector<Finding> detect(const Job& job, const RankState& state, std::span<co
     return findings;
 }
 
-RankPart check_rank(const Job& job, Rank rank) {
-    RankPart part{read_rank_state(job, rank), {}, {}};
+RankPart check_rank(const Job& job, RankState state) {
+    RankPart part{std::move(state), {}, {}};
     part.findings = detect(job, part.state, rank_detectors());
     part.open_handles = detect(job, part.state, std::array{list_open_handles});
     return part;
@@ -121,7 +122,7 @@ void Checker::add(const Archive& archive) {
     Findings findings;
     Findings open_handles;
     std::vector<Standing> standings;
-    const auto merge = [&](Rank /*rank*/, RankPart part) {
+    const auto merge = [&](RankPart part) {
         for (auto& finding : part.findings) findings.add(std::move(finding));
         for (auto& finding : part.open_handles) open_handles.add(std::move(finding));
         for (auto& damage : part.state.damage) report.problems.push_back(std::move(damage));
@@ -129,8 +130,16 @@ void Checker::add(const Archive& archive) {
         if (nobody_waits) part.state.standing.collectives_entered.clear();
         standings.push_back(std::move(part.state.standing));
     };
+    SharedStates shared(job);
     fold_ranks(
-        archive.ranks(), "checking", [&](Rank rank) { return check_rank(job, rank); }, merge);
+        archive.ranks(), "checking",
+        [&](Rank rank) {
+            return shared.is_own(rank) ? std::optional(check_rank(job, read_rank_state(job, rank)))
+                                       : std::nullopt;
+        },
+        [&](Rank rank, std::optional<RankPart> own) {
+            merge(own ? std::move(*own) : check_rank(job, shared.receive(rank)));
+        });
     for (const auto detector : job_detectors()) detector(job, standings, findings);
 
     report.endings = describe_endings(job, standings);

@@ -57,6 +57,7 @@ public:
     void add(CommId comm, std::int32_t source, std::int32_t tag);
     [[nodiscard]] bool could_take(const Definitions& definitions, Rank own, CommId comm, Rank sender,
                                   std::int32_t tag) const;
+    auto members() { return std::tie(receives_); }
 
 private:
     /// By communicator and tag.

@@ -1,0 +1,88 @@
+// Turns values into bytes and back, between processes of one program. It is no file format.
+// `Members::of(value)` ties the members of a type that is neither plain bytes, nor a tuple, nor a container.
+#pragma once
+
+#include <cstring>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace mpitrace::analyzer {
+namespace wire {
+
+template <class Value>
+concept Container = requires(Value value) {
+    value.begin();
+};
+template <class Value>
+concept Tuple = requires {
+    std::tuple_size<Value>::value;
+};
+
+/// A map's keys are constant only once they are in it.
+template <class Value>
+struct Loose {
+    using type = Value;
+};
+template <class Key, class Value>
+struct Loose<std::pair<const Key, Value>> {
+    using type = std::pair<Key, Value>;
+};
+
+template <class Members, class Value>
+void put(std::string& bytes, Value& value) {
+    const auto put_all = [&](auto&... members) { (put<Members>(bytes, members), ...); };
+    if constexpr (Tuple<Value>) {
+        std::apply(put_all, value);
+    } else if constexpr (std::is_trivially_copyable_v<Value>) {
+        bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    } else if constexpr (Container<Value>) {
+        const auto size = value.size();
+        put_all(size);
+        for (auto& element : value) put_all(element);
+    } else {
+        std::apply(put_all, Members::of(value));
+    }
+}
+
+template <class Members, class Value>
+void get(std::string_view& bytes, Value& value) {
+    const auto get_all = [&](auto&... members) { (get<Members>(bytes, members), ...); };
+    if constexpr (Tuple<Value>) {
+        std::apply(get_all, value);
+    } else if constexpr (std::is_trivially_copyable_v<Value>) {
+        if (bytes.size() < sizeof value)
+            throw std::runtime_error("the analyzer's processes are not of one build");
+        std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
+        bytes.remove_prefix(sizeof value);
+    } else if constexpr (Container<Value>) {
+        auto size = value.size();
+        for (get_all(size); size > 0; --size) {
+            typename Loose<typename Value::value_type>::type element{};
+            get_all(element);
+            value.insert(value.end(), std::move(element));
+        }
+    } else {
+        std::apply(get_all, Members::of(value));
+    }
+}
+
+}  // namespace wire
+
+template <class Members, class Value>
+std::string pack(Value value) {
+    std::string bytes;
+    wire::put<Members>(bytes, value);
+    return bytes;
+}
+
+template <class Members, class Value>
+Value unpack(std::string_view bytes) {
+    Value value;
+    wire::get<Members>(bytes, value);
+    return value;
+}
+
+}  // namespace mpitrace::analyzer
