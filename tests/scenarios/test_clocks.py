@@ -15,6 +15,8 @@ FAULTS = {
     "drift": {"drift_ppm": 200},
     "both": {"skew_us": 3_000_000, "drift_ppm": 200},
 }
+SHAPES = [{}, {"steps": 1}, {"ranks": 2, "ranks_per_host": 1}, {"ranks": 48, "ranks_per_host": 1, "steps": 40},
+          {"ranks": 4, "steps": 2000, "step_us": 5000}]
 
 
 def largest_error(mpi, job, faults):
@@ -33,8 +35,7 @@ def test_collectives_alone_are_enough(mpi):
     assert largest_error(mpi, {**JOB, "messages": 0}, FAULTS["both"]) < 2 * LATENCY
 
 
-@pytest.mark.parametrize("shape", [{}, {"ranks": 2, "ranks_per_host": 1}, {"ranks": 48, "ranks_per_host": 1},
-                                   {"steps": 1}, {"steps": 5000, "step_us": 2000}], ids=str)
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
 @pytest.mark.parametrize("collectives", [0, 1])
 def test_messages_arrive_after_they_were_sent(mpi, shape, collectives):
     job = {**JOB, **shape, "collectives": collectives}

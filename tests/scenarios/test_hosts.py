@@ -11,6 +11,7 @@ from harness.synthetic import transit_times
 AGENT = PROGRAMS / "hosts/agent.sh"
 CLUSTER = ["unshare", "--map-root-user", "--net", "--uts", PROGRAMS / "hosts/network.sh"]
 STEPS = 60
+# MPICH keeps to shared memory: over UCX's TCP a rank can stay in MPI_Finalize.
 NETWORK = {
     "OMPI_MCA_btl": "self,tcp",
     "OMPI_MCA_btl_tcp_if_include": "cluster",
@@ -18,11 +19,10 @@ NETWORK = {
     "OMPI_MCA_plm_rsh_agent": AGENT,
     "OMPI_MCA_rtc": "^hwloc",
     "PRTE_MCA_plm_ssh_agent": AGENT,
+    "PRTE_MCA_rmaps_default_mapping_policy": "slot",
     "HYDRA_IFACE": "cluster",
     "HYDRA_LAUNCHER": "ssh",
     "HYDRA_LAUNCHER_EXEC": AGENT,
-    "UCX_TLS": "self,tcp",
-    "UCX_NET_DEVICES": "cluster",
 }
 
 
