@@ -1,6 +1,7 @@
 #include "trace/convert/otf2_archive.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -36,11 +37,18 @@ constexpr OTF2_FlushCallbacks always_flush = {
 // Each writer has one chunk. Refusing a second makes OTF2 write the first and hand it back.
 struct Chunk {
     void* memory;
+    std::uint64_t size;
     bool lent;
 };
 
+// OTF2 touches all of a chunk. With fresh pages for each rank, their faults are most of a large recovery.
+std::atomic<void*> spare_event_chunk = nullptr;
+
 void* lend_chunk(void*, OTF2_FileType, OTF2_LocationRef, void** state, uint64_t size) {
-    if (*state == nullptr) *state = new Chunk{std::malloc(size), false};
+    if (*state == nullptr) {
+        void* spare = size == event_chunk ? spare_event_chunk.exchange(nullptr) : nullptr;
+        *state = new Chunk{spare != nullptr ? spare : std::malloc(size), size, false};
+    }
     auto& chunk = *static_cast<Chunk*>(*state);
     return std::exchange(chunk.lent, true) ? nullptr : chunk.memory;
 }
@@ -50,7 +58,7 @@ void take_chunk_back(void*, OTF2_FileType, OTF2_LocationRef, void** state, bool 
     if (chunk == nullptr) return;
     chunk->lent = false;
     if (!final) return;
-    std::free(chunk->memory);
+    std::free(chunk->size == event_chunk ? spare_event_chunk.exchange(chunk->memory) : chunk->memory);
     delete chunk;
     *state = nullptr;
 }
