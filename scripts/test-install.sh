@@ -46,7 +46,7 @@ use() {
 echo "== From the Debian package"
 expect 0 "" cpack --config "$build/CPackConfig.cmake" -B "$scratch/package"
 package=("$scratch"/package/mpitrace_*.deb)
-expect 0 "libopen-trace-format2" dpkg-deb --field "${package[0]}" Depends
+expect 0 "libfmt" dpkg-deb --field "${package[0]}" Depends
 expect 0 "Inst mpitrace" apt-get install --simulate "${package[0]}"
 expect 0 "" dpkg-deb --extract "${package[0]}" "$scratch/root"
 use "$scratch/root/usr"
