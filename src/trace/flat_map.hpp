@@ -44,6 +44,14 @@ public:
 
     [[nodiscard]] std::size_t size() const { return size_; }
 
+    /// Calls visit(value) for each, in no order.
+    template <class Visit>
+    void for_each(const Visit& visit) const {
+        for (const auto& slot : slots_) {
+            if (slot.key != 0) visit(slot.value);
+        }
+    }
+
 private:
     struct Slot {
         std::uint64_t key = 0;

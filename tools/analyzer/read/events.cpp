@@ -1,6 +1,9 @@
 #include "read/events.hpp"
 
 #include <algorithm>
+#include <mutex>
+#include <span>
+#include <utility>
 
 #include "read/otf2.hpp"
 #include "trace/error.hpp"
@@ -30,6 +33,10 @@ public:
             OTF2_AttributeList_PopAttribute(attributes, &id, &type, &value);
             event_.set(id, integer_of(type, value));
         }
+    }
+
+    void turn_to(OTF2_LocationRef location) {
+        if (std::exchange(location_, location) != location) visitor_.thread(location);
     }
 
     void enter(Ref region) { visitor_.enter(event_, RegionId{region}); }
@@ -88,6 +95,7 @@ private:
     EventVisitor& visitor_;
     bool foreign_;
     Event event_;
+    OTF2_LocationRef location_ = OTF2_UNDEFINED_LOCATION;
 };
 
 template <auto method, class... Fields>
@@ -100,26 +108,45 @@ OTF2_CallbackCode pass(OTF2_LocationRef /*location*/, Ticks time, uint64_t /*pos
     });
 }
 
-void set_callbacks(OTF2_EvtReaderCallbacks* all) {
-    OTF2_EvtReaderCallbacks_SetEnterCallback(all, pass<&Relay::enter>);
-    OTF2_EvtReaderCallbacks_SetLeaveCallback(all, pass<&Relay::leave>);
-    OTF2_EvtReaderCallbacks_SetMpiSendCallback(all, pass<&Relay::send>);
-    OTF2_EvtReaderCallbacks_SetMpiIsendCallback(all, pass<&Relay::isend>);
-    OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(all, pass<&Relay::isend_complete>);
-    OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(all, pass<&Relay::irecv_request>);
-    OTF2_EvtReaderCallbacks_SetMpiRecvCallback(all, pass<&Relay::recv>);
-    OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(all, pass<&Relay::irecv>);
-    OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(all, pass<&Relay::cancelled>);
-    OTF2_EvtReaderCallbacks_SetMpiCollectiveBeginCallback(all, pass<&Relay::collective_begin>);
-    OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(all, pass<&Relay::collective_end>);
-    OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(all, pass<&Relay::collective_request>);
-    OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(all, pass<&Relay::collective_complete>);
-    OTF2_EvtReaderCallbacks_SetRmaPutCallback(all, pass<&Relay::rma>);
-    OTF2_EvtReaderCallbacks_SetRmaGetCallback(all, pass<&Relay::rma>);
-    OTF2_EvtReaderCallbacks_SetRmaAtomicCallback(all, pass<&Relay::rma_atomic>);
-    OTF2_EvtReaderCallbacks_SetIoOperationBeginCallback(all, pass<&Relay::io>);
-    OTF2_EvtReaderCallbacks_SetMetricCallback(all, pass<&Relay::metric>);
-    OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(all, pass<&Relay::parameter>);
+template <auto method, class... Fields>
+OTF2_CallbackCode pass_merged(OTF2_LocationRef location, Ticks time, void* data,
+                              OTF2_AttributeList* attributes, Fields... fields) {
+    auto& relay = *static_cast<Relay*>(data);
+    return relay.guard.run([&] {
+        relay.turn_to(location);
+        relay.begin(time, attributes);
+        (relay.*method)(fields...);
+    });
+}
+
+/// OTF2 has one set of functions for the reader of a location, and another for the reader that merges.
+template <class Callbacks>
+void set_callbacks(Callbacks* all) {
+#define RELAY(Record, method)                                                     \
+    if constexpr (std::is_same_v<Callbacks, OTF2_EvtReaderCallbacks>)             \
+        OTF2_EvtReaderCallbacks_Set##Record##Callback(all, pass<&Relay::method>); \
+    else                                                                          \
+        OTF2_GlobalEvtReaderCallbacks_Set##Record##Callback(all, pass_merged<&Relay::method>)
+    RELAY(Enter, enter);
+    RELAY(Leave, leave);
+    RELAY(MpiSend, send);
+    RELAY(MpiIsend, isend);
+    RELAY(MpiIsendComplete, isend_complete);
+    RELAY(MpiIrecvRequest, irecv_request);
+    RELAY(MpiRecv, recv);
+    RELAY(MpiIrecv, irecv);
+    RELAY(MpiRequestCancelled, cancelled);
+    RELAY(MpiCollectiveBegin, collective_begin);
+    RELAY(MpiCollectiveEnd, collective_end);
+    RELAY(NonBlockingCollectiveRequest, collective_request);
+    RELAY(NonBlockingCollectiveComplete, collective_complete);
+    RELAY(RmaPut, rma);
+    RELAY(RmaGet, rma);
+    RELAY(RmaAtomic, rma_atomic);
+    RELAY(IoOperationBegin, io);
+    RELAY(Metric, metric);
+    RELAY(ParameterUnsignedInt, parameter);
+#undef RELAY
 }
 
 /// OTF2 keeps the mapping tables and clock offsets, and applies them to the events.
@@ -131,6 +158,39 @@ void read_local_definitions(OTF2_Reader* archive, const Location& location, cons
     uint64_t read = 0;
     expect_success(OTF2_DefReader_ReadDefinitions(reader, fs::file_size(file), &read), file);
     expect_success(OTF2_Reader_CloseDefReader(archive, reader), file);
+}
+
+void read_merged(const Archive& archive, std::span<const Location> threads, EventVisitor& visitor) {
+    const auto otf2 = open_otf2(archive.anchor());
+    const auto first = archive.file_of(threads.front(), ".evt");
+    uint64_t bytes = 0;
+    uint64_t declared = 0;
+    for (const auto& thread : threads) {
+        archive.verify(thread);
+        expect_success(OTF2_Reader_SelectLocation(otf2.get(), thread.id), first);
+    }
+    expect_success(OTF2_Reader_OpenEvtFiles(otf2.get()), first);
+    for (const auto& thread : threads) {
+        const auto file = archive.file_of(thread, ".evt");
+        read_local_definitions(otf2.get(), thread, archive.file_of(thread, ".def"));
+        if (OTF2_Reader_GetEvtReader(otf2.get(), thread.id) == nullptr) throw_otf2_error(file);
+        bytes += fs::file_size(file);
+        declared += thread.events;
+    }
+    auto* reader = OTF2_Reader_GetGlobalEvtReader(otf2.get());
+    if (reader == nullptr) throw_otf2_error(first);
+
+    Relay relay(visitor, archive.foreign());
+    const Otf2Owner<OTF2_GlobalEvtReaderCallbacks, OTF2_GlobalEvtReaderCallbacks_Delete> callbacks(
+        OTF2_GlobalEvtReaderCallbacks_New());
+    set_callbacks(callbacks.get());
+    expect_success(OTF2_GlobalEvtReader_SetCallbacks(reader, callbacks.get(), &relay), first);
+    uint64_t read = 0;
+    const auto code = OTF2_GlobalEvtReader_ReadEvents(reader, bytes, &read);
+    relay.guard.rethrow();
+    expect_success(code, first);
+    if (read == bytes || read < declared)
+        throw trace::Error(first, "damaged: this file, or that of another thread of its rank, is not whole");
 }
 
 }  // namespace
@@ -175,6 +235,25 @@ void read_events(const Archive& archive, const Location& location, EventVisitor&
 void read_rank_events(const Archive& archive, Rank rank, EventVisitor& visitor) {
     for (const auto& thread : archive.definitions().ranks.at(rank).threads)
         read_events(archive, thread, visitor);
+}
+
+void read_rank_events_by_time(const Archive& archive, Rank rank, EventVisitor& visitor) {
+    auto threads = archive.definitions().ranks.at(rank).threads;
+    std::erase_if(threads, [&](const Location& thread) {
+        if (thread.events == 0) archive.verify(thread);
+        return thread.events == 0 && !(archive.foreign() && fs::exists(archive.file_of(thread, ".evt")));
+    });
+    if (threads.size() == 1) {
+        visitor.thread(threads.front().id);
+        return read_events(archive, threads.front(), visitor);
+    }
+    // However many cores there are, the descriptors of the ranks being read stay well below 1,024.
+    static std::array<std::mutex, 512 / most_merged_threads> turns;
+    const std::lock_guard turn(turns.at(rank % turns.size()));
+    for (std::size_t done = 0; done < threads.size(); done += most_merged_threads) {
+        const auto count = std::min(most_merged_threads, threads.size() - done);
+        read_merged(archive, std::span(threads).subspan(done, count), visitor);
+    }
 }
 
 }  // namespace mpitrace::analyzer

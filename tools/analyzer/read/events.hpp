@@ -58,6 +58,8 @@ class EventVisitor {
 public:
     virtual ~EventVisitor() = default;
 
+    /// From read_rank_events_by_time: the events that follow are those of this location.
+    virtual void thread(std::uint64_t /*location*/) {}
     virtual void enter(const Event& /*event*/, RegionId /*region*/) {}
     virtual void leave(const Event& /*event*/, RegionId /*region*/) {}
     /// MpiSend and MpiIsend.
@@ -94,5 +96,11 @@ void read_events(const Archive& archive, const Location& location, EventVisitor&
 
 /// The same for each thread of a rank in turn.
 void read_rank_events(const Archive& archive, Rank rank, EventVisitor& visitor);
+
+inline constexpr std::size_t most_merged_threads = 64;
+
+/// The events of all threads of a rank, in the order of time. It holds a descriptor and a chunk for each, so
+/// a rank with more than most_merged_threads is read in batches of that many.
+void read_rank_events_by_time(const Archive& archive, Rank rank, EventVisitor& visitor);
 
 }  // namespace mpitrace::analyzer

@@ -109,6 +109,9 @@ struct Highlight {
     Site site;  ///< May be null.
 };
 
+/// "12.3 ms", with three digits.
+std::string seconds_text(double seconds);
+
 /// Each table is sorted by time, longest first, unless it says otherwise.
 struct Profile {
     JobDescription job;

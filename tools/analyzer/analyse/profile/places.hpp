@@ -1,0 +1,63 @@
+// Numbers the rows of a profile, and knows what each one's function does.
+#pragma once
+
+#include <deque>
+
+#include "analyse/call_stack.hpp"
+
+namespace mpitrace::analyzer {
+
+/// A call site cut to the profile's depth, a callback or a region.
+struct Place {
+    /// Told from the name, which is all that another tool's archive has.
+    enum class Role : std::uint8_t {
+        plain,
+        starts_mpi,
+        ends_mpi,
+        ends_session,
+        waits,   ///< MPI_Wait and its kin.
+        probes,  ///< A probe that blocks.
+        makes_persistent,
+        makes_partitioned,
+        buffers,       ///< A send that never waits for its receive.
+        involves_few,  ///< A collective that only some of the communicator's ranks wait for.
+    };
+
+    std::uint32_t number = 0;
+    Site site;
+    Family family = Family::other;
+    Role role = Role::plain;
+
+    [[nodiscard]] bool is_mpi() const { return family <= Family::other; }
+    [[nodiscard]] bool bounds_run() const {
+        return role == Role::starts_mpi || role == Role::ends_mpi || role == Role::ends_session;
+    }
+    [[nodiscard]] bool is_persistent() const {
+        return role == Role::makes_persistent || role == Role::makes_partitioned;
+    }
+};
+
+/// Threads may share it. Numbers depend on which thread comes first, so no result may.
+class Places {
+public:
+    Places(const Definitions& definitions, StackTable& stacks, std::uint64_t depth)
+        : definitions_(definitions), stacks_(stacks), sites_(definitions, stacks), depth_(depth) {}
+
+    const Place& at(RegionId region, ContextId context);
+    /// Only once no thread adds any more.
+    [[nodiscard]] const std::deque<Place>& all() const { return places_; }
+
+private:
+    Site site_of(RegionId region, ContextId context, Family family);
+
+    const Definitions& definitions_;
+    StackTable& stacks_;
+    Sites sites_;
+    std::uint64_t depth_;
+    std::mutex mutex_;
+    std::deque<Place> places_;
+    std::unordered_map<std::uint64_t, const Place*> by_context_;
+    std::array<std::unordered_map<const CallStack*, const Place*>, family_names.size()> by_site_;
+};
+
+}  // namespace mpitrace::analyzer
