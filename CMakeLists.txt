@@ -41,6 +41,7 @@ find_package(fmt REQUIRED)
 
 add_library(mpitrace_vocabulary INTERFACE)
 target_include_directories(mpitrace_vocabulary INTERFACE include)
+install(FILES include/mpitrace/mpitrace.h include/mpitrace/mpitrace.f90 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mpitrace)
 
 add_subdirectory(src/trace)
 if(MPITRACE_LIBRARY)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyse/checkpoints.hpp"
 #include "analyse/detectors.hpp"
 #include "analyse/shared_states.hpp"
 #include "read/fold.hpp"
@@ -13,6 +14,7 @@ struct RankPart {
     RankState state;
     std::vector<Finding> findings;
     std::vector<Finding> open_handles;
+    std::string checkpoint_problem{};
 };
 
 std::vector<Finding> detect(const Job& job, const RankState& state, std::span<const RankDetector> detectors) {
@@ -23,10 +25,18 @@ std::vector<Finding> detect(const Job& job, const RankState& state, std::span<co
     return findings;
 }
 
-RankPart check_rank(const Job& job, RankState state) {
+RankPart check_rank(const Job& job, RankState state, const Checkpoints& checkpoints) {
     RankPart part{std::move(state), {}, {}};
     part.findings = detect(job, part.state, rank_detectors());
     part.open_handles = detect(job, part.state, std::array{list_open_handles});
+    if (checkpoints.from.empty()) return part;
+
+    std::erase_if(part.findings, [](const Finding& finding) { return finding.rule->is_leak(); });
+    const auto rank = part.state.rank;
+    auto between = leaks_between(job, rank, checkpoints);
+    for (const auto& open : between.open)
+        part.findings.emplace_back(leak_at_checkpoint(job, part.state, open, checkpoints)).assign_to(rank);
+    part.checkpoint_problem = std::move(between.problem);
     return part;
 }
 
@@ -122,7 +132,10 @@ void Checker::add(const Archive& archive) {
     Findings findings;
     Findings open_handles;
     std::vector<Standing> standings;
+    std::map<std::string, RankSet> checkpoint_problems;
     const auto merge = [&](RankPart part) {
+        if (!part.checkpoint_problem.empty())
+            checkpoint_problems[part.checkpoint_problem].add(part.state.rank);
         for (auto& finding : part.findings) findings.add(std::move(finding));
         for (auto& finding : part.open_handles) open_handles.add(std::move(finding));
         for (auto& damage : part.state.damage) report.problems.push_back(std::move(damage));
@@ -134,16 +147,19 @@ void Checker::add(const Archive& archive) {
     fold_ranks(
         archive.ranks(), "checking",
         [&](Rank rank) {
-            return shared.is_own(rank) ? std::optional(check_rank(job, read_rank_state(job, rank)))
-                                       : std::nullopt;
+            return shared.is_own(rank)
+                       ? std::optional(check_rank(job, read_rank_state(job, rank), checkpoints_))
+                       : std::nullopt;
         },
         [&](Rank rank, std::optional<RankPart> own) {
-            merge(own ? std::move(*own) : check_rank(job, shared.receive(rank)));
+            merge(own ? std::move(*own) : check_rank(job, shared.receive(rank), checkpoints_));
         });
     for (const auto detector : job_detectors()) detector(job, standings, findings);
 
     report.endings = describe_endings(job, standings);
     note_missing_ranks(report);
+    for (const auto& [problem, where] : checkpoint_problems)
+        report.problems.push_back(where.text() + ": " + problem);
     report.open_handles = std::move(open_handles).ranked();
     std::stable_sort(report.open_handles.begin(), report.open_handles.end(),
                      [](const auto& a, const auto& b) { return a.count > b.count; });
@@ -174,9 +190,10 @@ CheckResult Checker::finish() && {
     return std::move(result_);
 }
 
-CheckResult check_jobs(const std::vector<JobPath>& jobs, const SourceRoot& root) {
+CheckResult check_jobs(const std::vector<JobPath>& jobs, const SourceRoot& root,
+                       const Checkpoints& checkpoints) {
     StackTable stacks(root);
-    Checker checker(stacks);
+    Checker checker(stacks, checkpoints);
     for (const auto& job : jobs) checker.add(job);
     return std::move(checker).finish();
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analyse/causes.hpp"
+#include "analyse/checkpoints.hpp"
 #include "analyse/detectors.hpp"
 #include "analyse/wording.hpp"
 
@@ -100,6 +101,17 @@ void find_leaks(const Job& job, const RankState& state, Findings& findings) {
         finding.fix = fix_for(open);
         findings.add(std::move(finding));
     }
+}
+
+Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSite& open,
+                           const Checkpoints& checkpoints) {
+    auto finding = finding_for(job, state, open);
+    finding.usage.reset();
+    finding.notes.push_back({"made after checkpoint '" + checkpoints.from +
+                                 "' and still live at checkpoint '" + checkpoints.to + "'",
+                             nullptr});
+    finding.fix = fix_for(open);
+    return finding;
 }
 
 void list_open_handles(const Job& job, const RankState& state, Findings& findings) {

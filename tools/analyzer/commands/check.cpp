@@ -61,6 +61,9 @@ Options CheckOptions::options() {
         {"--baseline", &gate_settings_.baseline, "FILE", "Report only what is new or worse than in FILE"},
         {"--write-baseline", &gate_settings_.write_baseline, "FILE",
          "Accept the findings, and list them in FILE"},
+        {"--from-checkpoint", &checkpoints_.from, "NAME",
+         "Take as leaks only the handles made after this checkpoint,"},
+        {"--to-checkpoint", &checkpoints_.to, "NAME", "and not released before this one"},
         source_root_option(source_root_),
         {"--call-sites", &call_sites_, "", "List the peak and trend of every call site that made a handle"},
     };
@@ -114,6 +117,8 @@ void CheckOptions::protect_gate_files() const {
 }
 
 void CheckOptions::validate() {
+    if (checkpoints_.from.empty() != checkpoints_.to.empty())
+        throw std::runtime_error("--from-checkpoint and --to-checkpoint go together");
     protect_gate_files();
     gate_.emplace(gate_settings_);
 }
@@ -125,7 +130,7 @@ CheckResult CheckOptions::check(const std::vector<JobPath>& jobs) const {
 CheckResult CheckOptions::check(const std::function<void(const JobSink&)>& source) const {
     const SourceRoot root(source_root_);
     StackTable stacks(root);
-    Checker checker(stacks);
+    Checker checker(stacks, checkpoints_);
     JobCensus census(selection_);
     source([&](const JobPath& job) {
         if (census.admit(job)) checker.add(job);
@@ -137,7 +142,7 @@ CheckResult CheckOptions::check(const std::function<void(const JobSink&)>& sourc
 }
 
 CheckResult CheckOptions::check_alone(const JobPath& job) const {
-    auto result = check_jobs({job}, SourceRoot(source_root_));
+    auto result = check_jobs({job}, SourceRoot(source_root_), checkpoints_);
     gate_.value().apply(result);
     return result;
 }

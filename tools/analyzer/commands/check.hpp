@@ -37,6 +37,7 @@ private:
     [[nodiscard]] std::vector<std::pair<const Format*, std::string>> reports() const;
     void protect_gate_files() const;
 
+    Checkpoints checkpoints_;
     GateSettings gate_settings_;
     std::optional<Gate> gate_;
     bool gen_suppressions_ = false;

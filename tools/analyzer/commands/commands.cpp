@@ -5,6 +5,8 @@ namespace mpitrace::analyzer {
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_doctor_command();
 std::unique_ptr<Command> make_check_command();
+std::unique_ptr<Command> make_profile_command();
+std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_status_command();
 std::unique_ptr<Command> make_recover_command();
 
@@ -12,6 +14,8 @@ const std::vector<CommandEntry>& all_commands() {
     static const std::vector<CommandEntry> commands = {
         {"run", "Trace a command and check its jobs, as in: run -- mpirun -n 4 ./app", make_run_command},
         {"check", "Report leaked handles, misuse and deadlocks", make_check_command},
+        {"profile", "Show where the time went", make_profile_command},
+        {"diff", "Show what became slower between two runs, and which leaks came or went", make_diff_command},
         {"status", "Show what each rank of a running or dead job waits for", make_status_command},
         {"recover", "Make the archive of a job that died", make_recover_command},
         {"doctor", "Say whether this installation can trace a program", make_doctor_command},

@@ -31,9 +31,9 @@ unsigned dependence(std::uint8_t operation, bool root) {
 }  // namespace
 
 void join_collective(Endpoint& endpoint, const Definitions& definitions, Rank own,
-                     const Collective& collective, const Place& maker) {
+                     const Collective& collective, const CallPlace& maker) {
     const auto* comm = definitions.communicators.find(collective.comm);
-    const bool partial = maker.role == Place::Role::involves_few ||
+    const bool partial = maker.role == CallPlace::Role::involves_few ||
                          (maker.is_persistent() && maker.site->call.find("Neighbor_") != std::string::npos);
     if (comm == nullptr || comm->group->self || partial ||
         collective.operation == OTF2_COLLECTIVE_OP_DESTROY_HANDLE)

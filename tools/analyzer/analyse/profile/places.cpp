@@ -5,7 +5,7 @@
 namespace mpitrace::analyzer {
 namespace {
 
-using Role = Place::Role;
+using Role = CallPlace::Role;
 
 /// Other tools also record Fortran's names, such as mpi_wait_.
 Role role_of(std::string name) {
@@ -40,7 +40,7 @@ Site Places::site_of(RegionId region, ContextId context, Family family) {
     return stacks_.intern(whole->call, std::move(frames));
 }
 
-const Place& Places::at(RegionId region, ContextId context) {
+const CallPlace& Places::at(RegionId region, ContextId context) {
     const std::lock_guard lock(mutex_);
     auto*& known = by_context_[index_of(region) << 32U | index_of(context)];
     if (known != nullptr) return *known;
@@ -50,7 +50,8 @@ const Place& Places::at(RegionId region, ContextId context) {
     auto*& place = by_site_.at(index_of(family))[site.get()];
     if (place == nullptr) {
         const auto role = family <= Family::other ? role_of(site->call) : Role::plain;
-        place = &places_.emplace_back(Place{static_cast<std::uint32_t>(places_.size()), site, family, role});
+        place =
+            &places_.emplace_back(CallPlace{static_cast<std::uint32_t>(places_.size()), site, family, role});
     }
     return *(known = place);
 }

@@ -8,7 +8,7 @@
 namespace mpitrace::analyzer {
 
 /// A call site cut to the profile's depth, a callback or a region.
-struct Place {
+struct CallPlace {
     /// Told from the name, which is all that another tool's archive has.
     enum class Role : std::uint8_t {
         plain,
@@ -43,9 +43,9 @@ public:
     Places(const Definitions& definitions, StackTable& stacks, std::uint64_t depth)
         : definitions_(definitions), stacks_(stacks), sites_(definitions, stacks), depth_(depth) {}
 
-    const Place& at(RegionId region, ContextId context);
+    const CallPlace& at(RegionId region, ContextId context);
     /// Only once no thread adds any more.
-    [[nodiscard]] const std::deque<Place>& all() const { return places_; }
+    [[nodiscard]] const std::deque<CallPlace>& all() const { return places_; }
 
 private:
     Site site_of(RegionId region, ContextId context, Family family);
@@ -55,9 +55,9 @@ private:
     Sites sites_;
     std::uint64_t depth_;
     std::mutex mutex_;
-    std::deque<Place> places_;
-    std::unordered_map<std::uint64_t, const Place*> by_context_;
-    std::array<std::unordered_map<const CallStack*, const Place*>, family_names.size()> by_site_;
+    std::deque<CallPlace> places_;
+    std::unordered_map<std::uint64_t, const CallPlace*> by_context_;
+    std::array<std::unordered_map<const CallStack*, const CallPlace*>, family_names.size()> by_site_;
 };
 
 }  // namespace mpitrace::analyzer

@@ -38,7 +38,7 @@ std::vector<bool> ranks_in(const Archive& archive, const ProfileScope& scope) {
     return chosen;
 }
 
-CallProfile row_of(const Clock& clock, const Place& place, const Tally& tally, bool with_site) {
+CallProfile row_of(const Clock& clock, const CallPlace& place, const Tally& tally, bool with_site) {
     const auto percentile = [&](unsigned percent) {
         return clock.seconds(tally.durations.percentile(percent));
     };
@@ -58,9 +58,9 @@ CallProfile row_of(const Clock& clock, const Place& place, const Tally& tally, b
 }
 
 /// Returns the site that took longest, of those that are not the start-up or the shut-down.
-std::optional<CallProfile> add_tables(const Clock& clock, const std::deque<Place>& places,
+std::optional<CallProfile> add_tables(const Clock& clock, const std::deque<CallPlace>& places,
                                       const std::vector<Tally>& tallies, Profile& profile) {
-    std::vector<const Place*> ordered;
+    std::vector<const CallPlace*> ordered;
     for (std::size_t number = 0; number < tallies.size(); ++number) ordered.push_back(&places[number]);
     std::sort(ordered.begin(), ordered.end(),
               [](const auto* a, const auto* b) { return comes_before(*a->site, *b->site); });

@@ -51,6 +51,7 @@ struct RankProfile {
     double caused = 0;   ///< How long others waited for it.
 
     [[nodiscard]] double useful() const { return run - mpi; }
+    [[nodiscard]] double mpi_share() const { return run > 0 ? mpi / run : 0; }
 };
 
 /// The POP metrics, each from 0 to 1.

@@ -8,7 +8,7 @@
 namespace mpitrace::analyzer {
 namespace {
 
-using Role = Place::Role;
+using Role = CallPlace::Role;
 using Kind = Endpoint::Kind;
 using std::uint64_t;
 
@@ -24,7 +24,7 @@ struct OpenCall {
     bool recursive = false;
     bool in_mpi = false;
 
-    [[nodiscard]] const Place& place() const { return *row->place; }
+    [[nodiscard]] const CallPlace& place() const { return *row->place; }
 };
 
 /// Something that an open call has completed. Its figures are known once that call returns.
@@ -35,7 +35,7 @@ struct Completion {
 
 /// A probe that blocked. The wait for the message was there, and not in the receive that follows.
 struct Probe {
-    const Place* place = nullptr;
+    const CallPlace* place = nullptr;
     Ticks from = 0;
     Ticks to = 0;
 };
@@ -257,7 +257,7 @@ private:
 
     OpenCall* current() { return thread_->calls.empty() ? nullptr : &thread_->calls.back(); }
 
-    PlaceTally& row_of(const Place& place) {
+    PlaceTally& row_of(const CallPlace& place) {
         auto*& row = rows_by_place_[key_of(place.number)];
         if (row == nullptr) row = &part_.tallies.emplace_back(PlaceTally{&place, {}});
         return *row;
@@ -365,7 +365,7 @@ private:
         return last_receive_ = endpoints_.add(endpoint);
     }
 
-    void resolve_receive(uint64_t index, const Message& message, const Place& maker) {
+    void resolve_receive(uint64_t index, const Message& message, const CallPlace& maker) {
         const auto from = rank_of(message);
         if (!from) return;
         --part_.unresolved;

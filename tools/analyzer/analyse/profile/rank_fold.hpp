@@ -18,7 +18,7 @@ struct Profiling {
 };
 
 struct PlaceTally {
-    const Place* place = nullptr;
+    const CallPlace* place = nullptr;
     Tally tally;
 };
 
