@@ -11,7 +11,7 @@ declare -A groups=(
     [test]="ccache ninja-build gfortran catch2 otf2-tools python3-otf2 python3-pytest python3-pytest-xdist
             python3-jsonschema cmark-gfm python3-mpi4py vite pkg-config groff-base zsh iproute2"
     [package]="dpkg-dev file git ccache ninja-build"
-    [programs]="lammps lammps-examples netpipe-openmpi python3-h5py-mpi
+    [programs]="eztrace lammps lammps-examples netpipe-openmpi python3-h5py-mpi
                 libboost-mpi-dev mumps-test python3-petsc4py-real"
     [bench]="time eztrace hpcc lammps lammps-examples otf2-tools"
     [fuzz]="clang libclang-rt-dev"
