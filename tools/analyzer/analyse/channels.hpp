@@ -18,7 +18,7 @@ struct Channel {
     auto operator<=>(const Channel&) const = default;  // NOLINT(modernize-use-nullptr): misread by Clang 14
 };
 
-struct Traffic {
+struct ChannelTraffic {
     std::uint64_t sent = 0;
     std::uint64_t received = 0;
 };

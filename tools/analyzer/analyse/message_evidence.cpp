@@ -13,11 +13,11 @@ public:
     void begin_thread() { sent_by_thread_.clear(); }
 
     void sent(const Channel& channel, const Message& message, Ticks /*time*/) override {
-        count(channel, &Traffic::sent);
+        count(channel, &ChannelTraffic::sent);
         const auto position = part_.traffic.contains(channel) ? ++sent_by_thread_[channel] : 1;
         if (message.request) place(*message.request, position);
     }
-    void received(const Channel& channel) override { count(channel, &Traffic::received); }
+    void received(const Channel& channel) override { count(channel, &ChannelTraffic::received); }
 
     void receive_posted(const Event& event, std::uint64_t request) override {
         ChannelVisitor::receive_posted(event, request);
@@ -30,7 +30,7 @@ public:
     void send_completed(const Event& /*event*/, std::uint64_t request) override { place(request, 0); }
 
 private:
-    void count(Channel channel, std::uint64_t Traffic::*side) {
+    void count(Channel channel, std::uint64_t ChannelTraffic::*side) {
         for (const auto tag : {channel.tag, any_tag}) {
             channel.tag = tag;
             if (const auto watched = part_.traffic.find(channel); watched != part_.traffic.end())

@@ -25,7 +25,7 @@ private:
     /// A request's place among its channel's sends, from 1; any positive number for a receive; 0 if inactive.
     using Positions = std::map<std::uint64_t, std::uint64_t>;
     struct RankPart {
-        std::map<Channel, Traffic> traffic;
+        std::map<Channel, ChannelTraffic> traffic;
         Positions positions;
         Doubts doubts;
     };

@@ -43,10 +43,10 @@ private:
 /// rank, so its counts are exact.
 struct Tally {
     static constexpr std::size_t most = 100'000;
-    std::map<Channel, Traffic> channels;
+    std::map<Channel, ChannelTraffic> channels;
     bool overflowed = false;
 
-    void add(const Channel& channel, Traffic traffic) {
+    void add(const Channel& channel, ChannelTraffic traffic) {
         auto& sum = channels[channel];
         sum.sent += traffic.sent;
         sum.received += traffic.received;
@@ -118,10 +118,10 @@ private:
         if (!finished_[rank]) return {};
         const auto sent = [&](const Channel& channel, const Message& /*message*/, ContextId /*call*/,
                               Ticks /*time*/) {
-            if (finished_[channel.receiver]) count(channel, Traffic{1, 0});
+            if (finished_[channel.receiver]) count(channel, ChannelTraffic{1, 0});
         };
         const auto received = [&](const Channel& channel) {
-            if (finished_[channel.sender]) count(channel, Traffic{0, 1});
+            if (finished_[channel.sender]) count(channel, ChannelTraffic{0, 1});
         };
         Relay relay(job_, rank, sent, received);
         read_rank_events(job_.archive, rank, relay);
@@ -129,7 +129,7 @@ private:
     }
 
     Doubts add_up(Rank rank) {
-        return read_traffic(rank, [&](const Channel& channel, Traffic traffic) {
+        return read_traffic(rank, [&](const Channel& channel, ChannelTraffic traffic) {
             sums_.add(channel, traffic.sent > 0 ? 1 : -1);
         });
     }
@@ -146,7 +146,7 @@ private:
 
     [[nodiscard]] Tally count_suspects(Rank rank) const {
         Tally tally;
-        read_traffic(rank, [&](const Channel& channel, Traffic traffic) {
+        read_traffic(rank, [&](const Channel& channel, ChannelTraffic traffic) {
             if (sums_.suspects(channel) && !excused(channel)) tally.add(channel, traffic);
         });
         return tally;

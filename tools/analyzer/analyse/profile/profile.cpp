@@ -38,7 +38,7 @@ std::vector<bool> ranks_in(const Archive& archive, const ProfileScope& scope) {
     return chosen;
 }
 
-CallProfile row_of(const Clock& clock, const CallPlace& place, const Tally& tally, bool with_site) {
+CallProfile row_of(const Clock& clock, const CallPlace& place, const CallTally& tally, bool with_site) {
     const auto percentile = [&](unsigned percent) {
         return clock.seconds(tally.durations.percentile(percent));
     };
@@ -59,7 +59,7 @@ CallProfile row_of(const Clock& clock, const CallPlace& place, const Tally& tall
 
 /// Returns the site that took longest, of those that are not the start-up or the shut-down.
 std::optional<CallProfile> add_tables(const Clock& clock, const std::deque<CallPlace>& places,
-                                      const std::vector<Tally>& tallies, Profile& profile) {
+                                      const std::vector<CallTally>& tallies, Profile& profile) {
     std::vector<const CallPlace*> ordered;
     for (std::size_t number = 0; number < tallies.size(); ++number) ordered.push_back(&places[number]);
     std::sort(ordered.begin(), ordered.end(),
@@ -166,7 +166,7 @@ Profile profile_of(const Archive& archive, StackTable& stacks, const ProfileScop
     profile.foreign = archive.foreign();
     profile.scope = scope;
 
-    std::vector<Tally> tallies;
+    std::vector<CallTally> tallies;
     std::vector<RankEndpoints> endpoints;
     JobTraffic traffic;
     Caveats caveats;

@@ -19,7 +19,7 @@ struct Profiling {
 
 struct PlaceTally {
     const CallPlace* place = nullptr;
-    Tally tally;
+    CallTally tally;
 };
 
 struct RankTally {

@@ -32,7 +32,7 @@ Ticks Durations::percentile(unsigned percent) const {
     return std::clamp(least + (Ticks{1} << dropped) / 2, shortest_, longest_);
 }
 
-void Tally::merge(const Tally& other) {
+void CallTally::merge(const CallTally& other) {
     calls += other.calls;
     total += other.total;
     in_mpi += other.in_mpi;

@@ -59,7 +59,7 @@ struct RequestTally {
 };
 
 /// What one call site did.
-struct Tally {
+struct CallTally {
     std::uint64_t calls = 0;
     Ticks total = 0;
     Ticks in_mpi = 0;
@@ -69,7 +69,7 @@ struct Tally {
     Durations durations;
     RequestTally requests;
 
-    void merge(const Tally& other);
+    void merge(const CallTally& other);
 };
 
 }  // namespace mpitrace::analyzer
