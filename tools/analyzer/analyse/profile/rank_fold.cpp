@@ -386,7 +386,7 @@ private:
         if (current() == nullptr || last_receive_ == no_endpoint) return;
         std::optional<Endpoint> moved;
         endpoints_.update(last_receive_, [&](Endpoint& endpoint) {
-            if (endpoint.start == current()->entered) moved = std::exchange(endpoint, {});
+            if (endpoint.start == current()->entered) moved = std::exchange(endpoint, Endpoint());
         });
         if (!moved) return;
         endpoints_.update(position, [&](Endpoint& endpoint) { endpoint = *moved; });
