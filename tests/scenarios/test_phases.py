@@ -43,7 +43,8 @@ def test_counts_and_bytes(figures):
     assert rows["MPI_Test"] == (2000, 0, 0)
     assert [tuple(row.values()) for row in figures["traffic"]] == [
         (0, 0, 1, 4), (0, 1, 4, 308), (1, 0, 4, 308), (1, 1, 1, 4)]
-    assert [tuple(row.values()) for row in figures["sizes"]] == [(4, 7, 2, 8), (8, 15, 2, 16), (64, 127, 6, 600)]
+    assert [tuple(row.values()) for row in figures["sizes"]] == [
+        (4, 7, 2, 8), (8, 15, 2, 16), (64, 127, 6, 600)]
     assert figures["caveats"] == []
 
 
@@ -58,6 +59,18 @@ def test_regions_and_callbacks(figures):
     assert all(0 < row["in_mpi"] < row["total"] for row in figures["regions"])
     assert [(row["name"], row["function"], row["calls"]) for row in figures["callbacks"]] == [
         ("op callback", "add", 6)]
+
+
+@pytest.mark.threads
+def test_requests_that_another_thread_completes(mpi, build):
+    both = build.has("MPI_Isendrecv")
+    figures = profile(mpi, mpi.run("profile_threads.c", flags=["-DISENDRECV"] if both else []).folder)
+    assert sorted((row["call"], row["count"]) for row in figures["requests"]) == [
+        ("MPI_Iallreduce", 10), ("MPI_Irecv", 10), ("MPI_Isendrecv" if both else "MPI_Irecv", 10)]
+    rows = {row["call"]: row["bytes"] for row in figures["functions"]}
+    assert (rows["MPI_Irecv"], rows["MPI_Iallreduce"], rows["MPI_Waitall"]) == (160, 320, 0)
+    assert [row["messages"] for row in figures["traffic"]] == [10 if both else 5] * 2
+    assert [caveat[:15] for caveat in figures["caveats"]] == ["Several threads"]
 
 
 @pytest.mark.parametrize("first, second, leaks", [
@@ -130,7 +143,8 @@ def test_lammps_agrees_with_another_reader(mpi):
             kind = type(event).__name__
             if kind == "Enter":
                 call[location] = expected[event.region.name]
-                call[location][0] += {key.name: value for key, value in event.attributes.items()}.get("calls", 1)
+                attributes = {key.name: value for key, value in event.attributes.items()}
+                call[location][0] += attributes.get("calls", 1)
             elif kind == "MpiIrecvRequest":
                 poster[location, event.request_id] = call[location]
             elif kind == "MpiIrecv":
@@ -141,5 +155,6 @@ def test_lammps_agrees_with_another_reader(mpi):
                 call[location][1] += event.size_sent
                 call[location][2] += event.size_received
     figures = profile(mpi, job.folder)
-    assert {row["call"]: [row["calls"], row["sent"], row["received"]] for row in figures["functions"]} == expected
+    rows = {row["call"]: [row["calls"], row["sent"], row["received"]] for row in figures["functions"]}
+    assert rows == expected
     assert expected["MPI_Send"][1] > 1e6 and figures["caveats"] == []

@@ -58,7 +58,8 @@ def collective(name, root, end, *starts):
 @pytest.fixture
 def profile(mpi, tmp_path_factory):
     def run(ranks, *options):
-        result = mpi.mpitrace("profile", "--format=json", *options, write(tmp_path_factory.mktemp("a") / "t", *ranks))
+        anchor = write(tmp_path_factory.mktemp("archive") / "t", *ranks)
+        result = mpi.mpitrace("profile", "--format=json", *options, anchor)
         assert result.status == 0, result.stderr
         return json.loads(result.stdout)["jobs"][0]
     return run
@@ -72,7 +73,8 @@ def waits(figures):
 LATE_SENDER = [[recv(1, 10, 62)], [send(0, 60, 61)]]
 CASES = {
     "late sender": (LATE_SENDER, [("late-sender", "MPI_Recv", 50, 1, "MPI_Send")]),
-    "late receiver": ([[send(1, 10, 42)], [recv(0, 40, 42)]], [("late-receiver", "MPI_Send", 30, 1, "MPI_Recv")]),
+    "late receiver": ([[send(1, 10, 42)], [recv(0, 40, 42)]],
+                      [("late-receiver", "MPI_Send", 30, 1, "MPI_Recv")]),
     "eager send": ([[send(1, 10, 11)], [recv(0, 40, 42)]], []),
     "tags overtake": (
         [[recv(1, 5, 31, tag=2), recv(1, 31, 32)], [send(0, 10, 11), send(0, 30, 31, "MPI_Ssend", tag=2)]],
@@ -91,7 +93,8 @@ CASES = {
     "probe": ([[("MPI_Probe", 10, 61), recv(1, 61, 62)], [send(0, 60, 61)]],
               [("late-sender", "MPI_Probe", 50, 1, "MPI_Send")]),
     "a receive is missing": ([[irecv(1, 1), recv(1, 10, 62)], [send(0, 20, 21), send(0, 60, 61)]], []),
-    "barrier": (collective("Barrier", NO_ROOT, 81, 10, 80, 20), [("collective", "MPI_Barrier", 130, 1, "MPI_Barrier")]),
+    "barrier": (collective("Barrier", NO_ROOT, 81, 10, 80, 20),
+                [("collective", "MPI_Barrier", 130, 1, "MPI_Barrier")]),
     "bcast": (collective("Bcast", 2, 81, 10, 80, 25), [("collective", "MPI_Bcast", 15, 2, "MPI_Bcast")]),
     "reduce": (collective("Reduce", 2, 81, 10, 80, 25), [("collective", "MPI_Reduce", 55, 1, "MPI_Reduce")]),
     "scan": (collective("Scan", NO_ROOT, 81, 30, 10, 80), [("collective", "MPI_Scan", 20, 0, "MPI_Scan")]),
@@ -113,7 +116,8 @@ def test_request_that_outlives_the_writers_buffer(profile):
 
 
 def test_pop_metrics(profile):
-    figures = profile([calls + [("MPI_Finalize", 100, 500)] for calls in collective("Barrier", NO_ROOT, 100, 40, 80)])
+    ranks = collective("Barrier", NO_ROOT, 100, 40, 80)
+    figures = profile([calls + [("MPI_Finalize", 100, 500)] for calls in ranks])
     assert [figures[key] for key in ("run_time", "mpi_share", "load_balance", "communication_efficiency",
                                      "parallel_efficiency")] == approx([0.1, 0.4, 0.75, 0.8, 0.6])
     assert [(rank["waiting"], rank["caused"]) for rank in figures["ranks"]] == [(0.04, 0), (0, 0.04)]
@@ -123,7 +127,8 @@ def test_pop_metrics(profile):
 def test_request_lifetime(profile):
     request, = profile([[irecv(1, 10), ("MPI_Barrier", 20, 25), ("MPI_Wait", 40, 62, got(1, 1))],
                         [send(0, 60, 61)]])["requests"]
-    assert [request[key] for key in ("count", "lifetime", "blocked", "overlapped")] == [1, 0.052, 0.022, 0.025]
+    assert [request[key] for key in ("count", "lifetime", "blocked", "overlapped")] == [
+        1, 0.052, 0.022, 0.025]
 
 
 def test_percentiles(profile):
@@ -135,20 +140,23 @@ def test_percentiles(profile):
 
 def test_window_and_ranks(profile):
     figures = profile(LATE_SENDER, "--from=0.03", "--to=0.05", "--ranks=0")
-    assert [(row["call"], row["total"], row["bytes"]) for row in figures["functions"]] == [("MPI_Recv", 0.02, 0)]
+    assert [(row["call"], row["total"], row["bytes"]) for row in figures["functions"]] == [
+        ("MPI_Recv", 0.02, 0)]
     assert waits(figures) == [("late-sender", "MPI_Recv", 20, 1, "MPI_Send")]
     assert waits(profile(LATE_SENDER, "--ranks=1")) == []
 
 
 def test_names_stay_text(mpi, tmp_path):
     anchor = write(tmp_path / "t", [('=1+"1",\x1b[2J\n', 1, 2)])
-    row, = csv.DictReader(io.StringIO(mpi.mpitrace("profile", "--format=csv", "--table=regions", anchor).stdout))
+    table = mpi.mpitrace("profile", "--format=csv", "--table=regions", anchor).stdout
+    row, = csv.DictReader(io.StringIO(table))
     assert (row["name"], row["calls"]) == ("'=1+\"1\",\\x1b[2J\\x0a", "1")
     assert '=1+"1",\\x1b[2J\\x0a' in mpi.mpitrace("profile", anchor).stdout
 
 
-@pytest.mark.parametrize("option, cause", [("--ranks=2", "has no rank 2"), ("--ranks=1-", "not a list of ranks"),
-                                           ("--to=0", "later than --from"), ("--depth=0", "1 or more")])
+@pytest.mark.parametrize("option, cause", [
+    ("--ranks=2", "has no rank 2"), ("--ranks=1-", "not a list of ranks"),
+    ("--to=0", "later than --from"), ("--depth=0", "1 or more")])
 def test_bad_usage(mpi, tmp_path, option, cause):
     result = mpi.mpitrace("profile", option, write(tmp_path / "t", *LATE_SENDER))
     assert result.status == 2 and cause in result.stderr
@@ -158,5 +166,6 @@ def test_diff(mpi, tmp_path):
     runs = write(tmp_path / "a", *LATE_SENDER), write(tmp_path / "b", [recv(1, 10, 92)], [send(0, 90, 91)])
     diff = json.loads(mpi.mpitrace("diff", "--format=json", *runs).stdout)
     assert (diff["functions"][0]["name"], diff["functions"][0]["change"]) == ("MPI_Recv", approx(0.03))
-    assert (diff["before"]["waiting"], diff["after"]["waiting"], diff["leaks_compared"]) == (0.05, 0.08, False)
+    assert (diff["before"]["waiting"], diff["after"]["waiting"]) == (0.05, 0.08)
+    assert not diff["leaks_compared"]
     assert "+30.0 ms" in mpi.mpitrace("diff", *runs).stdout
