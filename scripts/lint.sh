@@ -15,6 +15,11 @@ echo "flake8"
 files '*.py' | xargs -0r /usr/bin/python3 -m flake8
 echo "mypy"
 files '*.py' ':!tests' ':!examples' | xargs -0r /usr/bin/python3 -m mypy --cache-dir "$build/mypy"
+echo "prettier, eslint and tsc"
+scripts/node-packages.sh
+files 'tools/analyzer/page/*' '*.mjs' | xargs -0r node_modules/.bin/prettier --check --log-level warn
+files '*.js' '*.mjs' | xargs -0r node_modules/.bin/eslint --max-warnings 0
+node_modules/.bin/tsc -p tools/analyzer/page
 echo "clang-tidy"
 /usr/bin/python3 - "$build/compile_commands.json" <<'EOF' |
 import json, os, sys

@@ -16,6 +16,7 @@ declare -A groups=(
     [bench]="time eztrace hpcc lammps lammps-examples otf2-tools"
     [fuzz]="clang libclang-rt-dev"
     [slow]="hpcc scalapack-mpi-test slurmctld slurmd slurm-client"
+    [browser]="chromium fonts-liberation"
     [npm]="npm"
     [lint]="git clang-format clang-tidy shellcheck flake8 mypy"
 )

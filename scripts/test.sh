@@ -25,7 +25,10 @@ options=(-DMPI_C_COMPILER=mpicc.openmpi)
 unoptimised=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0)
 selection=()
 case $name in
-openmpi) packages+=(programs) ;;
+openmpi)
+    packages+=(programs browser)
+    scripts/node-packages.sh
+    ;;
 mpich) options=(-DMPI_C_COMPILER=mpicc.mpich) ;;
 openmpi5)
     prefix=$(scripts/openmpi5.sh)

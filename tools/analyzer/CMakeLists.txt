@@ -3,7 +3,14 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS read/*.cpp analyse/*.cpp gate/*.cpp report/*.cpp launch/*.cpp
      commands/*.cpp)
-add_library(mpitrace_analyzer STATIC ${sources})
+file(GLOB page_sources CONFIGURE_DEPENDS page/*.html page/*.css page/*.js)
+set(page_scripts data.js,elements.js,findings.js,tables.js,rows.js,timeline.js,handles.js,matrix.js,main.js)
+add_custom_command(OUTPUT page_template.cpp
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/page -DSCRIPTS=${page_scripts}
+            -DOUTPUT=page_template.cpp -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake
+    DEPENDS ${page_sources} ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake
+    VERBATIM)
+add_library(mpitrace_analyzer STATIC ${sources} page_template.cpp)
 target_include_directories(mpitrace_analyzer PUBLIC .)
 target_compile_definitions(mpitrace_analyzer PRIVATE MPITRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpitrace_analyzer PUBLIC mpitrace_trace OTF2::OTF2 fmt::fmt nlohmann_json::nlohmann_json)

@@ -9,6 +9,8 @@ std::unique_ptr<Command> make_profile_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_status_command();
 std::unique_ptr<Command> make_recover_command();
+std::unique_ptr<Command> make_report_command();
+std::unique_ptr<Command> make_export_command();
 
 const std::vector<CommandEntry>& all_commands() {
     static const std::vector<CommandEntry> commands = {
@@ -19,6 +21,8 @@ const std::vector<CommandEntry>& all_commands() {
         {"status", "Show what each rank of a running or dead job waits for", make_status_command},
         {"recover", "Make the archive of a job that died", make_recover_command},
         {"doctor", "Say whether this installation can trace a program", make_doctor_command},
+        {"report", "Write the findings, timeline and profile as one HTML page", make_report_command},
+        {"export", "Write a timeline for Perfetto, or cut an archive down for Vampir", make_export_command},
     };
     return commands;
 }

@@ -1,38 +1,13 @@
 // The commands profile and diff.
 #include <algorithm>
-#include <charconv>
 
 #include "commands/check.hpp"
+#include "commands/scope.hpp"
 #include "report/output.hpp"
 #include "report/profile_report.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
-
-/// "0,4-7"
-std::vector<Rank> parse_ranks(const std::string& text) {
-    std::vector<std::pair<Rank, Rank>> ranges;
-    const auto* end = text.data() + text.size();
-    for (const auto* at = text.data(); !text.empty();) {
-        auto& range = ranges.emplace_back();
-        auto read = std::from_chars(at, end, range.first);
-        range.second = range.first;
-        if (read.ec == std::errc{} && read.ptr != end && *read.ptr == '-')
-            read = std::from_chars(read.ptr + 1, end, range.second);
-        if (read.ec != std::errc{} || range.second < range.first || range.second >= limit::ranks ||
-            (read.ptr != end && *read.ptr != ','))
-            throw std::runtime_error("--ranks: '" + text + "' is not a list of ranks such as 0,4-7");
-        if (read.ptr == end) break;
-        at = read.ptr + 1;
-    }
-    std::sort(ranges.begin(), ranges.end());
-    std::vector<Rank> ranks;
-    for (const auto& [first, last] : ranges) {
-        for (auto rank = ranks.empty() ? first : std::max(first, ranks.back() + 1); rank <= last; ++rank)
-            ranks.push_back(rank);
-    }
-    return ranks;
-}
 
 double figure_of(const CallProfile& row, std::string_view name) {
     if (name == "calls" || name == "bytes")
@@ -56,7 +31,7 @@ Option top_option(ProfileView& view) {
 class ProfileCommand : public Command {
 public:
     Options options() override {
-        return {
+        Options options = {
             {"--format", &format_, "FORMAT", "Default: text", {"text", "json", "csv"}},
             {"-o,--output", &output_, "FILE", "Write the profile to FILE"},
             {"--table", &view_.table, "NAME", "Show only this table (default: all; in CSV, call_sites)",
@@ -67,24 +42,22 @@ public:
              "The order of functions, call sites, callbacks and regions (default: total)",
              {"total", "calls", "mean", "p50", "p90", "p99", "max", "bytes", "name"}},
             top_option(view_),
-            {"--ranks", &ranks_, "LIST", "Only these ranks, such as 0,4-7"},
-            {"--from", &scope_.from, "SECONDS", "Only from this time after the job's start"},
-            {"--to", &scope_.to, "SECONDS", "Only up to this time"},
-            {"--depth", &scope_.depth, "N", "Frames of your code that tell call sites apart (default: 1)"},
+            {"--depth", &depth_, "N", "Frames of your code that tell call sites apart (default: 1)"},
             source_root_option(source_root_),
             job_paths_option(paths_)};
+        for (auto& option : scope_.options()) options.push_back(std::move(option));
+        return options;
     }
 
     int run() override {
-        scope_.ranks = parse_ranks(ranks_);
-        if (scope_.to && *scope_.to <= scope_.from)
-            throw std::runtime_error("--to must be later than --from");
-        if (scope_.depth == 0) throw std::runtime_error("--depth must be 1 or more");
+        auto scope = scope_.scope();
+        scope.depth = depth_;
+        if (depth_ == 0) throw std::runtime_error("--depth must be 1 or more");
         StackTable stacks{SourceRoot(source_root_)};
         std::vector<Profile> profiles;
         for (const auto& job : find_jobs(paths_))
             sort_calls(
-                profiles.emplace_back(profile_of(Archive(job, Archive::Foreign::accept), stacks, scope_)),
+                profiles.emplace_back(profile_of(Archive(job, Archive::Foreign::accept), stacks, scope)),
                 sort_);
 
         Output output(output_);
@@ -101,12 +74,12 @@ public:
     }
 
 private:
-    ProfileScope scope_;
+    ScopeOptions scope_;
+    std::uint64_t depth_ = 1;
     ProfileView view_;
     std::string format_;
     std::string output_;
     std::string sort_;
-    std::string ranks_;
     std::string source_root_;
     std::vector<std::string> paths_;
 };

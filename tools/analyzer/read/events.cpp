@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "read/otf2.hpp"
+#include "read/location_reader.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer {
@@ -149,17 +149,6 @@ void set_callbacks(Callbacks* all) {
 #undef RELAY
 }
 
-/// OTF2 keeps the mapping tables and clock offsets, and applies them to the events.
-void read_local_definitions(OTF2_Reader* archive, const Location& location, const fs::path& file) {
-    if (!fs::exists(file)) return;  // Other tools need not write one.
-    expect_success(OTF2_Reader_OpenDefFiles(archive), file);
-    auto* reader = OTF2_Reader_GetDefReader(archive, location.id);
-    if (reader == nullptr) throw_otf2_error(file);
-    uint64_t read = 0;
-    expect_success(OTF2_DefReader_ReadDefinitions(reader, fs::file_size(file), &read), file);
-    expect_success(OTF2_Reader_CloseDefReader(archive, reader), file);
-}
-
 void read_merged(const Archive& archive, std::span<const Location> threads, EventVisitor& visitor) {
     const auto otf2 = open_otf2(archive.anchor());
     const auto first = archive.file_of(threads.front(), ".evt");
@@ -207,14 +196,8 @@ void read_events(const Archive& archive, const Location& location, EventVisitor&
     if (range.first >= events) return;
     const auto wanted = std::min({range.count, events - range.first, size});
 
-    // A reader for each location: OTF2 searches a reader's locations one by one, and shares it under a lock.
-    const auto otf2 = open_otf2(archive.anchor());
-    expect_success(OTF2_Reader_SelectLocation(otf2.get(), location.id), file);
-    read_local_definitions(otf2.get(), location, archive.file_of(location, ".def"));
-    expect_success(OTF2_Reader_OpenEvtFiles(otf2.get()), file);
-    auto* reader = OTF2_Reader_GetEvtReader(otf2.get(), location.id);
-    if (reader == nullptr) throw_otf2_error(file);
-
+    const LocationReader opened(archive, location);
+    auto* reader = opened.get();
     Relay relay(visitor, archive.foreign());
     const Otf2Owner<OTF2_EvtReaderCallbacks, OTF2_EvtReaderCallbacks_Delete> callbacks(
         OTF2_EvtReaderCallbacks_New());

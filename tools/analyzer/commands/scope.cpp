@@ -1,0 +1,50 @@
+#include "commands/scope.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <stdexcept>
+
+namespace mpitrace::analyzer {
+namespace {
+
+/// "0,4-7"
+std::vector<Rank> parse_ranks(const std::string& text) {
+    std::vector<std::pair<Rank, Rank>> ranges;
+    const auto* end = text.data() + text.size();
+    for (const auto* at = text.data(); !text.empty();) {
+        auto& range = ranges.emplace_back();
+        auto read = std::from_chars(at, end, range.first);
+        range.second = range.first;
+        if (read.ec == std::errc{} && read.ptr != end && *read.ptr == '-')
+            read = std::from_chars(read.ptr + 1, end, range.second);
+        if (read.ec != std::errc{} || range.second < range.first || range.second >= limit::ranks ||
+            (read.ptr != end && *read.ptr != ','))
+            throw std::runtime_error("--ranks: '" + text + "' is not a list of ranks such as 0,4-7");
+        if (read.ptr == end) break;
+        at = read.ptr + 1;
+    }
+    std::sort(ranges.begin(), ranges.end());
+    std::vector<Rank> ranks;
+    for (const auto& [first, last] : ranges) {
+        for (auto rank = ranks.empty() ? first : std::max(first, ranks.back() + 1); rank <= last; ++rank)
+            ranks.push_back(rank);
+    }
+    return ranks;
+}
+
+}  // namespace
+
+Options ScopeOptions::options() {
+    return {
+        {"--ranks", &ranks_, "LIST", "Only these ranks, such as 0-3,8"},
+        {"--from", &from_, "SECONDS", "Only from this long after the job's start"},
+        {"--to", &to_, "SECONDS", "Only up to this long after the job's start"},
+    };
+}
+
+ProfileScope ScopeOptions::scope() const {
+    if (to_ && *to_ <= from_) throw std::runtime_error("--to must be later than --from");
+    return {parse_ranks(ranks_), from_, to_};
+}
+
+}  // namespace mpitrace::analyzer

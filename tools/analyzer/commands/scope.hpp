@@ -1,0 +1,21 @@
+// The options that pick some ranks and a window of time.
+#pragma once
+
+#include "analyse/profile/profile.hpp"
+#include "commands/command.hpp"
+
+namespace mpitrace::analyzer {
+
+class ScopeOptions {
+public:
+    Options options();
+    /// Throws for bad usage.
+    [[nodiscard]] ProfileScope scope() const;
+
+private:
+    std::string ranks_;
+    double from_ = 0;
+    std::optional<double> to_;
+};
+
+}  // namespace mpitrace::analyzer

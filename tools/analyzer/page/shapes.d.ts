@@ -1,0 +1,76 @@
+// What the page is given. Times are nanoseconds since the job's start; a site is an index into ReportData.sites.
+
+interface ReportData {
+  findings: Finding[];
+  findingsLeftOut: number;
+  sites: Site[];
+  jobs: Job[];
+  jobsLeftOut: number;
+}
+
+interface Site {
+  call: string;
+  family: string;
+  place: string;
+}
+
+interface Finding {
+  rule: string;
+  severity: "error" | "warning";
+  headline: string;
+  place: string;
+  site: number;
+  source: { number: number; text: string; blamed: boolean }[];
+  details: { label: string; lines: string[] }[];
+  examples: Example[];
+}
+
+interface Example {
+  job: number;
+  rank: number;
+  thread: number;
+  time: number;
+}
+
+interface Job {
+  title: string;
+  ranks: number;
+  length: number;
+  /** From the end of MPI_Init to the start of MPI_Finalize. */
+  focus: [number, number];
+  notes: string[];
+  figures: { name: string; value: number; unit: Unit; note: string }[];
+  headlines: string[];
+  timeline: { rows: PackedRow[]; arrows: string; notes: string[] };
+  handles: { series: Series[]; notes: string[] };
+  matrix: { size: number; ranksPerCell: number; cells: string };
+  /** Shown beside the matrix. */
+  sizes: Table;
+  tables: Table[];
+}
+
+/** One thread of a rank, or the mean of ranks `first` to `last`. */
+interface PackedRow {
+  first: number;
+  last: number;
+  thread: number;
+  lanes: { role: "regions" | "calls" | "callbacks"; slices: string }[];
+}
+
+interface Series {
+  kind: string;
+  /** Null for all handles of the kind. */
+  site: number | null;
+  open: number;
+  levels: string;
+}
+
+type Unit = "text" | "site" | "rank" | "count" | "seconds" | "size" | "bytes" | "share";
+
+interface Table {
+  title: string;
+  note: string;
+  columns: { name: string; unit: Unit }[];
+  sortedBy: number;
+  rows: (string | number | null)[][];
+}

@@ -1,0 +1,306 @@
+#include "report/html/page.hpp"
+
+#include <fmt/core.h>
+
+#include <ostream>
+
+#include "analyse/wording.hpp"
+#include "report/details.hpp"
+#include "report/html/page_data.hpp"
+#include "report/source_lines.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+using namespace timeline;
+
+constexpr OverviewBudget whole_budget = {120'000, 30'000, 512};
+constexpr std::size_t room_for_findings = 1'500'000;
+constexpr std::size_t most_charts = 240;
+
+class JobWriter {
+public:
+    JobWriter(const JobPicture& job, PageSites& sites)
+        : job_(job), definitions_(job.archive.definitions()), sites_(sites) {}
+
+    Json write(std::size_t share) {
+        const auto& about = job_.archive.description();
+        const auto& clock = definitions_.clock;
+        Json json = {{"title", page_text(about.label.empty() ? about.name : about.label)},
+                     {"ranks", job_.archive.ranks()},
+                     {"length", at(clock.start + clock.length) + 20},
+                     {"focus", {at(job_.overview.focus_from), at(job_.overview.focus_to) + 1}},
+                     {"notes", page_lines(job_.profile.caveats, 10)}};
+        add_profile(json, job_.profile, sites_, share);
+        json["timeline"] = {
+            {"rows", rows()}, {"arrows", arrows()}, {"notes", page_lines(timeline_notes(), 12)}};
+        json["handles"] = handles(most_charts / share + handle_kind_count);
+        return json;
+    }
+
+private:
+    [[nodiscard]] std::uint64_t at(Ticks time) const { return nanoseconds_at(definitions_.clock, time); }
+    [[nodiscard]] std::uint64_t length_of(Ticks ticks) const { return at(definitions_.clock.start + ticks); }
+
+    std::size_t site_of(CallId call) {
+        const auto [entry, fresh] = known_.try_emplace(call.key());
+        if (!fresh) return entry->second;
+        const auto* region = definitions_.regions.find(call.region);
+        return entry->second = sites_.index(*job_.sites.at(call.context, definitions_.name_of(call.region)),
+                                            region != nullptr ? region->family : Family::region);
+    }
+
+    std::string pack(const Lane& lane) {
+        PackedNumbers packed;
+        std::uint64_t end = 0;
+        for (const auto& slice : lane.slices()) {
+            const auto start = std::max(at(slice.start), end);
+            packed.add(start - end, std::max(at(slice.end), start) - start, site_of(slice.call));
+            end = std::max(at(slice.end), start);
+            if (slice.calls == 1 && slice.inside == slice.end - slice.start) {
+                packed.add(0U);
+            } else {
+                packed.add(std::max<std::uint64_t>(slice.calls, 1), length_of(slice.inside),
+                           length_of(slice.longest));
+            }
+        }
+        coarsest_ = std::max(coarsest_, lane.resolution());
+        return packed.text();
+    }
+
+    Json rows() {
+        auto rows = Json::array();
+        for (const auto& row : job_.overview.rows) {
+            auto lanes = Json::array();
+            const auto add = [&](const char* role, const Lane& lane) {
+                if (&lane == &row.calls || !lane.slices().empty())
+                    lanes.push_back({{"role", role}, {"slices", pack(lane)}});
+            };
+            for (const auto& lane : row.regions) add("regions", lane);
+            add("calls", row.calls);
+            add("callbacks", row.callbacks);
+            rows.push_back({{"first", row.first},
+                            {"last", row.last},
+                            {"thread", row.thread},
+                            {"lanes", std::move(lanes)}});
+        }
+        return rows;
+    }
+
+    [[nodiscard]] std::string arrows() const {
+        PackedNumbers packed;
+        for (const auto& arrow : job_.overview.arrows)
+            packed.add(arrow.from, arrow.to, at(arrow.sent), at(arrow.received), arrow.bytes, arrow.tag);
+        return packed.text();
+    }
+
+    /// Why calls are missing from some rank's timeline; empty if none are.
+    [[nodiscard]] std::string_view gaps() const {
+        for (const auto rank : job_.selection.ranks) {
+            if (const auto reason = definitions_.ranks[rank].timeline_gaps; !reason.empty()) return reason;
+        }
+        return {};
+    }
+
+    [[nodiscard]] std::vector<std::string> timeline_notes() const {
+        const auto& overview = job_.overview;
+        std::vector<std::string> notes;
+        if (overview.ranks_per_row > 1) {
+            notes.push_back(
+                fmt::format("Aggregated: the lower rows each show the mean of up to {} ranks. A few ranks, "
+                            "such as those with findings and the latest, have rows of their own above them.",
+                            overview.ranks_per_row));
+        }
+        if (coarsest_ > 0) {
+            notes.push_back(fmt::format(
+                "Aggregated: short calls are joined into blocks of up to {:.3g} ms, as high as the "
+                "share of their time that was spent in those calls. Longer calls are exact.",
+                1000 * definitions_.clock.seconds(coarsest_)));
+        }
+        if (overview.messages_per_arrow > 1)
+            notes.push_back(
+                fmt::format("Aggregated: about 1 in {} messages has an arrow.", overview.messages_per_arrow));
+        if (overview.threads_left_out > 0)
+            notes.push_back("There is no room for " + counted(overview.threads_left_out, "more thread") +
+                            ".");
+        if (!notes.empty())
+            notes.emplace_back(
+                "For the full detail of a part, run mpitrace report with --ranks, --from and --to.");
+        if (const auto& scope = job_.profile.scope; !scope.ranks.empty() || scope.from > 0 || scope.to) {
+            notes.push_back(fmt::format("Only {} of {}, from {:.6f} s to {:.6f} s, as asked for.",
+                                        job_.selection.ranks.size(), counted(job_.archive.ranks(), "rank"),
+                                        static_cast<double>(at(job_.selection.from)) / 1e9,
+                                        static_cast<double>(at(job_.selection.to)) / 1e9));
+        }
+        if (!gaps().empty()) notes.push_back("The trace leaves calls out: " + std::string(gaps()));
+        for (const auto& damage : overview.damage) notes.push_back("Not drawn: " + damage);
+        return notes;
+    }
+
+    Json handles(std::size_t most) {
+        const auto& all = job_.overview.handles;
+        auto series = Json::array();
+        for (std::size_t index = 0; index < std::min(most, all.size()); ++index) {
+            const auto& [kind, site, open, levels] = all[index];
+            PackedNumbers packed;
+            for (const auto level : levels) packed.add(level);
+            series.push_back({{"kind", handle_kind_names.at(index_of(kind))},
+                              {"site", site ? Json(sites_.index(*site, Family::other)) : Json()},
+                              {"open", open},
+                              {"levels", packed.text()}});
+        }
+        std::vector<std::string> notes = {
+            "Each step shows the most that each rank had in that 200th of the run, summed over ranks."};
+        if (all.size() > most)
+            notes.push_back("There is no room for " + counted(all.size() - most, "more call site") + ".");
+        if (!gaps().empty())
+            notes.emplace_back(
+                "The trace leaves calls out, so these counts may be wrong; the findings do not rest on "
+                "them.");
+        return {{"series", std::move(series)}, {"notes", notes}};
+    }
+
+    const JobPicture& job_;
+    const Definitions& definitions_;
+    PageSites& sites_;
+    std::unordered_map<std::uint64_t, std::size_t> known_;
+    Ticks coarsest_ = 0;
+};
+
+Json excerpt_of(const Frame* place, SourceLines& sources) {
+    constexpr std::uint32_t around = 3;
+    auto lines = Json::array();
+    if (place == nullptr || !sources.line(*place, place->line)) return lines;
+    for (auto number = place->line - std::min(place->line, around); number <= place->line + around;
+         ++number) {
+        if (const auto text = sources.line(*place, number))
+            lines.push_back(
+                {{"number", number}, {"text", page_text(*text)}, {"blamed", number == place->line}});
+    }
+    return lines;
+}
+
+Json finding_json(const Finding& finding, const CheckResult& result, SourceLines& sources) {
+    const auto* place = finding.site->place();
+    Json json = {{"rule", finding.rule->name},
+                 {"severity", name_of(finding.rule->severity)},
+                 {"headline", page_text(headline_of(finding))},
+                 {"place", place != nullptr ? page_text(place->text()) : ""},
+                 {"source", excerpt_of(place, sources)},
+                 {"details", Json::array()},
+                 {"examples", Json::array()}};
+    for (const auto& detail : details_of(finding, result))
+        json["details"].push_back({{"label", detail.label}, {"lines", page_lines(detail.lines, 40)}});
+    return json;
+}
+
+std::string markup(std::string_view text) {
+    std::string html;
+    for (const char c : page_text(text, 800))
+        html += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string(1, c);
+    return html;
+}
+
+/// Plain HTML, for CI servers that show artifacts with scripts switched off.
+std::string verdict_html(const CheckResult& result, bool checked) {
+    constexpr std::size_t room = 100'000;
+    auto conclusion =
+        checked ? conclusion_of(result) : "not checked: another tool's archive has no handle lifecycles";
+    if (checked && result.verdict() == Verdict::findings) conclusion = "failed: " + conclusion;
+    conclusion.front() = static_cast<char>(std::toupper(conclusion.front()));
+    auto html = fmt::format("<h1 class=\"{}\">{}</h1>\n", checked ? name_of(result.verdict()) : "unchecked",
+                            markup(conclusion));
+    const auto add = [&](std::string_view open, std::string_view text, std::string_view close) {
+        if (html.size() < room) html += fmt::format("{}{}{}\n", open, markup(text), close);
+    };
+    for (const auto& problem : result.problems) add("<p>", problem, "</p>");
+    for (const auto& warning : result.warnings) add("<p>Warning: ", warning, "</p>");
+    for (const auto& remark : result.remarks) add("<p class=\"note\">", remark, "</p>");
+
+    // Of many jobs, those that were not seen whole come first.
+    std::vector<const JobReport*> jobs;
+    for (const auto& job : result.jobs) jobs.push_back(&job);
+    std::stable_partition(jobs.begin(), jobs.end(), [](const JobReport* job) { return !job->whole(); });
+    std::size_t listed = 0;
+    for (; listed < std::min(jobs.size(), Page::most_jobs) && html.size() < room; ++listed) {
+        const auto& job = *jobs[listed];
+        add("<p>", checked ? headline_of(job) : job.description.name, "</p>");
+        if (!checked || job.whole()) continue;
+        for (const auto& line : account_of(job)) add("<pre>", line, "</pre>");
+    }
+    if (listed < jobs.size()) html += "<p>and " + counted(jobs.size() - listed, "more job") + "</p>\n";
+    return html;
+}
+
+}  // namespace
+
+struct Page::Data {
+    PageSites sites;
+    Json findings = Json::array();
+    Json jobs = Json::array();
+};
+
+// The findings come first, so that their sites are named whatever room is left.
+Page::Page(const CheckResult& result, std::vector<std::size_t> jobs)
+    : result_(result), jobs_(std::move(jobs)), data_(std::make_unique<Data>()) {
+    SourceLines sources;
+    std::size_t bytes = 0;
+    for (const auto& finding : result.findings) {
+        if (bytes > room_for_findings) break;
+        auto json = finding_json(finding, result, sources);
+        json["site"] = data_->sites.index(*finding.site, Family::other);
+        bytes += size_in_page(json) + 60 * finding.examples.size();
+        data_->findings.push_back(std::move(json));
+    }
+}
+
+Page::~Page() = default;
+
+OverviewBudget Page::budget() const {
+    const auto share = jobs_.size();
+    return {whole_budget.slices / share, whole_budget.arrows / share,
+            std::max<std::size_t>(whole_budget.rows / share, 64)};
+}
+
+void Page::add(const JobPicture& job) {
+    const auto position = data_->jobs.size();
+    data_->jobs.push_back(JobWriter(job, data_->sites).write(jobs_.size()));
+    for (std::size_t index = 0; index < data_->findings.size(); ++index) {
+        for (const auto& example : result_.findings[index].examples) {
+            if (example.job != jobs_.at(position) || !job.selection.has(example.rank) ||
+                !job.selection.covers(example.time)) {
+                continue;
+            }
+            data_->findings[index]["examples"].push_back(
+                {{"job", position},
+                 {"rank", example.rank},
+                 {"thread", example.thread},
+                 {"time", nanoseconds_at(job.archive.definitions().clock, example.time)}});
+        }
+    }
+}
+
+void Page::write(bool checked, std::ostream& out) {
+    const auto readable = static_cast<std::size_t>(std::count_if(
+        result_.jobs.begin(), result_.jobs.end(), [](const auto& job) { return job.readable; }));
+    const Json data = {{"findingsLeftOut", result_.findings.size() - data_->findings.size()},
+                       {"jobsLeftOut", readable - std::min(readable, jobs_.size())},
+                       {"findings", std::move(data_->findings)},
+                       {"sites", data_->sites.json()},
+                       {"jobs", std::move(data_->jobs)}};
+    auto rest = page_template;
+    const auto copy_up_to = [&](std::string_view mark) {
+        const auto position = rest.find(mark);
+        out << rest.substr(0, position);
+        rest.remove_prefix(position + mark.size());
+    };
+    copy_up_to("<!-- VERDICT -->");
+    out << verdict_html(result_, checked);
+    copy_up_to("\"DATA\"");
+    // Without a "<", no name can end the script element.
+    std::string escaped;
+    for (const char c : data.dump()) c == '<' ? escaped += "\\u003c" : escaped += c;
+    out << escaped << rest;
+}
+
+}  // namespace mpitrace::analyzer

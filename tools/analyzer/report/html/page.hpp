@@ -1,0 +1,46 @@
+// The HTML report: the sources in page/, with a job's data in them.
+#pragma once
+
+#include <iosfwd>
+#include <memory>
+
+#include "analyse/check.hpp"
+#include "analyse/timeline/overview.hpp"
+
+namespace mpitrace::analyzer {
+
+/// page.html with its style and script, made by the build.
+extern const std::string_view page_template;
+
+/// What is drawn of one job.
+struct JobPicture {
+    const Archive& archive;
+    Sites& sites;
+    const timeline::Selection& selection;
+    const Profile& profile;
+    const timeline::Overview& overview;
+};
+
+/// Every part has a fixed room, and together they stay under 10 MB.
+class Page {
+public:
+    static constexpr std::size_t most_jobs = 12;
+
+    /// `jobs` are those of `result` that will be added, in that order.
+    Page(const CheckResult& result, std::vector<std::size_t> jobs);
+    ~Page();
+
+    [[nodiscard]] timeline::OverviewBudget budget() const;
+    void add(const JobPicture& job);
+    /// `checked` is false if there was nothing to check, because other tools wrote all the archives.
+    void write(bool checked, std::ostream& out);
+
+private:
+    struct Data;
+
+    const CheckResult& result_;
+    std::vector<std::size_t> jobs_;
+    std::unique_ptr<Data> data_;
+};
+
+}  // namespace mpitrace::analyzer

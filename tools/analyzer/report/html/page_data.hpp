@@ -1,0 +1,48 @@
+// The pieces of the page's data. page/shapes.d.ts has their shapes.
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "analyse/profile/profile.hpp"
+#include "report/json.hpp"
+
+namespace mpitrace::analyzer {
+
+/// Printable, and cut if it is very long.
+std::string page_text(std::string_view text, std::size_t longest = 400);
+Json page_lines(const std::vector<std::string>& lines, std::size_t most);
+/// Bytes in the page, where each "<" is escaped.
+std::size_t size_in_page(const Json& json);
+
+/// Numbers the call sites that the page names. Once they fill their room, new ones lose their detail.
+class PageSites {
+public:
+    std::size_t index(const CallStack& site, Family family);
+    [[nodiscard]] const Json& json() const { return sites_; }
+
+private:
+    Json sites_ = Json::array();
+    std::map<std::pair<std::string, std::string>, std::size_t> indices_;
+    std::size_t bytes_ = 0;
+};
+
+/// Adds the keys figures, headlines, matrix, sizes and tables, in about a `share`th of the room for them.
+void add_profile(Json& job, const Profile& profile, PageSites& sites, std::size_t share);
+
+/// Base 64 of numbers with seven bits in each byte: half the size of JSON's digits.
+class PackedNumbers {
+public:
+    template <class... Numbers>
+    void add(Numbers... numbers) {
+        (add_one(numbers), ...);
+    }
+    [[nodiscard]] std::string text() const;
+
+private:
+    void add_one(std::uint64_t number);
+
+    std::vector<std::uint8_t> bytes_;
+};
+
+}  // namespace mpitrace::analyzer
