@@ -6,6 +6,12 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 
+# OTF2 is linked statically, and its licence asks for its notice to go with it.
+find_file(OTF2_NOTICE NAMES libopen-trace-format2-dev/copyright otf2/COPYING HINTS ${OTF2_INCLUDE_DIR}/../share/doc)
+if(OTF2_NOTICE)
+    install(FILES ${OTF2_NOTICE} TYPE DOC RENAME copyright.otf2)
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/mpitrace)
 configure_package_config_file(mpitraceConfig.cmake.in mpitraceConfig.cmake INSTALL_DESTINATION ${package_folder}
                               PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)

@@ -12,6 +12,7 @@
 #include "intercept/launcher.hpp"
 #include "intercept/mpi.hpp"
 #include "intercept/settings.hpp"
+#include "trace/job_folder.hpp"
 #include "trace/stack/modules.hpp"
 
 #define MPITRACE_QUOTE(text) #text
@@ -64,6 +65,7 @@ std::vector<Loaded> loaded_modules() {
 /// The definition that ours hides. Python loads MPI late and privately, out of RTLD_NEXT's sight.
 void* find_next(const char* symbol) {
     if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
+    if (void* in_mpi = library_handle != nullptr ? dlsym(library_handle, symbol) : nullptr) return in_mpi;
     const auto own = trace::module_at(&find_next).value_or(trace::LoadedModule{});
     for (const auto& module : loaded_modules()) {
         if (module.name.empty() || module.name == own.name ||
@@ -102,6 +104,8 @@ void take_symbols() {
 #define MPITRACE_GLOBAL(name) global::name = variable(#name);
 #include "globals.inc"
 #undef MPITRACE_GLOBAL
+    raise_request_errors = reinterpret_cast<decltype(raise_request_errors)>(
+        dlsym(library_handle, "ompi_errhandler_request_invoke"));
 #endif
     dlerror();
 }
@@ -118,8 +122,10 @@ int refuse() {
 }
 
 void* or_substitute(void* target, std::string_view symbol, bool& settled) {
-    settled = target != nullptr;
-    if (settled) return target;
+    // A private stand-in for MPI, as serial builds of some libraries have, gives way to an MPI that is loaded
+    // later.
+    settled = target != nullptr && (verdict != Verdict::no_mpi || target == dlsym(RTLD_NEXT, symbol.data()));
+    if (target != nullptr) return target;
     const bool question = symbol.ends_with("MPI_Initialized") || symbol.ends_with("MPI_Finalized");
     return question ? reinterpret_cast<void*>(&answer_no) : reinterpret_cast<void*>(&refuse);
 }
@@ -152,6 +158,7 @@ void find_mpi() {
     }
     verdict = Verdict::foreign;
     if (!speaks_for_host()) return;
+    trace::JobFolder::forget_latest(Settings::read().directory);
     tell(std::string("this library was built for ") + built_for + ", and the program uses " + mpi_version() +
          ", so it runs untraced. Preload a build for that MPI.");
 }

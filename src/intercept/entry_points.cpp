@@ -3,6 +3,7 @@
 #include "intercept/binding.hpp"
 #include "intercept/fortran.hpp"
 #include "trace/relaxed.hpp"
+#include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -18,11 +19,10 @@ constexpr std::size_t entry_point_count = 0
 std::array<void*, entry_point_count> targets{};
 
 [[gnu::cold, gnu::noinline]] void* bind(std::size_t index, const char* symbol, FunctionId id) {
-    const int saved = errno;
+    const trace::Unnoticed unnoticed;
     bool settled = false;
     void* target = *symbol == 'm' ? bind_fortran(symbol, settled) : bind_c(symbol, id, settled);
     if (settled) trace::publish(targets[index], target);
-    errno = saved;
     return target;
 }
 

@@ -29,7 +29,11 @@ public:
 
     /// Calls MPI, and returns its error code.
     int forward() {
-        const int code = std::apply(real_, arguments);
+        return forward([](int code) { return code; });
+    }
+    /// `amend` turns MPI's error code into the call's.
+    int forward(auto amend) {
+        const int code = amend(std::apply(real_, arguments));
         returned(code);
         return code;
     }

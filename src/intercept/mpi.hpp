@@ -12,6 +12,9 @@ namespace mpitrace::intercept {
 /// The MPI's own functions. Filled when the MPI is found.
 inline std::array<void*, function_count> real_functions{};
 
+/// Open MPI's way to hand failed requests to their error handler. Null in MPICH.
+inline int (*raise_request_errors)(int count, MPI_Request* requests, const char* function) = nullptr;
+
 /// Calls the MPI's own function, such as `PMPI(Comm_rank)(comm, &rank)`.
 #define PMPI(name)                                                                                      \
     reinterpret_cast<decltype(&MPI_##name)>(::mpitrace::intercept::real_functions[::mpitrace::index_of( \

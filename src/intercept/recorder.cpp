@@ -1,8 +1,12 @@
 #include "intercept/recorder.hpp"
 
 #include <pthread.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -11,6 +15,7 @@
 #include "intercept/thread.hpp"
 #include "trace/error.hpp"
 #include "trace/recovery.hpp"
+#include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -29,6 +34,30 @@ constexpr std::uint32_t all_families = (1U << family_names.size()) - 1;
         nullptr);
 }
 
+/// The thread that calls exit may have a small stack, or be in a signal handler, and libdw needs a large one.
+/// A new thread would not do: exit can be called with the loader's lock held.
+void with_ample_stack(const std::function<void()>& work) {
+    constexpr std::size_t ample = 1U << 20U;
+    rlimit stack_limit{};
+    stack_t signal_stack{};
+    getrlimit(RLIMIT_STACK, &stack_limit);
+    sigaltstack(nullptr, &signal_stack);
+    const bool on_main_stack = getpid() == syscall(SYS_gettid) && (signal_stack.ss_flags & SS_ONSTACK) == 0;
+    if (on_main_stack && stack_limit.rlim_cur >= 2 * ample) return work();
+
+    static const std::function<void()>* pending = nullptr;
+    pending = &work;
+    const std::unique_ptr<char[]> stack(new (std::nothrow) char[ample]);
+    ucontext_t caller;
+    ucontext_t callee;
+    if (!stack || getcontext(&callee) != 0) return;
+    callee.uc_stack = {stack.get(), 0, ample};
+    callee.uc_link = &caller;
+    makecontext(
+        &callee, [] { (*pending)(); }, 0);
+    swapcontext(&caller, &callee);
+}
+
 }  // namespace
 
 Recorder::Recorder()
@@ -44,10 +73,10 @@ Recorder::Recorder()
     if (settings_.leaks_only) close_timeline("MPITRACE_MODE is leaks");
 }
 
-void Recorder::start(std::uint32_t rank, std::uint32_t ranks) {
+void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
     const std::lock_guard lock(mutex_);
     if (std::exchange(started_, true)) return;
-    const int saved = errno;
+    const trace::Unnoticed unnoticed;
     try {
         if (speaks_for_host()) std::for_each(settings_.warnings.begin(), settings_.warnings.end(), tell);
         if (ranks > limit::ranks)
@@ -56,8 +85,8 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks) {
         if (!key)
             throw trace::Error("the launcher gives the job no name by which its ranks could find one folder");
         describe_process();
-        job_ = trace::JobFolder::claim(
-            {settings_.directory, *key, program_invocation_short_name, rank, settings_.buffer_directory});
+        job_ = trace::JobFolder::claim({settings_.directory, *key, program_invocation_short_name, rank,
+                                        settings_.buffer_directory, !spawned});
         journal_.attach(job_->ledger(rank), rank, ranks);
         pid_ = getpid();
         pthread_atfork(nullptr, nullptr, [] { stopped_ = true; });
@@ -65,9 +94,9 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks) {
         // The job gets its folder all the same, or a check would read an earlier job in its place.
         if (!settings_.error.empty()) journal_.stop(settings_.error);
     } catch (const std::exception& error) {
+        if (!job_) trace::JobFolder::forget_latest(settings_.directory);
         journal_.stop(error.what());
     }
-    errno = saved;
 }
 
 void Recorder::describe_process() {
@@ -94,8 +123,12 @@ void Recorder::check_coverage() {
              " functions that this build does not record, such as " + example +
              ". Build mpitrace for this MPI.");
     }
-    if (unknown.used.empty()) return;
-    journal_.note_problem("the program can call " + example +
+    note_unknown_use(unknown.used);
+}
+
+void Recorder::note_unknown_use(const std::string& function) {
+    if (function.empty()) return;
+    journal_.note_problem("the program can call " + function +
                           ", which this build of mpitrace does not record: build it for " + mpi_version());
 }
 
@@ -154,18 +187,23 @@ void Recorder::exit(int status) {
     if (pid_ != getpid() || stopped_.exchange(true) || aborted_) return;
     // A job that MPI is bringing down should not linger. Its journals are recovered later.
     const bool failed = Thread::is_inside_mpi();
+    const trace::Unnoticed unnoticed;
+    // Once another rank has exited with an error, the launcher may kill this one. This is what exit itself
+    // does next; unlike fflush it does not wait for a stream that another thread is blocked on.
+    fcloseall();
+    // The program may have loaded more code since MPI started.
+    if (has_blind_spots()) note_unknown_use(unknown_functions().used);
     const bool convert = !failed && !settings_.convert_later;
-    try {
-        const auto rank = journal_.header().rank;
-        const auto ranks = journal_.header().ranks;
-        // Once another rank has exited with an error, the launcher may kill this one. This is what exit
-        // itself does next; unlike fflush it does not wait for a stream that another thread is blocked on.
-        fcloseall();
-        journal_.seal(failed ? Ending::failed : Ending::exited, status, !convert);
-        if (convert) trace::conclude_rank(job_->root(), rank, ranks);
-    } catch (const std::exception& error) {
-        complain(error.what() + std::string(". `mpitrace recover` can finish the trace."));
-    }
+    const auto rank = journal_.header().rank;
+    const auto ranks = journal_.header().ranks;
+    with_ample_stack([&] {
+        try {
+            journal_.seal(failed ? Ending::failed : Ending::exited, status, !convert);
+            if (convert) trace::conclude_rank(job_->root(), rank, ranks);
+        } catch (const std::exception& error) {
+            complain(error.what() + std::string(". `mpitrace recover` can finish the trace."));
+        }
+    });
 }
 
 }  // namespace mpitrace::intercept

@@ -30,7 +30,7 @@ public:
     [[nodiscard]] std::uint64_t now() const { return journal_.clock().now(); }
 
     /// Takes the rank's place in its job, unless it has one already.
-    void start(std::uint32_t rank, std::uint32_t ranks);
+    void start(std::uint32_t rank, std::uint32_t ranks, bool spawned = false);
     void set_world(WorldState world);
     void count_session(int change);
     /// MPI has been started with or without MPI_THREAD_MULTIPLE.
@@ -64,6 +64,7 @@ private:
 
     void describe_process();
     void check_coverage();
+    void note_unknown_use(const std::string& function);
     void update_phase();
     void complain(const std::string& message);
 

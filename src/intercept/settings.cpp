@@ -11,6 +11,7 @@
 
 #include "mpitrace/vocabulary.hpp"
 #include "trace/file.hpp"
+#include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -19,9 +20,8 @@ std::array<char, PATH_MAX> first_directory{};
 
 // A relative MPITRACE_DIR means the place where the job was started, whatever the program changes to.
 [[gnu::constructor]] void remember_directory() {
-    const int saved = errno;
+    const trace::Unnoticed unnoticed;
     if (getcwd(first_directory.data(), first_directory.size()) == nullptr) first_directory = {'.'};
-    errno = saved;
 }
 
 // The pytest test that started this process. One that runs within it does not speak for the whole job.
@@ -150,6 +150,7 @@ Settings Settings::read() {
 }
 
 void tell(const std::string& message) {
+    const trace::Unnoticed unnoticed;
     auto line = "mpitrace: " + message;
     std::replace_if(
         line.begin(), line.end(), [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');

@@ -9,11 +9,15 @@
 #include "intercept/recorder.hpp"
 #include "trace/hash.hpp"
 #include "trace/stack/modules.hpp"
+#include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
 namespace {
 
 using trace::Frame;
+
+constexpr std::size_t most_whole_stacks = 1U << 14U;
+constexpr std::size_t short_stack = 8;
 
 struct Registry {
     std::mutex mutex;
@@ -65,6 +69,11 @@ Site& intern(SiteName name, std::vector<Frame> stack, std::span<const Frame> out
     stack.insert(stack.end(), outer.begin(), outer.end());
     stack.resize(std::min<std::size_t>(stack.size(), limit::stack_depth));
     const std::lock_guard lock(registry().mutex);
+    // Recursion can make a new stack for each call.
+    if (registry().sites.size() >= most_whole_stacks &&
+        !registry().sites.contains({std::string(name.name), name.family, partial, stack})) {
+        stack.resize(std::min(stack.size(), short_stack));
+    }
     const auto [entry, added] =
         registry().sites.try_emplace({std::string(name.name), name.family, partial, stack});
     auto& site = entry->second;
@@ -81,7 +90,7 @@ Site& intern(SiteName name, std::vector<Frame> stack, std::span<const Frame> out
 }  // namespace
 
 Site& site_of_call(SiteName name, const trace::Backtrace& trace, const Site* callback) {
-    const int saved = errno;
+    const trace::Unnoticed unnoticed;
     std::span<const std::uintptr_t> addresses = trace.return_addresses;
     const auto below_python = frames_below_python(addresses);
     const bool partial = below_python > 0;
@@ -94,7 +103,6 @@ Site& site_of_call(SiteName name, const trace::Backtrace& trace, const Site* cal
     if (trace.in_callback && callback != nullptr && !partial)
         outer = std::span(callback->stack).subspan(stack.empty() ? 0 : 1);
     auto& site = intern(name, std::move(stack), outer, partial);
-    errno = saved;
     return site;
 }
 
@@ -103,17 +111,17 @@ Site& complete_site(SiteName name, const Site& partial, trace::FlatMap<Site*>& c
     constexpr std::size_t most_stacks = 1U << 14U;
     const auto key = trace::mix(python::fingerprint(), reinterpret_cast<std::uintptr_t>(&partial));
     if (auto* const* known = cache.find(key)) return **known;
-    const int saved = errno;
+    const trace::Unnoticed unnoticed;
     std::vector<Frame> outer;
     for (const auto& place : python::stack()) outer.push_back(frame_at(place));
     auto& site = intern(name, partial.stack, outer);
     if (cache.size() == most_stacks) cache = {};
     cache[key] = &site;
-    errno = saved;
     return site;
 }
 
 Site& site_of_callback(SiteName name, const void* function, const Site* call) {
+    const trace::Unnoticed unnoticed;
     return intern(name, {frame_at(reinterpret_cast<std::uintptr_t>(function))},
                   call != nullptr ? std::span(call->stack) : std::span<const Frame>());
 }

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "intercept/values.hpp"
+#include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -26,7 +27,7 @@ Threads& threads() {
 }  // namespace
 
 Thread* Thread::adopt() {
-    const int saved = errno;
+    const trace::Unnoticed unnoticed;
     auto& known = threads();
     const std::lock_guard lock(known.mutex);
     if (the_recorder == nullptr) {
@@ -51,7 +52,6 @@ Thread* Thread::adopt() {
                                   " threads call MPI at once");
     }
     pthread_setspecific(known.key, current_);
-    errno = saved;
     return current_;
 }
 

@@ -89,11 +89,21 @@ JobFolder JobFolder::claim(const Claim& claim) {
         make_folders(job.journal());
         if (first) {
             make_link(key.filename(), job.journal() / "key");
-            point_latest_at(claim.parent, name);
+            if (claim.becomes_latest) point_latest_at(claim.parent, name);
         }
         if (claim_ledger(job, claim)) return job;
     }
     throw Error(claim.parent, "too many unfinished jobs have this job's key");
+}
+
+void JobFolder::forget_latest(const fs::path& parent) {
+    std::error_code ignored;
+    try {
+        if (fs::is_symlink(parent / "latest", ignored))
+            point_latest_at(parent, "untraced-" + new_name("job"));
+    } catch (const Error&) {
+        // The folder cannot be written.
+    }
 }
 
 fs::path JobFolder::ledger(std::uint32_t rank) const {

@@ -18,9 +18,12 @@ public:
         std::string_view program;      ///< For the folder's name.
         std::uint32_t rank = 0;
         std::filesystem::path local = {};  ///< If given, the rank's journal is kept here and linked to.
+        bool becomes_latest = true;
     };
     /// Finds or makes the job's folder, and makes the rank's ledger in it, empty. Throws Error.
     static JobFolder claim(const Claim& claim);
+    /// Makes `latest` lead nowhere, so that an earlier job does not pass for one that runs untraced.
+    static void forget_latest(const std::filesystem::path& parent);
 
     [[nodiscard]] const std::filesystem::path& root() const { return root_; }
     [[nodiscard]] std::filesystem::path anchor() const { return root_ / "traces.otf2"; }

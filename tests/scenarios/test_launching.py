@@ -20,6 +20,7 @@ def test_spawned_children_are_jobs_of_their_own(mpi):
     job = mpi.run("coverage/spawn.c", ranks=1, env={"OMPI_MCA_btl": "self,tcp"})
     anchors = {anchor.resolve() for anchor in job.out.glob("*/traces.otf2")}
     assert sorted(len(read_ranks(anchor)) for anchor in anchors) == [1, 2, 2]
+    assert len(read_ranks(job.out / "latest/traces.otf2")) == 1
     for anchor in anchors:
         validate(anchor)
     report = mpi.check(job.out)

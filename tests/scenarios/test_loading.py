@@ -52,6 +52,10 @@ def test_with_the_other_family_the_job_runs_untraced(mpi, build):
     assert "Open MPI" in message and "MPICH" in message
     assert not job.out.exists()
 
+    earlier = mpi.run(WORKER, 1)
+    other.run(WORKER, 1, cwd=earlier.cwd)
+    assert mpi.mpitrace("check", cwd=earlier.cwd).status == 2, "an earlier job passed for the untraced one"
+
 
 @pytest.mark.needs("openmpi4")
 def test_a_newer_mpi_gets_a_warning_and_no_false_finding(mpi, build, pytestconfig):

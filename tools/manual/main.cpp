@@ -55,7 +55,7 @@ void write_man(const CommandEntry& command, const Options& options, std::ostream
     }
     out << "\n\\&" << roff(command.summary) << '\n';
     for (const auto& option : options) {
-        const auto value = option.choices.empty() ? option.value_name : joined(option.choices, "|");
+        const auto value = option.choices.empty() ? option.value_name : joined(option.choices, " | ");
         out << ".TP\n\\fB" << roff(joined(names_of(option), ", ")) << "\\fR"
             << (value.empty() ? "" : " \\fI" + roff(value) + "\\fR") << "\n\\&" << roff(option.help) << '\n';
     }

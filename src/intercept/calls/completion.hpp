@@ -11,6 +11,30 @@ struct OnRequests : Timed<Family::request> {
     static constexpr bool folds = Polls;
 };
 
+struct All;
+
+/// Settles the requests of a test that an exception leaves.
+struct LateClaims {
+    Call& call;
+    const Requests& requests;
+    int count;
+    const MPI_Request* before;
+    ~LateClaims() {
+        if (count > 0) const RequestClaims settled_at_once(call, requests, count, before);
+    }
+};
+
+/// Open MPI's MPI_Waitall reports the failure of a persistent request only if statuses are ignored. Where we
+/// have put in our own, this does what it would have done.
+inline int hidden_error(std::span<const MPI_Status> statuses, MPI_Request* requests) {
+    const auto failed = [](const MPI_Status& status) { return status.MPI_ERROR != MPI_SUCCESS; };
+    if (std::none_of(statuses.begin(), statuses.end(), failed)) return MPI_SUCCESS;
+    const bool raised =
+        raise_request_errors == nullptr ||
+        raise_request_errors(static_cast<int>(statuses.size()), requests, "MPI_Waitall") != MPI_SUCCESS;
+    return raised ? MPI_ERR_IN_STATUS : MPI_SUCCESS;
+}
+
 /// Waiting and testing. `Form` knows the arguments: how many statuses there are, whether a test has found
 /// anything, and which requests are complete.
 template <class Form, bool Polls>
@@ -39,7 +63,9 @@ struct Completion : OnRequests<Polls> {
                 auto* before = copies.take(given.size());
                 before_test(call, given, before);
                 supply_statuses();
+                LateClaims if_thrown{call, requests, count, before};
                 const int code = call.forward();
+                if_thrown.count = 0;
                 if (code == MPI_SUCCESS && !Form::found(arguments...)) {
                     tested_in_vain(call, given);
                     return code;
@@ -49,8 +75,15 @@ struct Completion : OnRequests<Polls> {
             }
         }
         RequestClaims claims(call, requests, count);
+        const bool ignored = statuses == MPI_STATUSES_IGNORE;
         if (claims.need_statuses()) supply_statuses();
-        const int code = call.forward();
+        const int code = call.forward([&](int result) {
+            if constexpr (is_open_mpi && !Polls && std::is_same_v<Form, All>) {
+                if (ignored && claims.need_statuses() && result == MPI_SUCCESS)
+                    return hidden_error({statuses, static_cast<std::size_t>(count)}, requests.pointer);
+            }
+            return result;
+        });
         if constexpr (Polls) {
             if (code == MPI_SUCCESS && !Form::found(arguments...)) return code;
         }

@@ -129,7 +129,7 @@ struct Lends : Timed<Of> {
         if (code != MPI_SUCCESS) return code;
         auto& value = Value::get(call.output().kind, call.output().value());
         value.revive();
-        if (value.kind == HandleKind::datatype) measure(value);
+        if (value.kind == HandleKind::datatype && !value.predefined) measure(value);
         return code;
     }
 };

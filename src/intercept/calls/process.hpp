@@ -18,7 +18,10 @@ struct Init : Timed<> {
         recorder().set_thread_level(level == MPI_THREAD_MULTIPLE);
         recorder().set_world(WorldState::initialized);
         define_world(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
-        recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
+        MPI_Comm parent = MPI_COMM_NULL;
+        PMPI(Comm_get_parent)(&parent);
+        recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks),
+                         parent != MPI_COMM_NULL);
         return code;
     }
 };

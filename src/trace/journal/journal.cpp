@@ -8,6 +8,7 @@
 #include "trace/error.hpp"
 #include "trace/job_folder.hpp"
 #include "trace/journal/ledger.hpp"
+#include "trace/unnoticed.hpp"
 
 namespace mpitrace::trace {
 namespace {
@@ -44,6 +45,7 @@ void Journal::attach(const std::filesystem::path& ledger, std::uint32_t rank, st
 }
 
 void Journal::stop(const std::string& cause) {
+    const Unnoticed unnoticed;
     const std::lock_guard lock(mutex_);
     if (closed_.exchange(true)) return;
     header_->problem.assign(cause);
@@ -89,14 +91,13 @@ char* Journal::take(std::size_t bytes) {
             new (room_.data()) Cell{CellType::vacant, static_cast<std::uint32_t>(room_.size())};
             publish(header_->used, header_->used + room_.size());
         }
-        const int saved = errno;
+        const Unnoticed unnoticed;
         try {
             room_ = arena_.grow(bytes);
         } catch (const Error& error) {
             stop(error.what());
             room_ = arena_.grow(bytes);
         }
-        errno = saved;
     }
     char* start = room_.data();
     room_ = room_.subspan(bytes);
@@ -146,7 +147,7 @@ void Journal::spend(std::uint64_t bytes) {
 }
 
 void Journal::write_log(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) {
-    const int saved = errno;
+    const Unnoticed unnoticed;
     try {
         if (!closed_) {
             if (arena_.path().empty()) throw Error("too many MPI calls before MPI was started");
@@ -158,7 +159,6 @@ void Journal::write_log(std::uint32_t thread, std::uint64_t offset, std::string_
     } catch (const Error& error) {
         stop(error.what());
     }
-    errno = saved;
 }
 
 }  // namespace mpitrace::trace

@@ -15,7 +15,7 @@ struct Channel {
     CommId comm = CommId::none;
     std::int32_t tag = 0;
 
-    auto operator<=>(const Channel&) const = default;  // NOLINT(modernize-use-nullptr): misread by Clang 14
+    auto operator<=>(const Channel&) const = default;
 };
 
 struct ChannelTraffic {

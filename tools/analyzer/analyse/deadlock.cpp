@@ -101,8 +101,10 @@ private:
         const bool stopped = process.ending == Ending::killed ||
                              (process.ending == Ending::running && seconds(rank) >= standing_still);
         const auto& call = blockage(rank).call;
-        const auto how = stopped ? how_it_blocks(job_.definitions().name_of(call.context), call.transfer)
-                                 : Blocks::unknown;
+        const auto how = how_it_blocks(job_.definitions().name_of(call.context), call.transfer);
+        // MPICH ends a rank that waits in MPI_Finalize when its launcher is killed.
+        if (!stopped && !(process.ending == Ending::failed && how == Blocks::in_finalize))
+            return Blocks::unknown;
         const bool all_known = blockage(rank).requests.size() == blockage(rank).request_count;
         return how == Blocks::on_any_request && !all_known ? Blocks::unknown : how;
     }

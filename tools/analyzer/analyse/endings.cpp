@@ -22,7 +22,8 @@ std::string ending_text(const RankEnding& rank) {
                    (rank.world == WorldState::initialized ? ", without MPI_Finalize" : "");
         case Ending::aborted: return "aborted" + status("code");
         case Ending::failed:
-            return "ended by MPI" + status("status") + ", after a fatal error or another rank's abort";
+            return "exited inside MPI" + status("status") +
+                   " (a fatal error, another rank's abort or a signal handler)";
         case Ending::killed: return "killed" + finalized + " (a signal, a crash or _exit)";
         case Ending::running: return "still running" + finalized;
         case Ending::cut_short: return "trace cut short";

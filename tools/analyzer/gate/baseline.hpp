@@ -17,7 +17,6 @@ public:
         std::string rule;
         std::string call;
 
-        // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 takes the 0 that this compares with for a pointer.
         auto operator<=>(const Key&) const = default;
     };
 

@@ -15,7 +15,6 @@ struct Place {
     std::string module;  ///< Only if there is no file; a library's name ends at ".so".
     std::string function;
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 takes the 0 that this compares with for a pointer.
     auto operator<=>(const Place&) const = default;
 };
 
