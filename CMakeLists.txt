@@ -27,6 +27,7 @@ set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed, below 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 include(GNUInstallDirs)
+include(Folders)
 include(Layers)
 
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MPITRACE_WERROR}>:-Werror>)

@@ -37,7 +37,8 @@ class Launcher:
         subprocess.run(["mpicc.openmpi", "-O2", "-g", str(source), "-o", program], check=True)
         return program
 
-    def run(self, command: Sequence[str], launcher: Sequence[str] = (), statuses: Sequence[int] = (0,)) -> Run:
+    def run(self, command: Sequence[str], launcher: Sequence[str] = (),
+            statuses: Sequence[int] = (0,)) -> Run:
         peaks = self.scratch / "peaks"
         peaks.write_text("")
         measured = [*launcher, "/usr/bin/time", "-q", "-a", "-o", str(peaks), "-f", "%M", *command]
@@ -46,7 +47,7 @@ class Launcher:
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         seconds = time.perf_counter() - start
         if result.returncode not in statuses:
-            raise SystemExit(f"{' '.join(measured)} failed with {result.returncode}:\n{result.stdout[-2000:]}")
+            raise SystemExit(f"{' '.join(measured)} gave {result.returncode}:\n{result.stdout[-2000:]}")
         return Run(seconds, result.stdout, sorted(int(kib) / 1024 for kib in peaks.read_text().split()))
 
     def job(self, tool: str, *command: str, files: Sequence[Tuple[str, str]] = ()) -> Run:

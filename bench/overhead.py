@@ -42,12 +42,13 @@ class Benchmark:
         per_call = [["workload", *TOOLS, "added, against EZTrace"]]
         whole = [per_call[0]]
         ratios = {}
-        peer = {}
+        peer: Dict[str, float] = {}
         for workload, calls in CALLS_PER_ITERATION.items():
             iterations = str(self.size(math.ceil(2_000_000 / calls)))
             runs = interleave(self.rounds, TOOLS,
                               lambda tool: self.launcher.job(tool, self.callcost, workload, iterations))
-            ns = {tool: [number(rf"^{workload} \d+ (\S+)", run.output) for run in runs[tool]] for tool in TOOLS}
+            ns = {tool: [number(rf"^{workload} \d+ (\S+)", run.output) for run in runs[tool]]
+                  for tool in TOOLS}
             seconds = {tool: [run.seconds for run in runs[tool]] for tool in TOOLS}
             # EZTrace does not trace group calls, so they are set against what it adds in `self`.
             peer[workload] = peer["self"] if workload == "groups" else added(ns, EZTRACE)
@@ -64,7 +65,8 @@ class Benchmark:
     def hpcc(self, tool: str) -> float:
         lines = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
         lines = re.sub(r"^\d+(?= +Ns$)", "200" if self.quick else "2000", lines, flags=re.M)
-        self.launcher.job(tool, "hpcc", files=[("hpccinf.txt", re.sub(r"^2(?= +Ps$)", "1", lines, flags=re.M))])
+        lines = re.sub(r"^2(?= +Ps$)", "1", lines, flags=re.M)
+        self.launcher.job(tool, "hpcc", files=[("hpccinf.txt", lines)])
         # It prints no total, but writes this file from just after MPI_Init to just before MPI_Finalize.
         born, written = subprocess.check_output(
             ["stat", "-c", "%.6W %.6Y", str(self.launcher.folder / "hpccoutf.txt")], text=True).split()
@@ -102,7 +104,8 @@ class Benchmark:
         return self.launcher.run([*command, "mpitrace-out/latest/traces.otf2"], statuses=(0, 1))
 
     def analysis(self) -> None:
-        self.launcher.job(MPITRACE, self.callcost, "self", str(self.size(20_000_000 // EVENTS_PER_SELF_ITERATION)))
+        iterations = self.size(20_000_000 // EVENTS_PER_SELF_ITERATION)
+        self.launcher.job(MPITRACE, self.callcost, "self", str(iterations))
         events = sum(map(int, re.findall(r"# Events: (\d+)", self.read("otf2-print", "-G").output)))
         commands = {"otf2-print --silent": ["otf2-print", "--silent"],
                     "mpitrace check": [self.launcher.command, "check"],
@@ -116,7 +119,8 @@ class Benchmark:
 
     def scaling(self) -> None:
         def trace_and_check(command: Sequence[str]) -> List[float]:
-            return [self.launcher.job(MPITRACE, *command).seconds, self.read(self.launcher.command, "check").seconds]
+            job = self.launcher.job(MPITRACE, *command)
+            return [job.seconds, self.read(self.launcher.command, "check").seconds]
 
         rows = [["ten times the", "traced job, seconds", "ratio", "check, seconds", "ratio"]]
         for name, command, full in [("events", [self.callcost, "self"], 7_000_000),

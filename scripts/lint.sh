@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: scripts/lint.sh [BUILD]
-# Checks the format of all code, and runs clang-tidy on the product with BUILD's compile commands.
+# Checks the format of all code, and runs clang-tidy on all that BUILD compiles, with its compile commands.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${1:-build}
@@ -22,10 +22,9 @@ files '*.js' '*.mjs' | xargs -0r node_modules/.bin/eslint --max-warnings 0
 node_modules/.bin/tsc -p tools/analyzer/page
 echo "clang-tidy"
 /usr/bin/python3 - "$build/compile_commands.json" <<'EOF' |
-import json, os, sys
-product = tuple(os.path.realpath(folder) + "/" for folder in ("src", "tools"))
-compiled = {os.path.realpath(entry["file"]) for entry in json.load(open(sys.argv[1]))}
-print(*sorted(path for path in compiled if path.startswith(product)), sep="\0", end="")
+import json, sys
+print(*sorted({entry["file"] for entry in json.load(open(sys.argv[1]))}), sep="\0", end="")
 EOF
-    xargs -0r -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet --extra-arg=-Wno-everything 2>&1 |
+    xargs -0r -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet --config-file=.clang-tidy \
+        --extra-arg=-Wno-everything --extra-arg=-Qunused-arguments 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d'

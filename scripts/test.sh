@@ -26,7 +26,7 @@ unoptimised=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0)
 selection=()
 case $name in
 openmpi)
-    packages+=(programs browser)
+    packages+=(programs browser bench)
     scripts/node-packages.sh
     ;;
 mpich) options=(-DMPI_C_COMPILER=mpicc.mpich) ;;

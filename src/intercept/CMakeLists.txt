@@ -17,6 +17,7 @@ target_include_directories(mpitrace SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS} ${gener
 target_compile_definitions(mpitrace PRIVATE $<$<BOOL:${MPITRACE_WERROR}>:MPITRACE_REQUIRE_DESCRIPTIONS>)
 target_link_libraries(mpitrace PRIVATE mpitrace_trace)
 mpitrace_forbid(mpitrace otf2/otf2.h)
+mpitrace_compile_by_folder(mpitrace entry_points.cpp wrappers.cpp)
 
 # Otherwise GCC builds a call's description in memory and copies it with wide loads, which wait for the stores.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)

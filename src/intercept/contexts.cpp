@@ -12,7 +12,7 @@ namespace {
 using trace::ContextId;
 using trace::mix;
 
-struct Registry {
+struct Contexts {
     std::mutex mutex;
     std::uint32_t last_id = static_cast<std::uint32_t>(ContextId::self);
     Context* spare = nullptr;
@@ -21,14 +21,14 @@ struct Registry {
     bool has_world = false;
 };
 
-Registry& registry() {
-    static auto* const instance = new Registry();
+Contexts& contexts() {
+    static auto* const instance = new Contexts();
     return *instance;
 }
 
 /// Gives `description` an id and a place in the ledger.
 Context* add(Context description) {
-    auto& known = registry();
+    auto& known = contexts();
     if (trace::peek(known.last_id) >= limit::definitions)
         recorder().close_timeline("there are too many communicators");
     if (!recorder().timeline_closed()) recorder().journal().spend(sizeof(Context) / 4);
@@ -50,15 +50,15 @@ public:
     Group(decltype(&MPI_Comm_group) getter, MPI_Comm comm) { getter(comm, &group_); }
     /// All ranks of the job.
     Group() {
-        const std::lock_guard lock(registry().mutex);
-        if (registry().has_world && !recorder().world_finalized()) {
+        const std::lock_guard lock(contexts().mutex);
+        if (contexts().has_world && !recorder().world_finalized()) {
             PMPI(Comm_group)(MPI_COMM_WORLD, &group_);
             return;
         }
 #ifdef MPI_SESSION_NULL
-        if (registry().sessions.empty()) return;
+        if (contexts().sessions.empty()) return;
         PMPI(Group_from_session_pset)
-        (handle_of<MPI_Session>(registry().sessions.back()), "mpi://WORLD", &group_);
+        (handle_of<MPI_Session>(contexts().sessions.back()), "mpi://WORLD", &group_);
 #endif
     }
     Group(const Group&) = delete;
@@ -157,18 +157,18 @@ void define_world(std::uint32_t rank, std::uint32_t ranks) {
     self.key = mix(2, rank);
     self.members = 1;
     Value::get(HandleKind::comm, value_of(MPI_COMM_SELF)).context = add(self);
-    const std::lock_guard lock(registry().mutex);
-    registry().has_world = true;
+    const std::lock_guard lock(contexts().mutex);
+    contexts().has_world = true;
 }
 
 void add_session(std::uint64_t session) {
-    const std::lock_guard lock(registry().mutex);
-    registry().sessions.push_back(session);
+    const std::lock_guard lock(contexts().mutex);
+    contexts().sessions.push_back(session);
 }
 
 void remove_session(std::uint64_t session) {
-    const std::lock_guard lock(registry().mutex);
-    std::erase(registry().sessions, session);
+    const std::lock_guard lock(contexts().mutex);
+    std::erase(contexts().sessions, session);
 }
 
 std::uint64_t next_child_key(Call& call) {
@@ -207,8 +207,8 @@ Context* define_by_members(MPI_Comm made, const Context* parent, std::uint64_t t
     if (!context) return nullptr;
     const auto members = mix(context->key, tag, parent != nullptr ? parent->key : 0);
     {
-        const std::lock_guard lock(registry().mutex);
-        context->key = mix(members, ++registry().made_by_members[members]);
+        const std::lock_guard lock(contexts().mutex);
+        context->key = mix(members, ++contexts().made_by_members[members]);
     }
     return add(*context);
 }
@@ -228,8 +228,8 @@ void close_context(Call& call, Context& context) {
     context.live = 0;
     if (context.shown) return;
     trace::publish(context.type, trace::CellType::vacant);
-    const std::lock_guard lock(registry().mutex);
-    context.next_spare = std::exchange(registry().spare, &context);
+    const std::lock_guard lock(contexts().mutex);
+    context.next_spare = std::exchange(contexts().spare, &context);
 }
 
 }  // namespace mpitrace::intercept

@@ -19,7 +19,7 @@ std::string variable(const char* name) {
     return value != nullptr ? value : "";
 }
 
-std::string variables(std::initializer_list<const char*> names) {
+std::string values_of(std::initializer_list<const char*> names) {
     std::string values;
     for (const char* name : names) values += variable(name) + "\n";
     return values;
@@ -50,12 +50,12 @@ std::string job_name(std::uint32_t ranks) {
         // The namespace alone repeats from one container to the next. The server's address differs between
         // hosts.
         const bool one_host = variable("OMPI_COMM_WORLD_LOCAL_SIZE") == std::to_string(ranks);
-        return variables({"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "SLURM_RESTART_COUNT"}) +
-               (one_host ? variables({"PMIX_SERVER_URI4", "PMIX_SERVER_URI2"}) : "");
+        return values_of({"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "SLURM_RESTART_COUNT"}) +
+               (one_host ? values_of({"PMIX_SERVER_URI4", "PMIX_SERVER_URI2"}) : "");
     }
     if (hydra) return ask_hydra();
     if (!variable("SLURM_STEP_ID").empty()) {
-        return variables({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"});
+        return values_of({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"});
     }
     for (const char* name : {"PALS_APID", "FLUX_JOB_ID", "PMI_JOBID", "PMI_KVSNAME"}) {
         if (!variable(name).empty()) return variable(name);

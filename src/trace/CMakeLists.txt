@@ -10,3 +10,4 @@ target_compile_definitions(mpitrace_trace PRIVATE MPITRACE_VERSION="${PROJECT_VE
 target_link_libraries(mpitrace_trace PUBLIC mpitrace_vocabulary Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE OTF2::OTF2)
 mpitrace_forbid(mpitrace_trace mpi.h)
+mpitrace_compile_by_folder(mpitrace_trace)

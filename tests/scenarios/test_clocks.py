@@ -15,7 +15,8 @@ FAULTS = {
     "drift": {"drift_ppm": 200},
     "both": {"skew_us": 3_000_000, "drift_ppm": 200},
 }
-SHAPES = [{}, {"steps": 1}, {"ranks": 2, "ranks_per_host": 1}, {"ranks": 48, "ranks_per_host": 1, "steps": 40},
+SHAPES = [{}, {"steps": 1}, {"ranks": 2, "ranks_per_host": 1},
+          {"ranks": 48, "ranks_per_host": 1, "steps": 40},
           {"ranks": 4, "steps": 2000, "step_us": 5000}]
 
 

@@ -10,4 +10,5 @@ target_link_libraries(unit_tests PRIVATE mpitrace_trace OTF2::OTF2 fmt::fmt Catc
 if(TARGET mpitrace_analyzer)
     target_link_libraries(unit_tests PRIVATE mpitrace_analyzer)
 endif()
+mpitrace_compile_by_folder(unit_tests main.cpp)
 add_test(NAME unit COMMAND unit_tests)

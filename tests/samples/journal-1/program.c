@@ -2,7 +2,7 @@
 // Each ledger is cut to its used size.
 #include <mpi.h>
 
-static void keep(void *in, void *out, int *count, MPI_Datatype *type) {}
+static void keep(void* in, void* out, int* count, MPI_Datatype* type) {}
 
 int main(void) {
     int rank, value = 0, result, done;

@@ -18,7 +18,7 @@
 namespace mpitrace::analyzer {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using Stopwatch = std::chrono::steady_clock;
 
 /// What a launcher gets, after SIGTERM, to end remote ranks and remove its files.
 constexpr std::chrono::seconds grace{5};
@@ -140,18 +140,18 @@ void Child::await_signal() {
 void Child::end_all() {
     // All stop before any dies, so that the trace shows the hang and not how ranks reacted to a peer's death.
     signal_descendants({SIGSTOP, SIGTERM, SIGCONT});
-    for (const auto end = Clock::now() + grace; reap() && Clock::now() < end;) await_signal();
+    for (const auto end = Stopwatch::now() + grace; reap() && Stopwatch::now() < end;) await_signal();
     // A process that is stuck in the kernel, or is another user's, may never go.
-    for (const auto end = Clock::now() + grace; reap() && Clock::now() < end; await_signal()) {
+    for (const auto end = Stopwatch::now() + grace; reap() && Stopwatch::now() < end; await_signal()) {
         signal_descendants({SIGKILL});
     }
 }
 
 Outcome Child::wait(std::optional<double> seconds, const std::function<void()>& meanwhile) {
-    const auto start = Clock::now();
+    const auto start = Stopwatch::now();
     for (reap(); pid_ != 0; reap()) {
         outcome_.timed_out =
-            seconds && std::chrono::duration<double>(Clock::now() - start).count() >= *seconds;
+            seconds && std::chrono::duration<double>(Stopwatch::now() - start).count() >= *seconds;
         if (outcome_.timed_out) break;
         meanwhile();
         await_signal();

@@ -11,9 +11,9 @@ namespace {
 using Ref = std::uint32_t;
 constexpr Ref left_out = OTF2_UNDEFINED_UINT32;
 
-class Copier {
+class DefinitionCopier {
 public:
-    Copier(const Excerpt& excerpt, const trace::Otf2Archive& out)
+    DefinitionCopier(const Excerpt& excerpt, const trace::Otf2Archive& out)
         : excerpt_(excerpt),
           out_(out),
           writer_(out.check(OTF2_Archive_GetGlobalDefWriter(out.get()))),
@@ -98,7 +98,7 @@ private:
 
 template <auto action, class... Fields>
 OTF2_CallbackCode take(void* data, Fields... fields) {
-    auto& copier = *static_cast<Copier*>(data);
+    auto& copier = *static_cast<DefinitionCopier*>(data);
     return copier.guard.run([&] {
         if constexpr (std::is_member_function_pointer_v<decltype(action)>) {
             (copier.*action)(fields...);
@@ -130,10 +130,10 @@ void set_callbacks(OTF2_GlobalDefReaderCallbacks* all) {
     COPY(SystemTreeNode);
     COPY(SystemTreeNodeDomain);
 #undef COPY
-    OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(all, take<&Copier::clock>);
-    OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(all, take<&Copier::process>);
-    OTF2_GlobalDefReaderCallbacks_SetLocationCallback(all, take<&Copier::location>);
-    OTF2_GlobalDefReaderCallbacks_SetGroupCallback(all, take<&Copier::group>);
+    OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(all, take<&DefinitionCopier::clock>);
+    OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(all, take<&DefinitionCopier::process>);
+    OTF2_GlobalDefReaderCallbacks_SetLocationCallback(all, take<&DefinitionCopier::location>);
+    OTF2_GlobalDefReaderCallbacks_SetGroupCallback(all, take<&DefinitionCopier::group>);
 }
 
 void describe_job(const JobDescription& job, const trace::Otf2Archive& out) {
@@ -155,7 +155,7 @@ void copy_definitions(const Excerpt& excerpt, const std::filesystem::path& folde
     const auto otf2 = open_otf2(anchor);
     trace::Otf2Archive out(folder, trace::Otf2Archive::Part::global);
     describe_job(excerpt.source.description(), out);
-    Copier copier(excerpt, out);
+    DefinitionCopier copier(excerpt, out);
     std::uint64_t read = 0;
     const auto expect = [&](OTF2_ErrorCode code) {
         copier.guard.rethrow();
@@ -172,8 +172,9 @@ void copy_definitions(const Excerpt& excerpt, const std::filesystem::path& folde
 
     const Otf2Owner<OTF2_MarkerReaderCallbacks, OTF2_MarkerReaderCallbacks_Delete> marker_callbacks(
         OTF2_MarkerReaderCallbacks_New());
-    OTF2_MarkerReaderCallbacks_SetDefMarkerCallback(marker_callbacks.get(), take<&Copier::marker_kind>);
-    OTF2_MarkerReaderCallbacks_SetMarkerCallback(marker_callbacks.get(), take<&Copier::marker>);
+    OTF2_MarkerReaderCallbacks_SetDefMarkerCallback(marker_callbacks.get(),
+                                                    take<&DefinitionCopier::marker_kind>);
+    OTF2_MarkerReaderCallbacks_SetMarkerCallback(marker_callbacks.get(), take<&DefinitionCopier::marker>);
     auto* markers = OTF2_Reader_GetMarkerReader(otf2.get());
     expect(OTF2_Reader_RegisterMarkerCallbacks(otf2.get(), markers, marker_callbacks.get(), &copier));
     expect(OTF2_Reader_ReadAllMarkers(otf2.get(), markers, &read));

@@ -14,7 +14,7 @@ namespace {
 using Ref = std::uint32_t;
 using std::uint32_t;
 using std::uint64_t;
-constexpr Ref left_out = OTF2_UNDEFINED_UINT32;
+constexpr Ref no_ref = OTF2_UNDEFINED_UINT32;
 
 /// One bit for each record of a kind: whether to keep it.
 class Choices {
@@ -77,9 +77,9 @@ private:
     std::vector<Stack> stacks_{thread_count()};
 };
 
-class Copier {
+class EventCopier {
 public:
-    Copier(Excerpt& excerpt, Plan& plan, Rank rank) : excerpt_(excerpt), plan_(plan), rank_(rank) {}
+    EventCopier(Excerpt& excerpt, Plan& plan, Rank rank) : excerpt_(excerpt), plan_(plan), rank_(rank) {}
     CallbackGuard guard;
 
     void turn_to(std::size_t thread) { thread_ = thread; }
@@ -140,7 +140,7 @@ public:
     template <auto record, class... Fields>
     void rma(Ref window, uint32_t target, Fields... fields) {
         const auto peer = excerpt_.new_peer(excerpt_.comm_of(window), rank_, target);
-        if (peer != left_out &&
+        if (peer != no_ref &&
             opens({Pending::rma, window, std::get<sizeof...(Fields) - 1>(std::tuple(fields...))}))
             always<record>(window, peer, fields...);
     }
@@ -149,8 +149,8 @@ public:
     }
     void lock(Ref window, uint32_t target, uint64_t id, OTF2_LockType type) {
         const auto peer = excerpt_.new_peer(excerpt_.comm_of(window), rank_, target);
-        const bool of_all = target == left_out;
-        if ((of_all || peer != left_out) && opens({Pending::lock, window, target}))
+        const bool of_all = target == no_ref;
+        if ((of_all || peer != no_ref) && opens({Pending::lock, window, target}))
             always<OTF2_EvtWriter_RmaRequestLock>(window, peer, id, type);
     }
     void unlock(Ref window, uint32_t target, uint64_t id) {
@@ -206,7 +206,7 @@ private:
 template <class Action, class... Fields>
 OTF2_CallbackCode take(OTF2_LocationRef /*location*/, Ticks time, uint64_t /*position*/, void* data,
                        OTF2_AttributeList* attributes, Fields... fields) {
-    auto& copier = *static_cast<Copier*>(data);
+    auto& copier = *static_cast<EventCopier*>(data);
     return copier.guard.run([&] {
         copier.begin(time, attributes);
         Action{}(copier, fields...);
@@ -214,8 +214,8 @@ OTF2_CallbackCode take(OTF2_LocationRef /*location*/, Ticks time, uint64_t /*pos
 }
 
 void set_callbacks(OTF2_EvtReaderCallbacks* all) {
-#define ON(Record, method)                                                                     \
-    const auto on_##Record = [](Copier& copier, auto... fields) { copier.method(fields...); }; \
+#define ON(Record, method)                                                                          \
+    const auto on_##Record = [](EventCopier& copier, auto... fields) { copier.method(fields...); }; \
     OTF2_EvtReaderCallbacks_Set##Record##Callback(all, take<decltype(on_##Record)>)
 #define COPY(Record, rule) ON(Record, rule<OTF2_EvtWriter_##Record>)
     ON(Enter, enter);
@@ -258,7 +258,7 @@ void set_callbacks(OTF2_EvtReaderCallbacks* all) {
 }
 
 /// Returns how many events it wrote.
-uint64_t copy_location(const Excerpt& excerpt, const Location& location, Copier& copier) {
+uint64_t copy_location(const Excerpt& excerpt, const Location& location, EventCopier& copier) {
     // The reader comes first: opening it takes OTF2's one error callback, which the writer needs.
     std::optional<LocationReader> reader;
     if (location.events > 0) reader.emplace(excerpt.source, location);
@@ -295,7 +295,7 @@ uint64_t copy_location(const Excerpt& excerpt, const Location& location, Copier&
 void copy_events(Excerpt& excerpt, const Pairing& pairing, Rank rank) {
     Plan plan(excerpt, pairing, rank);
     plan.read();
-    Copier copier(excerpt, plan, rank);
+    EventCopier copier(excerpt, plan, rank);
     const auto& threads = excerpt.source.definitions().ranks[rank].threads;
     for (std::size_t thread = 0; thread < threads.size(); ++thread) {
         copier.turn_to(thread);
