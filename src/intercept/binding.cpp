@@ -77,7 +77,7 @@ void* find_next(const char* symbol) {
         if (found != nullptr && !own.contains(reinterpret_cast<Word>(found))) return found;
         if (handle != nullptr) dlclose(handle);
     }
-    dlerror();
+    trace::forget_loader_error();
     return nullptr;
 }
 
@@ -107,7 +107,7 @@ void take_symbols() {
     raise_request_errors = reinterpret_cast<decltype(raise_request_errors)>(
         dlsym(library_handle, "ompi_errhandler_request_invoke"));
 #endif
-    dlerror();
+    trace::forget_loader_error();
 }
 
 // A program can look for MPI at run time, find our entry points, and ask whether it is initialized.
@@ -224,7 +224,7 @@ UnknownFunctions unknown_functions() {
             if (references.contains(name)) unknown.used = name;
         });
     }
-    dlerror();
+    trace::forget_loader_error();
     return unknown;
 }
 

@@ -76,7 +76,7 @@ Field read(Object object, int offset) {
 template <class Pointer = const void*>
 Pointer symbol(const char* name) {
     void* found = dlsym(RTLD_DEFAULT, name);
-    if (found == nullptr) dlerror();
+    if (found == nullptr) trace::forget_loader_error();
     return reinterpret_cast<Pointer>(found);
 }
 

@@ -1,5 +1,6 @@
 #include "trace/stack/modules.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
@@ -59,6 +60,10 @@ std::optional<LoadedModule> module_at(std::uintptr_t address) {
     dl_iterate_phdr(visit, &search);
     return search.found;
 }
+
+// A call that succeeds clears the error. dlerror would too, but it takes the locale's lock, and under a
+// preloaded AddressSanitizer that can hang the program's exit.
+void forget_loader_error() { [[maybe_unused]] const void* found = dlsym(RTLD_DEFAULT, "dlsym"); }
 
 std::string LoadedModule::path() const {
     if (name.starts_with('/')) return std::string(name);

@@ -23,6 +23,9 @@ struct LoadedModule {
 
 std::optional<LoadedModule> module_at(std::uintptr_t address);
 
+/// Keeps a failed dlsym of ours from the program's next dlerror.
+void forget_loader_error();
+
 template <class Pointee>
 std::optional<LoadedModule> module_at(Pointee* address) {
     return module_at(reinterpret_cast<std::uintptr_t>(address));
