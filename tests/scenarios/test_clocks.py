@@ -59,3 +59,11 @@ def test_recover_fits_the_same_clocks(mpi):
     later = synthetic_job(mpi, **JOB, **FAULTS["both"], convert=0)
     assert mpi.mpitrace("recover", later).status == 0
     assert call_times(later) == call_times(synthetic_job(mpi, **JOB, **FAULTS["both"]))
+
+
+def test_messages_that_still_arrive_early_are_counted(mpi):
+    job = synthetic_job(mpi, **JOB, jump_us=1000)
+    early = sum(transit < 0 for transit in transit_times(job))
+    assert early > 0
+    text = " ".join(mpi.mpitrace("profile", job).stdout.split())
+    assert f"{early} messages seemed to arrive before being sent" in text

@@ -22,6 +22,7 @@ def jobs(mpi):
     (damaged / "traces/4.evt").write_bytes(b"cut")
     with mpi.start("hosts/stuck.c", ranks=3) as stuck:
         wait_until(lambda: stuck.stdout.count("waiting") == 3)
+        wait_until(lambda: mpi.mpitrace("status", stuck.folder).stdout.count("in MPI_Wait at") == 3)
     wait_until(lambda: mpi.mpitrace("recover", stuck.folder).status == 0)
     return [stuck.folder, damaged, mpi.run("hosts/ring.c", 1).folder]
 

@@ -19,11 +19,16 @@ def test_exit_on_a_small_stack(mpi):
 
 
 @pytest.mark.sanitize
-def test_completions_that_fail_with_ignored_statuses(mpi):
+def test_completions_that_fail_with_ignored_statuses(mpi, build):
     job = mpi.run("failures/failed_completions.cpp")
     assert job.stdout.count("form") >= 16
-    job.assert_as_untraced()
     assert job.report.errors == []
+    traced, untraced = job.stdout.splitlines(), job.run_untraced().stdout.splitlines()
+    differing = [ours for ours, theirs in zip(traced, untraced, strict=True) if ours != theirs]
+    if build.has("openmpi5"):
+        # The one known difference, in docs/settings.md: Open MPI 5.0.11 drops Waitall's MPI_ERR_IN_STATUS.
+        differing = [line for line in differing if not (line.startswith("form 1,") and "error 18," in line)]
+    assert differing == []
 
 
 @pytest.mark.any_mpi
