@@ -18,7 +18,7 @@ namespace {
 Window window_of(const Clock& clock, const ProfileScope& scope) {
     const auto ticks = [&](double seconds) {
         const auto since = std::round(seconds * static_cast<double>(clock.ticks_per_second));
-        return since < static_cast<double>((UINT64_MAX - clock.start) / 2)
+        return since < static_cast<double>(UINT64_MAX - clock.start) / 2
                    ? clock.start + static_cast<Ticks>(since)
                    : UINT64_MAX;
     };
