@@ -1,4 +1,5 @@
 #!/bin/bash
+# Usage: scripts/quickstart.sh [CMAKE-OPTION...]
 # Installs what is missing, builds mpitrace for Open MPI, traces a leaky example and prints its report.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -9,7 +10,7 @@ show() {
 }
 
 scripts/packages.sh build openmpi
-show cmake -S . -B build -DMPI_C_COMPILER=mpicc.openmpi --log-level=WARNING
+show cmake -S . -B build -DMPI_C_COMPILER=mpicc.openmpi --log-level=WARNING "$@"
 show cmake --build build --parallel "$(nproc)"
 show mpicc.openmpi -g examples/leaky.c -o build/leaky
 
