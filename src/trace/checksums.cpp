@@ -37,18 +37,27 @@ std::string last_line(std::string_view body) { return "end " + hex(hash_bytes(bo
 
 std::uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
+struct Digester::State : XXH3_state_t {};
+
+Digester::Digester() : state_(std::make_unique<State>()) { XXH3_64bits_reset(state_.get()); }
+Digester::~Digester() = default;
+
+void Digester::add(std::string_view bytes) {
+    XXH3_64bits_update(state_.get(), bytes.data(), bytes.size());
+    size_ += bytes.size();
+}
+
+FileDigest Digester::digest() const { return {size_, XXH3_64bits_digest(state_.get())}; }
+
 FileDigest digest_file(const std::filesystem::path& path, std::uint64_t most) {
     const File file(path, O_RDONLY);
     most = std::min(most, file.size());
     std::vector<char> block(std::min<std::uint64_t>(most, 1U << 17U));
-    XXH3_state_t state{};
-    XXH3_64bits_reset(&state);
-    std::uint64_t size = 0;
-    while (const auto got = file.read_at(size, block.data(), std::min(block.size(), most - size))) {
-        XXH3_64bits_update(&state, block.data(), got);
-        size += got;
-    }
-    return {size, XXH3_64bits_digest(&state)};
+    Digester read;
+    while (const auto got =
+               file.read_at(read.size(), block.data(), std::min(block.size(), most - read.size())))
+        read.add({block.data(), got});
+    return read.digest();
 }
 
 std::filesystem::path Checksums::path_in(const std::filesystem::path& folder) {

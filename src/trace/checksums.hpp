@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,21 @@ struct FileDigest {
     std::uint64_t size = 0;
     std::uint64_t hash = 0;
     bool operator==(const FileDigest&) const = default;
+};
+
+/// The digest of bytes that come in pieces.
+class Digester {
+public:
+    Digester();
+    ~Digester();
+    void add(std::string_view bytes);
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+    [[nodiscard]] FileDigest digest() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+    std::uint64_t size_ = 0;
 };
 
 /// Hashes the first `most` bytes of a file. Throws Error.

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "mpitrace/vocabulary.hpp"
 #include "trace/error.hpp"
 
@@ -15,12 +17,18 @@ File::File(std::filesystem::path path, int flags)
     if (descriptor_ < 0) throw_system_error(path_);
     struct stat status {};
     if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
-        close(descriptor_);
+        ::close(descriptor_);
         throw Error(path_, "not a regular file");
     }
 }
 
-File::~File() { close(descriptor_); }
+File::~File() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void File::close() {
+    if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) throw_system_error(path_);
+}
 
 std::uint64_t File::size() const {
     struct stat status {};
@@ -62,7 +70,9 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t most) {
 void replace_file(const std::filesystem::path& path, std::string_view content) {
     auto draft = path;
     draft += ".draft";
-    File(draft, O_WRONLY | O_CREAT | O_TRUNC).write_at(0, content);
+    File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+    file.write_at(0, content);
+    file.close();
     if (rename(draft.c_str(), path.c_str()) != 0) throw_system_error(path);
 }
 

@@ -21,6 +21,8 @@ public:
     /// Returns fewer bytes than asked only at the end of the file.
     std::size_t read_at(std::uint64_t offset, void* into, std::size_t bytes) const;
     void write_at(std::uint64_t offset, std::string_view bytes) const;
+    /// A network file system can report a failed write as late as this.
+    void close();
 
 private:
     std::filesystem::path path_;

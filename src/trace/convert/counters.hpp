@@ -44,10 +44,8 @@ private:
     [[gnu::noinline]] void write(HandleKind kind, std::uint64_t time) {
         auto& counter = counters_[index_of(kind)];
         counter.written = counter.live;
-        const OTF2_Type type = OTF2_TYPE_UINT64;
-        OTF2_MetricValue value;
-        value.unsigned_int = static_cast<std::uint64_t>(std::max<std::int64_t>(counter.live, 0));
-        location_.write(OTF2_EvtWriter_Metric, time, kind, 1, &type, &value);
+        location_.at(time).write(otf2::metric, kind, 1, OTF2_TYPE_UINT64,
+                                 std::max<std::int64_t>(counter.live, 0));
     }
 
     struct Counter {

@@ -1,19 +1,16 @@
 #include "trace/convert/otf2_archive.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 #include <vector>
 
+#include "trace/convert/otf2_records.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::trace {
 namespace {
-
-// From this size on OTF2 writes a chunk without copying it.
-constexpr std::uint64_t event_chunk = 4U << 20U;
 
 // A list has to fit in one chunk. OTF2 clears a whole chunk for each location that it writes or reads, so
 // a larger one than needed would be most of the cost of a job with many ranks.
@@ -37,18 +34,11 @@ constexpr OTF2_FlushCallbacks always_flush = {
 // Each writer has one chunk. Refusing a second makes OTF2 write the first and hand it back.
 struct Chunk {
     void* memory;
-    std::uint64_t size;
     bool lent;
 };
 
-// OTF2 touches all of a chunk. With fresh pages for each rank, their faults are most of a large recovery.
-std::atomic<void*> spare_event_chunk = nullptr;
-
 void* lend_chunk(void*, OTF2_FileType, OTF2_LocationRef, void** state, uint64_t size) {
-    if (*state == nullptr) {
-        void* spare = size == event_chunk ? spare_event_chunk.exchange(nullptr) : nullptr;
-        *state = new Chunk{spare != nullptr ? spare : std::malloc(size), size, false};
-    }
+    if (*state == nullptr) *state = new Chunk{std::malloc(size), false};
     auto& chunk = *static_cast<Chunk*>(*state);
     return std::exchange(chunk.lent, true) ? nullptr : chunk.memory;
 }
@@ -58,7 +48,7 @@ void take_chunk_back(void*, OTF2_FileType, OTF2_LocationRef, void** state, bool 
     if (chunk == nullptr) return;
     chunk->lent = false;
     if (!final) return;
-    std::free(chunk->size == event_chunk ? spare_event_chunk.exchange(chunk->memory) : chunk->memory);
+    std::free(chunk->memory);
     delete chunk;
     *state = nullptr;
 }
@@ -98,7 +88,7 @@ Otf2Archive::Otf2Archive(std::filesystem::path folder, Part part, std::uint64_t 
     : folder_(std::move(folder)), earlier_callback_(OTF2_Error_RegisterCallback(remember_error, nullptr)) {
     first_error = OTF2_SUCCESS;
     archive_ =
-        check(OTF2_Archive_Open(folder_.c_str(), "traces", OTF2_FILEMODE_WRITE, event_chunk,
+        check(OTF2_Archive_Open(folder_.c_str(), "traces", OTF2_FILEMODE_WRITE, otf2::event_chunk,
                                 definition_chunk(longest_list), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE));
     check(OTF2_Archive_SetFlushCallbacks(archive_, &always_flush, nullptr));
     check(OTF2_Archive_SetMemoryCallbacks(archive_, &one_chunk, nullptr));

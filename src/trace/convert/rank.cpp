@@ -10,6 +10,10 @@
 namespace mpitrace::trace {
 namespace {
 
+std::filesystem::path event_file(const JobFolder& job, std::uint32_t rank, std::uint32_t thread) {
+    return job.root() / location_file(location_of(rank, thread), ".evt");
+}
+
 class Receipt {
 public:
     explicit Receipt(const Header& header) : image_(reinterpret_cast<const char*>(&header), sizeof(Header)) {}
@@ -21,9 +25,7 @@ public:
         cell.size = sizeof(C);
         image_.append(reinterpret_cast<const char*>(&cell), sizeof(C));
     }
-    void add_location(const JobFolder& target, std::uint64_t location, std::uint64_t events) {
-        add(LocationCell{{}, events, digest_file(target.root() / location_file(location, ".evt"))});
-    }
+    void close_location(Location& location) { add(LocationCell{{}, location.events(), location.close()}); }
     void write(const std::filesystem::path& path) {
         seal_image(image_);
         replace_file(path, image_);
@@ -38,7 +40,6 @@ public:
     RankConversion(Ledger& ledger, const JobFolder& target)
         : ledger_(ledger),
           target_(target),
-          archive_(target.root(), Otf2Archive::Part::locations),
           locations_(open_locations()),
           counters_(locations_.front()),
           meetings_(ledger.header) {
@@ -51,7 +52,7 @@ public:
     void run() {
         auto& main = locations_.front();
         result_.begin = ledger_.header.first.ticks;
-        main.write(OTF2_EvtWriter_ProgramBegin, result_.begin, program_string, 0, nullptr);
+        main.at(result_.begin).write(otf2::program_begin, program_string, 0);
         counters_.set_all({}, result_.begin);
         merge_threads();
 
@@ -70,21 +71,16 @@ public:
         write_summary(ledger_, pending, main, result_.end);
         result_.summary_events = main.events() - before;
         const bool exited = ledger_.header.ending <= Ending::failed;
-        main.write(OTF2_EvtWriter_ProgramEnd, result_.end,
-                   exited ? ledger_.header.exit_status : OTF2_UNDEFINED_INT64);
-
-        for (auto& location : locations_) location.close();
-        archive_.check(OTF2_Archive_CloseEvtFiles(archive_.get()));
-        archive_.close();
+        main.at(result_.end)
+            .write(otf2::program_end, exited ? ledger_.header.exit_status : OTF2_UNDEFINED_INT64);
         write_receipt();
     }
 
 private:
     std::deque<Location> open_locations() {
-        archive_.check(OTF2_Archive_OpenEvtFiles(archive_.get()));
         std::deque<Location> locations;
         for (std::uint32_t thread = 0; thread == 0 || thread < ledger_.threads.size(); ++thread) {
-            locations.emplace_back(archive_, location_of(ledger_.header.rank, thread));
+            locations.emplace_back(event_file(target_, ledger_.header.rank, thread));
         }
         return locations;
     }
@@ -132,10 +128,7 @@ private:
     void write_receipt() {
         Receipt receipt(ledger_.header);
         for (const auto* cell : ledger_.definitions) receipt.copy(*cell);
-        for (std::uint32_t thread = 0; thread < locations_.size(); ++thread) {
-            receipt.add_location(target_, location_of(ledger_.header.rank, thread),
-                                 locations_[thread].events());
-        }
+        for (auto& location : locations_) receipt.close_location(location);
         for (const auto* handle : ledger_.handles) {
             if (!open_handles_are_leaks(ledger_.header) || !is_open(*handle)) continue;
             if (++result_.leaks > limit::markers) continue;
@@ -149,7 +142,6 @@ private:
 
     Ledger& ledger_;
     const JobFolder& target_;
-    Otf2Archive archive_;
     std::deque<Location> locations_;
     Counters counters_;
     MeetingSampler meetings_;
@@ -168,19 +160,14 @@ bool convert_rank(Ledger ledger, const JobFolder& target) {
 void convert_lost_rank(std::uint32_t rank, std::uint32_t ranks, Ending ending, std::string_view problem,
                        const JobFolder& target) {
     make_folders(target.locations());
-    Otf2Archive archive(target.root(), Otf2Archive::Part::locations);
-    archive.check(OTF2_Archive_OpenEvtFiles(archive.get()));
-    Location(archive, location_of(rank, 0)).close();
-    archive.check(OTF2_Archive_CloseEvtFiles(archive.get()));
-    archive.close();
-
     Header header;
     header.rank = rank;
     header.ranks = ranks;
     header.ending = ending;
     header.problem.assign(problem);
     Receipt receipt(header);
-    receipt.add_location(target, location_of(rank, 0), 0);
+    Location empty(event_file(target, rank, 0));
+    receipt.close_location(empty);
     receipt.write(target.receipt(rank));
 }
 

@@ -19,8 +19,9 @@ public:
             for (auto [next, end] = guesses.equal_range({handle->kind, handle->value}); next != end; ++next) {
                 const auto& guess = *next->second;
                 if (guess.time < handle->time || guess.site == handle->site) continue;
-                out_.with(Attribute::calling_context, guess.site)
-                    .write_parameter(time_, Parameter::candidate, 0);
+                out_.at(time_)
+                    .with(Attribute::calling_context, guess.site)
+                    .write_parameter(Parameter::candidate, 0);
             }
         }
     }
@@ -31,78 +32,84 @@ public:
             growth.insert({{milestone->site, milestone->kind}, milestone->level});
         }
         for (const auto* tally : ledger_.tallies) {
-            out_.with(Attribute::calling_context, tally->site)
+            auto event = out_.at(time_);
+            event.with(Attribute::calling_context, tally->site)
                 .with(Attribute::kind, tally->kind)
                 .with(Attribute::open, tally->made - std::min(tally->made, tally->released))
                 .with(Attribute::peak, tally->peak.live);
-            with_level(tally->peak).write_parameter(time_, Parameter::call_site, tally->made);
+            with_level(event, tally->peak).write_parameter(Parameter::call_site, tally->made);
             for (auto [next, end] = growth.equal_range({tally->site, tally->kind}); next != end; ++next) {
-                with_level(next->second).write_parameter(time_, Parameter::growth, next->second.live);
+                auto milestone = out_.at(time_);
+                with_level(milestone, next->second).write_parameter(Parameter::growth, next->second.live);
             }
         }
     }
 
     void write_misuses() {
         for (const auto* misuse : ledger_.misuses) {
-            if (ledger_.has(misuse->made_at)) out_.with(Attribute::made_at, misuse->made_at);
-            if (ledger_.has(misuse->released_at)) out_.with(Attribute::released_at, misuse->released_at);
-            if (misuse->misuse != Misuse::call_after_finalize) out_.with(Attribute::kind, misuse->kind);
-            out_.with(Attribute::misuse, misuse->misuse)
+            auto event = out_.at(time_);
+            if (ledger_.has(misuse->made_at)) event.with(Attribute::made_at, misuse->made_at);
+            if (ledger_.has(misuse->released_at)) event.with(Attribute::released_at, misuse->released_at);
+            if (misuse->misuse != Misuse::call_after_finalize) event.with(Attribute::kind, misuse->kind);
+            event.with(Attribute::misuse, misuse->misuse)
                 .with(Attribute::calling_context, misuse->site)
-                .write_parameter(time_, Parameter::misuse, misuse->count);
+                .write_parameter(Parameter::misuse, misuse->count);
         }
     }
 
     void write_pending(const PendingCall& call) {
-        with_transfer(call.transfer)
+        auto event = out_.at(time_);
+        with_transfer(event, call.transfer)
             .with(Attribute::calling_context, call.site)
             .with(Attribute::age, age(call.since))
             .with(Attribute::flags, call.flags)
-            .write_parameter(time_, Parameter::pending_call, call.thread);
+            .write_parameter(Parameter::pending_call, call.thread);
     }
 
     void write_communicators() {
         for (std::uint32_t index = 0; index < ledger_.contexts.size(); ++index) {
             const auto& comm = *ledger_.contexts[index];
             if (comm.kind != HandleKind::comm || comm.live == 0) continue;
-            out_.with(Attribute::communicator, index)
-                .write_parameter(time_, Parameter::collectives_entered, comm.collectives);
+            out_.at(time_)
+                .with(Attribute::communicator, index)
+                .write_parameter(Parameter::collectives_entered, comm.collectives);
         }
     }
 
 private:
     [[nodiscard]] std::uint64_t age(std::uint64_t time) const { return time_ - std::min(time, time_); }
 
-    Location& with_level(const Level& level) {
-        return out_.with(Attribute::progress, level.progress).with(Attribute::age, age(level.time));
+    Location::Event& with_level(Location::Event& event, const Level& level) const {
+        return event.with(Attribute::progress, level.progress).with(Attribute::age, age(level.time));
     }
 
-    Location& with_transfer(const Transfer& transfer) {
+    Location::Event& with_transfer(Location::Event& event, const Transfer& transfer) const {
         if (const auto [comm, index] = ledger_.context(transfer.context);
             comm != nullptr && comm->kind == HandleKind::comm) {
-            out_.with(Attribute::communicator, index);
+            event.with(Attribute::communicator, index);
         }
         const auto operation = transfer.operation;
         if (operation == Operation::send || operation == Operation::sendrecv) {
-            out_.with(Attribute::destination, transfer.destination)
+            event.with(Attribute::destination, transfer.destination)
                 .with(Attribute::send_tag, transfer.send_tag)
                 .with(Attribute::bytes, transfer.sent);
         }
         if (operation == Operation::receive || operation == Operation::sendrecv ||
             operation == Operation::probe) {
-            out_.with(Attribute::source, transfer.source).with(Attribute::receive_tag, transfer.receive_tag);
+            event.with(Attribute::source, transfer.source).with(Attribute::receive_tag, transfer.receive_tag);
         }
         if (operation == Operation::collective) {
-            out_.with(Attribute::bytes, transfer.received);
-            if (transfer.root >= 0) out_.with(Attribute::source, transfer.root);
+            event.with(Attribute::bytes, transfer.received);
+            if (transfer.root >= 0) event.with(Attribute::source, transfer.root);
         }
-        return out_.with_any(Attribute::operation, operation).with_any(Attribute::ordinal, transfer.ordinal);
+        return event.with_any(Attribute::operation, operation).with_any(Attribute::ordinal, transfer.ordinal);
     }
 
     void write_open_handle(const HandleCell& handle) {
-        if (handle.awaited_by != 0) out_.with(Attribute::awaited_by, handle.awaited_by - 1);
-        if (handle.kind == HandleKind::group) out_.with(Attribute::size, handle.members);
-        with_transfer(handle.transfer)
+        auto event = out_.at(time_);
+        if (handle.awaited_by != 0) event.with(Attribute::awaited_by, handle.awaited_by - 1);
+        if (handle.kind == HandleKind::group) event.with(Attribute::size, handle.members);
+        with_transfer(event, handle.transfer)
             .with(Attribute::calling_context, handle.site)
             .with(Attribute::kind, handle.kind)
             .with(Attribute::age, age(handle.time))
@@ -110,13 +117,14 @@ private:
             .with(Attribute::flags, handle.flags)
             .with(Attribute::serial, handle.serial)
             .with_any(Attribute::parent, handle.parent)
-            .write_parameter(time_, Parameter::open_handle, handle.id);
+            .write_parameter(Parameter::open_handle, handle.id);
         for (unsigned step = 0; step < handle.history.size(); ++step) {
             const auto& latest = handle.history[step];
             if ((handle.steps >> step & 1U) == 0 || !ledger_.has(latest.site)) continue;
-            out_.with(Attribute::step, step)
+            out_.at(time_)
+                .with(Attribute::step, step)
                 .with(Attribute::calling_context, latest.site)
-                .write_parameter(time_, Parameter::history, latest.count);
+                .write_parameter(Parameter::history, latest.count);
         }
     }
 

@@ -62,7 +62,7 @@ std::optional<PendingCall> Timeline::finish(std::uint64_t time) {
         }
         time_ = time;
         if (open.transfer) end_collective(*open.transfer, HandleId::none);
-        out_.with(Attribute::unfinished, 1).write(OTF2_EvtWriter_Leave, time, open.site);
+        out_.at(time).with(Attribute::unfinished, 1).write(otf2::leave, open.site);
     }
     return pending;
 }
@@ -83,7 +83,7 @@ void Timeline::on(const event::Enter& enter) {
     reader_.require(calls_.size() < deepest_nesting, "calls are nested too deeply");
     advance(enter.delay);
     calls_.emplace_back(enter.site, time_);
-    out_.with(Attribute::calling_context, enter.site).write(OTF2_EvtWriter_Enter, time_, enter.site);
+    out_.at(time_).with(Attribute::calling_context, enter.site).write(otf2::enter, enter.site);
 }
 
 void Timeline::on(const event::Return& record) {
@@ -100,15 +100,18 @@ void Timeline::on(const event::Fail& record) {
 
 void Timeline::leave() {
     const auto& open = calls_.back();
-    if (open.transfer && open.transfer->operation == Operation::collective) {
-        const auto* comm = context(open.transfer->context, HandleKind::comm).cell;
-        if (comm != nullptr && !failed_) meetings_.collective(*comm, *open.transfer, open.since, time_);
-        end_collective(*open.transfer, HandleId::none);
-    } else if (open.transfer && open.transfer->reduction != 0) {
-        out_.with(Attribute::op, open.transfer->reduction)
-            .with_any(Attribute::op_handle, open.transfer->op_handle);
+    const auto* transfer = open.transfer ? &*open.transfer : nullptr;
+    const bool collective = transfer != nullptr && transfer->operation == Operation::collective;
+    if (collective) {
+        const auto* comm = context(transfer->context, HandleKind::comm).cell;
+        if (comm != nullptr && !failed_) meetings_.collective(*comm, *transfer, open.since, time_);
+        end_collective(*transfer, HandleId::none);
     }
-    out_.with_any(Attribute::failed, failed_).write(OTF2_EvtWriter_Leave, time_, open.site);
+    auto event = out_.at(time_);
+    if (transfer != nullptr && !collective)
+        event.with_any(Attribute::op, transfer->reduction)
+            .with_any(Attribute::op_handle, transfer->op_handle);
+    event.with_any(Attribute::failed, failed_).write(otf2::leave, open.site);
     calls_.pop_back();
     returned_ = false;
 }
@@ -118,28 +121,32 @@ void Timeline::on(const event::Fold& fold) {
     reader_.require(ledger_.has(fold.site), "a call site is missing");
     reader_.require(fold.inside < end_of_time - std::min(end_of_time, out_.time()), "a time is out of range");
     advance(fold.delay);
-    if (fold.calls > 1) out_.with(Attribute::calls, fold.calls).with(Attribute::span, fold.span);
-    out_.with(Attribute::calling_context, fold.site).write(OTF2_EvtWriter_Enter, time_, fold.site);
-    out_.write(OTF2_EvtWriter_Leave, out_.time() + fold.inside, fold.site);
+    auto enter = out_.at(time_);
+    if (fold.calls > 1) enter.with(Attribute::calls, fold.calls).with(Attribute::span, fold.span);
+    enter.with(Attribute::calling_context, fold.site).write(otf2::enter, fold.site);
+    out_.at(out_.time() + fold.inside).write(otf2::leave, fold.site);
 }
 
 void Timeline::on(const event::Created& created) {
     reader_.require(index_of(created.kind) < handle_kind_count, "a handle is of no kind");
-    out_.write_parameter(time_, created_parameter(created.kind), created.id);
+    out_.at(time_).write_parameter(created_parameter(created.kind), created.id);
     counters_.change(created.kind, 1, time_);
 }
 
 void Timeline::on(const event::GroupCreated& created) {
-    out_.with(Attribute::size, created.size)
+    out_.at(time_)
+        .with(Attribute::size, created.size)
         .with_any(Attribute::parent, created.parent)
-        .with_any(Attribute::second_parent, created.second_parent);
-    on(event::Created{HandleKind::group, created.id});
+        .with_any(Attribute::second_parent, created.second_parent)
+        .write_parameter(created_parameter(HandleKind::group), created.id);
+    counters_.change(HandleKind::group, 1, time_);
 }
 
 void Timeline::on(const event::Released& released) {
     reader_.require(index_of(released.kind) < handle_kind_count, "a handle is of no kind");
-    out_.with_any(Attribute::polls, released.polls)
-        .write_parameter(time_, released_parameter(released.kind), released.id);
+    out_.at(time_)
+        .with_any(Attribute::polls, released.polls)
+        .write_parameter(released_parameter(released.kind), released.id);
     counters_.change(released.kind, -1, time_);
 }
 
@@ -147,18 +154,18 @@ void Timeline::on(const event::Opened& opened) {
     const auto [cell, index] = ledger_.context(opened.context);
     if (cell == nullptr) return;
     reader_.require(opened.access <= event::Access::read_write, "a file's mode is unknown");
-    if (cell->kind == HandleKind::comm) out_.write(OTF2_EvtWriter_CommCreate, time_, index);
-    if (cell->kind == HandleKind::win) out_.write(OTF2_EvtWriter_RmaWinCreate, time_, index);
+    if (cell->kind == HandleKind::comm) out_.at(time_).write(otf2::comm_create, index);
+    if (cell->kind == HandleKind::win) out_.at(time_).write(otf2::rma_win_create, index);
     if (cell->kind == HandleKind::file)
-        out_.write(OTF2_EvtWriter_IoCreateHandle, time_, index, opened.access, 0, 0);
+        out_.at(time_).write(otf2::io_create_handle, index, opened.access, 0, 0);
 }
 
 void Timeline::on(const event::Closed& closed) {
     const auto [cell, index] = ledger_.context(closed.context);
     if (cell == nullptr) return;
-    if (cell->kind == HandleKind::comm) out_.write(OTF2_EvtWriter_CommDestroy, time_, index);
-    if (cell->kind == HandleKind::win) out_.write(OTF2_EvtWriter_RmaWinDestroy, time_, index);
-    if (cell->kind == HandleKind::file) out_.write(OTF2_EvtWriter_IoDestroyHandle, time_, index);
+    if (cell->kind == HandleKind::comm) out_.at(time_).write(otf2::comm_destroy, index);
+    if (cell->kind == HandleKind::win) out_.at(time_).write(otf2::rma_win_destroy, index);
+    if (cell->kind == HandleKind::file) out_.at(time_).write(otf2::io_destroy_handle, index);
 }
 
 }  // namespace mpitrace::trace

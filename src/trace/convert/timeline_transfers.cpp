@@ -41,15 +41,14 @@ void Timeline::on(const event::Send& send) {
     balance_ += message_hash(*comm, true, send.destination, send.tag);
     meetings_.message(*comm, true, send.destination, time_);
     if (send.request == HandleId::none) {
-        out_.write(OTF2_EvtWriter_MpiSend, time_, send.destination, index, send.tag, send.bytes);
+        out_.at(time_).write(otf2::mpi_send, send.destination, index, send.tag, send.bytes);
     } else {
-        out_.write(OTF2_EvtWriter_MpiIsend, time_, send.destination, index, send.tag, send.bytes,
-                   send.request);
+        out_.at(time_).write(otf2::mpi_isend, send.destination, index, send.tag, send.bytes, send.request);
     }
 }
 
 void Timeline::on(const event::SendDone& done) {
-    out_.write(OTF2_EvtWriter_MpiIsendComplete, time_, done.request);
+    out_.at(time_).write(otf2::mpi_isend_complete, done.request);
 }
 
 void Timeline::on(const event::Await& await) {
@@ -66,29 +65,30 @@ void Timeline::on(const event::Await& await) {
 }
 
 void Timeline::on(const event::ReceivePosted& posted) {
-    out_.write(OTF2_EvtWriter_MpiIrecvRequest, time_, posted.request);
+    out_.at(time_).write(otf2::mpi_irecv_request, posted.request);
 }
 
 void Timeline::on(const event::Receive& receive) {
     const auto [comm, index] = context(receive.comm, HandleKind::comm);
     if (comm == nullptr) return;
     if (!is_peer(*comm, receive.source) || receive.tag < 0) {
-        out_.with(Attribute::communicator, index)
-            .write_parameter(time_, Parameter::unknown_receive, receive.request);
+        out_.at(time_)
+            .with(Attribute::communicator, index)
+            .write_parameter(Parameter::unknown_receive, receive.request);
         return;
     }
     balance_ -= message_hash(*comm, false, receive.source, receive.tag);
     meetings_.message(*comm, false, receive.source, time_);
     if (receive.request == HandleId::none) {
-        out_.write(OTF2_EvtWriter_MpiRecv, time_, receive.source, index, receive.tag, receive.bytes);
+        out_.at(time_).write(otf2::mpi_recv, receive.source, index, receive.tag, receive.bytes);
     } else {
-        out_.write(OTF2_EvtWriter_MpiIrecv, time_, receive.source, index, receive.tag, receive.bytes,
-                   receive.request);
+        out_.at(time_).write(otf2::mpi_irecv, receive.source, index, receive.tag, receive.bytes,
+                             receive.request);
     }
 }
 
 void Timeline::on(const event::Cancelled& cancelled) {
-    out_.write(OTF2_EvtWriter_MpiRequestCancelled, time_, cancelled.request);
+    out_.at(time_).write(otf2::mpi_request_cancelled, cancelled.request);
 }
 
 void Timeline::on(const event::Collective& collective) {
@@ -114,33 +114,34 @@ void Timeline::on(const event::Collective& collective) {
     if (collective.request != HandleId::none) return end_collective(transfer, collective.request);
 
     call().transfer = transfer;
-    if (cell->kind == HandleKind::comm) out_.write(OTF2_EvtWriter_MpiCollectiveBegin, time_);
-    if (cell->kind == HandleKind::win) out_.write(OTF2_EvtWriter_RmaCollectiveBegin, time_);
+    if (cell->kind == HandleKind::comm) out_.at(time_).write(otf2::mpi_collective_begin);
+    if (cell->kind == HandleKind::win) out_.at(time_).write(otf2::rma_collective_begin);
 }
 
 void Timeline::end_collective(const Transfer& transfer, HandleId request) {
     if (transfer.operation != Operation::collective) return;
     if (const auto [window, index] = context(transfer.context, HandleKind::win); window != nullptr) {
         complete_rma(index, any_peer);
-        out_.write(OTF2_EvtWriter_RmaCollectiveEnd, time_, transfer.collective,
-                   OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY, index, no_root, 0, 0);
+        out_.at(time_).write(otf2::rma_collective_end, transfer.collective,
+                             OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY, index, no_root, 0, 0);
     }
     const auto [comm, index] = context(transfer.context, HandleKind::comm);
     if (comm == nullptr) return;
-    out_.with_any(Attribute::op, transfer.reduction)
+    auto event = out_.at(time_);
+    event.with_any(Attribute::op, transfer.reduction)
         .with_any(Attribute::op_handle, transfer.op_handle)
         .with_any(Attribute::neighbours, transfer.neighbours);
     if (request == HandleId::none) {
-        out_.write(OTF2_EvtWriter_MpiCollectiveEnd, time_, transfer.collective, index, transfer.root,
-                   transfer.sent, transfer.received);
+        event.write(otf2::mpi_collective_end, transfer.collective, index, transfer.root, transfer.sent,
+                    transfer.received);
     } else {
-        out_.write(OTF2_EvtWriter_NonBlockingCollectiveComplete, time_, transfer.collective, index,
-                   transfer.root, transfer.sent, transfer.received, request);
+        event.write(otf2::non_blocking_collective_complete, transfer.collective, index, transfer.root,
+                    transfer.sent, transfer.received, request);
     }
 }
 
 void Timeline::on(const event::CollectivePosted& posted) {
-    out_.write(OTF2_EvtWriter_NonBlockingCollectiveRequest, time_, posted.request);
+    out_.at(time_).write(otf2::non_blocking_collective_request, posted.request);
 }
 
 void Timeline::on(const event::LocalReduction& reduction) {
@@ -158,13 +159,12 @@ void Timeline::on(const event::Rma& rma) {
         id = epochs_.try_emplace({index, rma.target}, receive_half + epoch_count_++).first->second;
     }
     const auto atomic = [&, index = index](OTF2_RmaAtomicType type) {
-        out_.write(OTF2_EvtWriter_RmaAtomic, time_, index, rma.target, type, rma.sent, rma.received, id);
+        out_.at(time_).write(otf2::rma_atomic, index, rma.target, type, rma.sent, rma.received, id);
     };
     switch (rma.op) {
-        case event::RmaOp::put:
-            return out_.write(OTF2_EvtWriter_RmaPut, time_, index, rma.target, rma.sent, id);
+        case event::RmaOp::put: return out_.at(time_).write(otf2::rma_put, index, rma.target, rma.sent, id);
         case event::RmaOp::get:
-            return out_.write(OTF2_EvtWriter_RmaGet, time_, index, rma.target, rma.received, id);
+            return out_.at(time_).write(otf2::rma_get, index, rma.target, rma.received, id);
         case event::RmaOp::accumulate: return atomic(OTF2_RMA_ATOMIC_TYPE_ACCUMULATE);
         case event::RmaOp::fetch_and_accumulate: return atomic(OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE);
         case event::RmaOp::compare_and_swap: return atomic(OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP);
@@ -174,14 +174,14 @@ void Timeline::on(const event::Rma& rma) {
 
 void Timeline::on(const event::RmaDone& done) {
     const auto [window, index] = context(done.window, HandleKind::win);
-    if (window != nullptr) out_.write(OTF2_EvtWriter_RmaOpCompleteNonBlocking, time_, index, done.request);
+    if (window != nullptr) out_.at(time_).write(otf2::rma_op_complete_non_blocking, index, done.request);
 }
 
 void Timeline::complete_rma(std::uint32_t window, std::int32_t target) {
     auto epoch = epochs_.lower_bound({window, target});
     while (epoch != epochs_.end() && epoch->first.first == window &&
            (target == any_peer || epoch->first.second == target)) {
-        out_.write(OTF2_EvtWriter_RmaOpCompleteNonBlocking, time_, window, epoch->second);
+        out_.at(time_).write(otf2::rma_op_complete_non_blocking, window, epoch->second);
         epoch = epochs_.erase(epoch);
     }
 }
@@ -191,11 +191,11 @@ void Timeline::on(const event::RmaSync& sync) {
     if (window == nullptr || (sync.target != any_peer && !is_peer(*window, sync.target))) return;
     if (sync.op == event::RmaSyncOp::lock_exclusive || sync.op == event::RmaSyncOp::lock_shared) {
         const auto type = sync.op == event::RmaSyncOp::lock_shared ? OTF2_LOCK_SHARED : OTF2_LOCK_EXCLUSIVE;
-        return out_.write(OTF2_EvtWriter_RmaRequestLock, time_, index, sync.target, 0, type);
+        return out_.at(time_).write(otf2::rma_request_lock, index, sync.target, 0, type);
     }
     complete_rma(index, sync.target);
     if (sync.op == event::RmaSyncOp::unlock)
-        out_.write(OTF2_EvtWriter_RmaReleaseLock, time_, index, sync.target, 0);
+        out_.at(time_).write(otf2::rma_release_lock, index, sync.target, 0);
 }
 
 void Timeline::on(const event::Io& io) {
@@ -203,15 +203,15 @@ void Timeline::on(const event::Io& io) {
     if (file == nullptr) return;
     const auto flags = (io.collective ? OTF2_IO_OPERATION_FLAG_COLLECTIVE : OTF2_IO_OPERATION_FLAG_NONE) |
                        (io.blocking ? OTF2_IO_OPERATION_FLAG_NONE : OTF2_IO_OPERATION_FLAG_NON_BLOCKING);
-    out_.write(OTF2_EvtWriter_IoOperationBegin, time_, index,
-               io.writes ? OTF2_IO_OPERATION_MODE_WRITE : OTF2_IO_OPERATION_MODE_READ, flags, io.bytes,
-               io.id);
-    if (!io.blocking) out_.write(OTF2_EvtWriter_IoOperationIssued, time_, index, io.id);
+    out_.at(time_).write(otf2::io_operation_begin, index,
+                         io.writes ? OTF2_IO_OPERATION_MODE_WRITE : OTF2_IO_OPERATION_MODE_READ, flags,
+                         io.bytes, io.id);
+    if (!io.blocking) out_.at(time_).write(otf2::io_operation_issued, index, io.id);
 }
 
 void Timeline::on(const event::IoDone& done) {
     const auto [file, index] = context(done.file, HandleKind::file);
-    if (file != nullptr) out_.write(OTF2_EvtWriter_IoOperationComplete, time_, index, done.bytes, done.id);
+    if (file != nullptr) out_.at(time_).write(otf2::io_operation_complete, index, done.bytes, done.id);
 }
 
 }  // namespace mpitrace::trace
