@@ -91,7 +91,7 @@ bool is_our_family() {
 
 void take_symbols() {
     for (std::size_t index = 0; index < function_count; ++index) {
-        const std::string name = function(static_cast<FunctionId>(index)).name;
+        const std::string name(function(static_cast<FunctionId>(index)).name);
         void* profiled = dlsym(library_handle, ("P" + name).c_str());
         real_functions[index] = profiled != nullptr ? profiled : dlsym(library_handle, name.c_str());
     }

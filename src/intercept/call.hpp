@@ -9,34 +9,38 @@ namespace mpitrace::intercept {
 namespace event = trace::event;
 struct Context;
 
-/// One MPI call of the application, from its entry to its last result. While it lives, the thread is inside
-/// MPI.
+/// One MPI call of the application, as its behaviour sees it.
 ///
-/// A call that the timeline leaves out is recorded too, and taken back when it ends: if the process dies
-/// inside it, the journal says where.
+/// A frequent wrapper keeps this in registers, so long as nothing takes its address. That is why the rare
+/// turns of those wrappers are given a copy, and why what a callback can change is in `Thread::State`.
 class Call {
 public:
-    Call(Thread& thread, const Function& function, trace::Anchor anchor);
-    Call(const Call&) = delete;
+    /// Field by field, since a copy of the whole would need the original in memory.
+    Call(const Call& other)
+        : usual_(other.usual_),
+          time_(other.time_),
+          folds_(other.folds_),
+          returned_(other.returned_),
+          thread(other.thread),
+          site(other.site),
+          context(other.context) {}
     Call& operator=(const Call&) = delete;
-    ~Call() {
-        if (folding_ && returned_) {
-            if (on_timeline_) thread.events.fold(site.id, entered_, left_);
-            thread.events.end_poll();
-        } else if (!on_timeline_ || !returned_) [[unlikely]] {
-            finish_unusually();
-        }
-        thread.state.call = outer_;
-        thread.state.inside = was_inside_;
-    }
+    ~Call() = default;
 
     /// To be called as soon as MPI returns.
-    void returned(int code);
-    /// Takes back what the call set out to do, if this error means that it did nothing.
-    void fail(int code);
+    void returned(int code) {
+        if (code != MPI_SUCCESS) [[unlikely]] {
+            write_failure(thread, code, time_ = now());
+        } else if (!is_folding()) {
+            thread.events.leave(time_ = now());
+        }
+        returned_ = true;
+    }
     /// Gives a call that would be folded a place of its own in the timeline.
     void unfold() {
-        if (folding_) write_unfolded();
+        if (!is_folding()) return;
+        write_unfolded(thread, time_ = now());
+        if (returned_) thread.events.leave(time_);
     }
 
     template <class Record>
@@ -45,29 +49,39 @@ public:
         thread.events.put(record);
     }
 
-    [[nodiscard]] bool on_timeline() const { return on_timeline_; }
-    /// Of its return, or of its entry before that.
-    [[nodiscard]] std::uint64_t time() const { return returned_ ? left_ : entered_; }
-    /// Application code is about to run inside the call.
-    void yield_to_callback();
+    [[nodiscard]] bool is_folding() const { return folds_ && thread.events.polls.under_way(); }
+    [[nodiscard]] bool on_timeline() const { return usual_ || !thread.state.call.hidden; }
+    /// No other thread can be working on handles of this kind.
+    [[nodiscard]] bool is_serial(HandleKind kind) const {
+        return kind == HandleKind::request && (usual_ || Recorder::requests_are_serial());
+    }
+    /// Null unless it came through a Fortran binding.
+    [[nodiscard]] const FortranCall* fortran() const { return usual_ ? nullptr : thread.state.fortran; }
+    /// Of its return, or of its entry before that. A call has none for as long as it may be folded.
+    [[nodiscard]] std::uint64_t time() const { return time_; }
+
+    /// Application code is about to run inside the thread's call: an error handler, if there is a `code`.
+    static void yield_to_callback(Thread& thread, const int* code);
 
 private:
-    void write_entry();
-    void write_unfolded();
-    void write_failure(int code);
-    void finish_unusually();
+    friend class CallScope;
 
-    std::uint64_t entered_;
-    Call* outer_;
-    bool was_inside_;
-    bool on_timeline_;
-    bool folding_;
+    Call(Thread& caller, const Function& function, trace::Anchor anchor, bool usual);
+    [[nodiscard]] std::uint64_t now() const { return usual_ ? trace::Clock::counter() : Recorder::now(); }
+    void finish();
+
+    static Site& begin(Thread& thread, const Function& function, trace::Anchor anchor, bool usual);
+    static Site& begin_unusually(Thread& thread, const Function& function, trace::Anchor anchor);
+    static void finish_unusually(Call call);
+    static void write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden);
+    static void write_unfolded(Thread& thread, std::uint64_t time);
+    static void write_failure(Thread& thread, int code, std::uint64_t time);
+    static void retract(Thread& thread, int code);
+
+    bool usual_;  ///< See Thread::usually.
+    std::uint64_t time_;
+    bool folds_;
     bool returned_ = false;
-    bool retractable_ = true;
-    // Set before they are read. Zeroing them as well would show in the cost of a call.
-    std::uint64_t left_;
-    trace::EventWriter::Mark before_;
-    trace::EventWriter::Mark after_entry_;
 
 public:
     Thread& thread;
@@ -76,56 +90,66 @@ public:
     Context* context = nullptr;
 };
 
-/// The site of the application's call at `anchor`.
-Site& site_at(Thread& thread, trace::Anchor anchor, SiteName name, std::uint64_t purpose);
+/// A call from its entry to its last result. While it lives, the thread is inside MPI.
+///
+/// A call that the timeline leaves out is recorded too, and taken back when it ends: if the process dies
+/// inside it, the journal says where.
+class CallScope : public Call {
+public:
+    CallScope(Thread& caller, const Function& function, trace::Anchor anchor, bool usual = false)
+        : Call(caller, function, anchor, usual) {}
+    CallScope(const CallScope&) = delete;
+    CallScope& operator=(const CallScope&) = delete;
+    ~CallScope() { finish(); }
+};
 
-/// For a call from Fortran or from a callback.
-Site& indirect_caller_of(Thread& thread, const Function& called, trace::Anchor anchor);
-
-inline Site& caller_of(Thread& thread, const Function& called, trace::Anchor anchor) {
-    if (thread.state.fortran != nullptr || thread.state.callback != nullptr) [[unlikely]] {
-        return indirect_caller_of(thread, called, anchor);
-    }
-    auto& site = *thread.stacks.find(anchor, index_of(called.id), [&called](const auto& trace) {
-        return &site_of_call({called.name, called.family, called.role}, trace, nullptr);
+/// The site of the application's call at `anchor`. `purpose` tells apart the names that one stack can call.
+[[gnu::always_inline]] inline Site& site_at(Thread& thread, trace::Anchor anchor, const SiteName& name,
+                                            std::uint64_t purpose, const Site* callback) {
+    if (callback != nullptr) purpose = trace::mix(purpose, callback->id);
+    auto& site = *thread.stacks.find(anchor, purpose, [&name, callback](const auto& trace) {
+        return &site_of_call(name, trace, callback);
     });
     if (site.partial) [[unlikely]] {
-        return complete_site({called.name, called.family, called.role}, site, thread.python_sites);
+        return complete_site(name, site, thread.python_sites);
     }
     return site;
 }
 
+inline Site& Call::begin(Thread& thread, const Function& function, trace::Anchor anchor, bool usual) {
+    thread.state.inside = true;
+    if (!usual) [[unlikely]] {
+        return begin_unusually(thread, function, anchor);
+    }
+    return site_at(thread, anchor, function, index_of(function.id), nullptr);
+}
+
 // The clock is read first: that is slow, and the processor can confirm the stack meanwhile.
-inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor)
-    : entered_(recorder().now()),
-      outer_(std::exchange(caller.state.call, this)),
-      was_inside_(std::exchange(caller.state.inside, true)),
-      on_timeline_(recorder().timeline_has(function.family) && !caller.state.hidden),
-      folding_(function.folds),
+inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor, bool usual)
+    : usual_(usual),
+      time_(function.folds ? 0 : now()),
+      folds_(function.folds),
       thread(caller),
-      site(caller_of(caller, function, anchor)) {
-    folding_ ? caller.events.begin_poll(site.id, entered_) : write_entry();
-    if (recorder().finalized() && !function.outlives_finalize) [[unlikely]] {
-        report_misuse({Misuse::call_after_finalize, {}, &site});
-    }
+      site(begin(caller, function, anchor, usual_)) {
+    caller.state.call.site = &site;
+    folds_ ? caller.events.polls.begin(site.id, [this] { return now(); })
+           : write_entry(caller, site.id, time_, !on_timeline());
 }
 
-inline void Call::write_entry() {
+inline void Call::write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden) {
     auto& events = thread.events;
-    events.flush_runs();
-    if (!on_timeline_) before_ = events.mark();
-    events.enter(site.id, entered_);
-    after_entry_ = events.mark();
+    events.flush_runs(time);
+    if (hidden) thread.state.call.before = events.mark();
+    events.enter(site, time);
+    thread.state.call.entered = events.written();
 }
 
-inline void Call::returned(int code) {
-    left_ = recorder().now();
-    if (code != MPI_SUCCESS) [[unlikely]] {
-        write_failure(code);
-    } else if (!folding_) {
-        thread.events.leave(left_);
+inline void Call::finish() {
+    if (!usual_ || !returned_) [[unlikely]] {
+        return finish_unusually(*this);
     }
-    returned_ = true;
+    if (is_folding()) thread.events.fold_poll([this] { return now(); });
+    thread.state.inside = false;
 }
 
 }  // namespace mpitrace::intercept

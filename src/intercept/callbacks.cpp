@@ -37,33 +37,34 @@ std::array<Callback, trampoline_count> callbacks{};
 /// The time that MPI spends in a callback. The thread is back in the application's code while this lives.
 class CallbackScope {
 public:
-    CallbackScope(Thread& thread, std::size_t index, Word second_argument)
-        : thread_(thread), outer_(thread.state) {
+    CallbackScope(Thread& thread, std::size_t index, Word second_argument) : thread_(thread) {
         const auto& callback = callbacks[index];
-        auto* call = outer_.inside ? outer_.call : nullptr;
-        if (call != nullptr) {
-            if (callback.kind == CallbackKind::error_handler)
-                call->fail(*reinterpret_cast<const int*>(second_argument));
-            call->yield_to_callback();
+        const auto* caller = thread.state.inside ? thread.state.call.site : nullptr;
+        if (caller != nullptr) {
+            const bool handles_error = callback.kind == CallbackKind::error_handler;
+            Call::yield_to_callback(thread,
+                                    handles_error ? reinterpret_cast<const int*>(second_argument) : nullptr);
         }
-        const auto* caller = call != nullptr ? &call->site : nullptr;
+        outer_ = thread.state;
         auto*& site = thread.callback_sites[trace::mix(index, reinterpret_cast<Word>(caller))];
         if (site == nullptr) {
             site = &site_of_callback({callback_names[index_of(callback.kind)], Family::callback},
                                      callback.function, caller);
         }
-        const bool shown = call != nullptr ? call->on_timeline()
-                                           : !outer_.hidden && recorder().timeline_has(Family::callback);
-        thread.state = {false, !shown, nullptr, nullptr, site};
-        thread.events.flush_runs();
+        const bool hidden = caller != nullptr ? outer_.call.hidden
+                                              : outer_.hidden || !Recorder::timeline_has(Family::callback);
+        thread.state = {false, hidden, {}, nullptr, site};
+        const auto time = Recorder::now();
+        thread.events.flush_runs(time);
         before_ = thread.events.mark();
-        thread.events.enter(site->id, recorder().now());
+        thread.events.enter(site->id, time);
     }
     CallbackScope(const CallbackScope&) = delete;
     CallbackScope& operator=(const CallbackScope&) = delete;
     ~CallbackScope() {
-        thread_.events.flush_runs();
-        thread_.events.leave(recorder().now());
+        const auto time = Recorder::now();
+        thread_.events.flush_runs(time);
+        thread_.events.leave(time);
         if (thread_.state.hidden) thread_.events.rewind(before_);
         thread_.state = outer_;
     }

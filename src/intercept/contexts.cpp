@@ -31,7 +31,7 @@ Context* add(Context description) {
     auto& known = contexts();
     if (trace::peek(known.last_id) >= limit::definitions)
         recorder().close_timeline("there are too many communicators");
-    if (!recorder().timeline_closed()) recorder().journal().spend(sizeof(Context) / 4);
+    if (!Recorder::timeline_closed()) recorder().journal().spend(sizeof(Context) / 4);
     const std::lock_guard lock(known.mutex);
     auto* context = known.spare != nullptr ? std::exchange(known.spare, known.spare->next_spare)
                                            : &recorder().journal().add<Context>();
@@ -39,7 +39,7 @@ Context* add(Context description) {
     description.size = context->size;
     if (description.id == ContextId::none) description.id = ContextId{trace::increment(known.last_id)};
     description.live = 1;
-    description.shown = !recorder().timeline_closed();
+    description.shown = !Recorder::timeline_closed();
     *context = description;
     trace::Journal::show(*context);
     return context;
@@ -223,7 +223,7 @@ void open_context(Call& call, HandleKind kind, std::uint64_t number, Word addres
     if (context != nullptr) call.put(event::Opened{context->id, access});
 }
 
-void close_context(Call& call, Context& context) {
+void close_context(Call call, Context& context) {
     call.put(event::Closed{context.id});
     context.live = 0;
     if (context.shown) return;

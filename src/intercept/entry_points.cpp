@@ -26,8 +26,12 @@ std::array<void*, entry_point_count> targets{};
     return target;
 }
 
+[[gnu::always_inline]] inline void* bound(std::size_t index) {
+    return __atomic_load_n(&targets[index], __ATOMIC_ACQUIRE);
+}
+
 [[gnu::always_inline]] inline void* target_of(std::size_t index, const char* symbol, FunctionId id) {
-    void* target = __atomic_load_n(&targets[index], __ATOMIC_ACQUIRE);
+    void* target = bound(index);
     return target != nullptr ? target : bind(index, symbol, id);
 }
 
@@ -35,10 +39,15 @@ std::array<void*, entry_point_count> targets{};
 
 #define MPITRACE_LIST(...) __VA_ARGS__
 
-#define MPITRACE_C(index, symbol, name, parameters, arguments)                                       \
-    extern "C" [[gnu::visibility("default")]] Word symbol parameters {                               \
-        return reinterpret_cast<decltype(&(symbol))>(target_of(index, #symbol, FunctionId::name##_)) \
-            arguments;                                                                               \
+// The first call takes a function of its own, so that the others save no register before they jump.
+#define MPITRACE_C(index, symbol, name, parameters, arguments)                                        \
+    [[gnu::cold, gnu::noinline]] static Word first_##symbol parameters {                              \
+        return reinterpret_cast<decltype(&first_##symbol)>(bind(index, #symbol, FunctionId::name##_)) \
+            arguments;                                                                                \
+    }                                                                                                 \
+    extern "C" [[gnu::visibility("default")]] Word symbol parameters {                                \
+        const auto target = reinterpret_cast<decltype(&(symbol))>(bound(index));                      \
+        return (target != nullptr ? target : first_##symbol) arguments;                               \
     }
 
 #define MPITRACE_FORTRAN(index, symbol, name, parameters, arguments)                \

@@ -19,6 +19,7 @@ class BindingScope {
 public:
     BindingScope(Thread& thread, FortranCall& call) : thread_(thread) {
         thread.state.inside = true;
+        thread.state.call.site = nullptr;
         thread.state.fortran = &call;
     }
     BindingScope(const BindingScope&) = delete;
@@ -54,7 +55,7 @@ void wrap_callbacks(FortranCall& call, Bypass bypass) {
 
 /// A call that the binding has dealt with by itself is recorded afterwards, without a duration.
 void record_bypassed(Thread& thread, const FortranCall& fortran, Bypass bypass) {
-    Call call(thread, function(fortran.function), fortran.anchor);
+    CallScope call(thread, function(fortran.function), fortran.anchor);
     if (bypass == Bypass::none) return call.returned(MPI_SUCCESS);
     const auto integer = [&](std::size_t index) {
         return reinterpret_cast<const MPI_Fint*>(fortran.arguments[index]);
@@ -78,7 +79,7 @@ Word call_fortran(FortranCall& call, void* binding) {
     auto* thread = is_bound() ? Thread::in_application() : nullptr;
     if (thread == nullptr) return forward(call, binding);
     const auto& called = function(call.function);
-    if (recorder().finalized() && !called.outlives_finalize) {
+    if (Recorder::finalized() && !called.outlives_finalize) {
         // The binding may abort before it reaches the C function.
         record_bypassed(*thread, call, Bypass::none);
         call.recorded = true;

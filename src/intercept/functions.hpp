@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "trace/journal/cells.hpp"
+#include "intercept/sites.hpp"
 
 namespace mpitrace::intercept {
 
@@ -20,14 +20,11 @@ enum class FunctionId : std::uint16_t {
 };
 inline constexpr std::size_t function_count = index_of(FunctionId::count);
 
-struct Function {
+struct Function : SiteName {
     FunctionId id;
-    const char* name;
     std::string_view meaning;  ///< The same for all forms of one function.
-    Family family;
-    trace::Role role;
-    bool folds;              ///< It is left in the timeline only as a count, unless something comes of it.
-    bool outlives_finalize;  ///< It may be called after MPI_Finalize.
+    bool folds;                ///< It is left in the timeline only as a count, unless something comes of it.
+    bool outlives_finalize;    ///< It may be called after MPI_Finalize.
 };
 
 const Function& function(FunctionId id);

@@ -20,12 +20,12 @@ inline constexpr std::string_view pointer_letters = "RGOCTIWFMSEK";
 
 /// A call together with its arguments. Behaviours can replace an argument before they forward.
 template <Literal Signature, class Real, class... Arguments>
-class Invocation : public Call {
+class Invocation : public CallScope {
 public:
     static constexpr std::string_view signature = Signature.view();
 
-    Invocation(Thread& caller, const Function& function, trace::Anchor anchor, Real real, Arguments... given)
-        : Call(caller, function, anchor), arguments(given...), real_(real) {}
+    Invocation(Thread& caller, const Function& function, trace::Anchor anchor, bool usual, Arguments... given)
+        : CallScope(caller, function, anchor, usual), arguments(given...), id_(function.id) {}
 
     /// Calls MPI, and returns its error code.
     int forward() {
@@ -33,13 +33,13 @@ public:
     }
     /// `amend` turns MPI's error code into the call's.
     int forward(auto amend) {
-        const int code = amend(std::apply(real_, arguments));
+        const int code = amend(std::apply(real(), arguments));
         returned(code);
         return code;
     }
     /// For the few functions that return something else.
     auto forward_for_result() {
-        const auto result = std::apply(real_, arguments);
+        const auto result = std::apply(real(), arguments);
         returned(MPI_SUCCESS);
         return result;
     }
@@ -50,8 +50,8 @@ public:
         auto* pointer = std::get<Index>(arguments);
         constexpr auto kind = static_cast<HandleKind>(pointer_letters.find(signature[Index]));
         using Result = Variable<std::remove_pointer_t<decltype(pointer)>>;
-        if (const auto* fortran = thread.state.fortran)
-            return Result{kind, pointer, fortran->arguments[Index], sizeof(MPI_Fint)};
+        if (const auto* binding = fortran())
+            return Result{kind, pointer, binding->arguments[Index], sizeof(MPI_Fint)};
         return Result{kind, pointer, reinterpret_cast<Word>(pointer),
                       sizeof(*pointer)};  // NOLINT(bugprone-sizeof-expression)
     }
@@ -90,7 +90,9 @@ private:
         }
     }
 
-    Real real_;
+    [[nodiscard]] Real real() const { return reinterpret_cast<Real>(real_functions[index_of(id_)]); }
+
+    FunctionId id_;
 };
 
 }  // namespace mpitrace::intercept

@@ -6,7 +6,6 @@
 namespace mpitrace::intercept {
 namespace {
 
-using trace::peek;
 using trace::poke;
 
 std::mutex tally_mutex;
@@ -51,18 +50,12 @@ void refill_spare_cells(Thread& thread) {
     thread.spare->thread = static_cast<std::uint16_t>(thread.events.thread());
 }
 
-void check_stale(Call& call, Value& value) {
+void check_stale(const Thread& thread, const Site& site, Value& value) {
     // MPI can give a callback a handle of its own, with any value.
-    if (call.thread.state.callback != nullptr || recorder().has_blind_spots()) return;
+    if (thread.state.callback != nullptr || recorder().has_blind_spots()) return;
     if (const auto [made_at, released_at] = value.stale(); released_at != nullptr) {
-        report_misuse({Misuse::stale_handle, value.kind, &call.site, made_at, released_at});
+        report_misuse({Misuse::stale_handle, value.kind, &site, made_at, released_at});
     }
-}
-
-trace::HandleId id_of(HandleKind kind, std::uint64_t number) {
-    const auto* value = Value::find(kind, number);
-    const auto* holder = value != nullptr ? value->latest() : nullptr;
-    return holder != nullptr ? peek(holder->id) : trace::HandleId::none;
 }
 
 void return_to_owner(Holder& holder) {

@@ -29,6 +29,7 @@ struct Origin {
     trace::HandleId parent{};
     trace::HandleId second_parent{};
     Context* own_context = nullptr;
+    bool posted = false;  ///< The call has put this request into the timeline.
 };
 
 // The rare turns of a creation.
@@ -36,15 +37,15 @@ Tally& add_tally(Site& site, HandleKind kind);
 void raise_peak(Tally& tally, std::uint64_t live, std::uint64_t time);
 void refill_spare_cells(Thread& thread);
 
-inline std::uint64_t count_up(HandleKind kind, std::uint64_t& counter) {
-    return is_serial(kind) ? ++counter : trace::increment(counter);
+inline std::uint64_t count_up(std::uint64_t& counter, bool serial) {
+    return serial ? ++counter : trace::increment(counter);
 }
 
-inline void count_creation(Holder& holder) {
-    auto* known = holder.made_at->tallies[index_of(holder.kind)].load(std::memory_order_acquire);
-    auto& tally = known != nullptr ? *known : add_tally(*holder.made_at, holder.kind);
+inline void count_creation(Call& call, HandleKind kind, Holder& holder) {
+    auto* known = call.site.tallies[index_of(kind)].load(std::memory_order_acquire);
+    auto& tally = known != nullptr ? *known : add_tally(call.site, kind);
     holder.tally = &tally;
-    holder.serial = count_up(holder.kind, tally.made);
+    holder.serial = count_up(tally.made, call.is_serial(kind));
     const auto live = static_cast<std::int64_t>(holder.serial - trace::peek(tally.released));
     if (live > static_cast<std::int64_t>(trace::peek(tally.peak.live)))
         raise_peak(tally, static_cast<std::uint64_t>(live), holder.time);
@@ -57,10 +58,10 @@ inline Holder& take_cell(Thread& thread) {
 
 /// Marks the handle that this thread last made into `address`, if it is still live.
 inline void note_at(Call& call, HandleKind kind, Word address, Step step) {
-    const auto& recent = call.thread.recent(address);
-    if (recent.address == address && recent.kind == kind && recent.holder != nullptr &&
-        trace::peek(recent.holder->id) == recent.id) {
-        recent.holder->note(step, call.site);
+    auto* holder = call.thread.recent(address);
+    if (holder != nullptr && trace::peek(holder->id) != trace::HandleId::none && holder->address == address &&
+        holder->kind == kind) {
+        holder->note(step, call.site);
     }
 }
 
@@ -71,6 +72,7 @@ inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word ad
     auto& value = Value::get(kind, number);
     if (value.predefined.load(std::memory_order_relaxed)) return nullptr;
     note_at(call, kind, address, Step::overwritten);
+    const bool shown = call.on_timeline();
 
     auto& holder = take_cell(thread);
     const auto id = origin.id != trace::HandleId::none ? origin.id : thread.take_id();
@@ -88,14 +90,16 @@ inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word ad
     holder.address = address;
     holder.made_at = &call.site;
     holder.own_context = origin.own_context;
-    holder.creation_shown = holder.start_shown = call.on_timeline();
-    count_creation(holder);
+    holder.creation_shown = holder.start_shown = shown;
+    count_creation(call, kind, holder);
     trace::Journal::show(holder);
-    value.add(holder);
-    thread.recent(address) = {address, &holder, id, kind};
+    value.add(holder, call.is_serial(kind));
+    thread.recent(address) = &holder;
 
     if (kind == HandleKind::group) {
         call.put(event::GroupCreated{id, origin.members, origin.parent, origin.second_parent});
+    } else if (origin.posted) {
+        call.put(event::PostedCreated{});
     } else {
         call.put(event::Created{kind, id});
     }
@@ -107,43 +111,47 @@ Holder* create(Call& call, const Variable<Handle>& variable, const Origin& origi
     return create(call, variable.kind, variable.value(), variable.address, origin);
 }
 
-[[gnu::cold]] void check_stale(Call& call, Value& value);
+[[gnu::cold]] void check_stale(const Thread& thread, const Site& site, Value& value);
 
 /// Notes that a call uses a handle. Returns null for a value that was never seen.
 inline Value* use(Call& call, HandleKind kind, std::uint64_t number) {
-    auto* value = Value::find(kind, number);
+    auto* value = call.thread.find(kind, number);
     if (value == nullptr || value->predefined.load(std::memory_order_relaxed)) return value;
     if (auto* holder = value->latest()) {
         if (kind != HandleKind::request) holder->note(Step::used, call.site);
     } else {
-        check_stale(call, *value);
+        check_stale(call.thread, call.site, *value);
     }
     return value;
 }
 
 /// The id of a live handle with this value; none for a predefined one.
-trace::HandleId id_of(HandleKind kind, std::uint64_t number);
+inline trace::HandleId id_of(const Value* value) {
+    const auto* holder = value != nullptr ? value->latest() : nullptr;
+    return holder != nullptr ? trace::peek(holder->id) : trace::HandleId::none;
+}
 
 /// Takes a handle's identity before a call that may release it, since another thread can be given the same
 /// value before that call returns. The holder must then be restored or released. Null if there is none.
-inline Holder* claim(Call& call, Value* value, Word address) {
-    if (value == nullptr || value->predefined.load(std::memory_order_relaxed)) return nullptr;
-    auto* holder = value->claim(address);
+inline Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address) {
+    auto* value = Value::find(kind, number);
+    if (value == nullptr) return nullptr;
+    auto* holder = value->claim(address, call.is_serial(kind));
     if (holder == nullptr) {
-        check_stale(call, *value);
+        check_stale(call.thread, call.site, *value);
     } else {
         holder->awaited_by = static_cast<std::uint16_t>(call.thread.events.thread() + 1);
     }
     return holder;
 }
 
-inline void restore(Holder& holder) {
+inline void restore(Call& call, Holder& holder) {
     holder.awaited_by = 0;
-    holder.held->restore(holder);
+    holder.held->restore(holder, call.is_serial(holder.kind));
 }
 
 void return_to_owner(Holder& holder);
-void close_context(Call& call, Context& context);
+void close_context(Call call, Context& context);
 
 /// Takes a handle that has ended out of the ledger.
 inline void vacate(Thread& thread, Holder& holder) {
@@ -153,12 +161,18 @@ inline void vacate(Thread& thread, Holder& holder) {
     holder.older = std::exchange(thread.spare, &holder);
 }
 
-inline void release(Call& call, Holder& holder) {
+/// The part of a release that is not in the timeline.
+inline void retire(Call& call, HandleKind kind, Holder& holder) {
     holder.awaited_by = 0;
-    count_up(holder.kind, holder.tally->released);
+    count_up(holder.tally->released, call.is_serial(kind));
+    if (holder.held->remove(holder, &call.site, call.time(), call.is_serial(kind)))
+        vacate(call.thread, holder);
+}
+
+inline void release(Call& call, HandleKind kind, Holder& holder) {
     auto* context = holder.own_context;
-    if (holder.creation_shown) call.put(event::Released{holder.kind, holder.id, holder.times(Step::tested)});
-    if (holder.held->remove(holder, &call.site, call.time())) vacate(call.thread, holder);
+    if (holder.creation_shown) call.put(event::Released{kind, holder.id, holder.times(Step::tested)});
+    retire(call, kind, holder);
     if (context != nullptr) close_context(call, *context);
 }
 
@@ -171,13 +185,13 @@ public:
         : call_(call),
           variable_(variable),
           before_(variable.pointer != nullptr ? variable.value() : 0),
-          holder_(variable.pointer != nullptr
-                      ? claim(call, Value::find(variable.kind, before_), variable.address)
-                      : nullptr) {}
+          holder_(variable.pointer != nullptr ? claim(call, variable.kind, before_, variable.address)
+                                              : nullptr) {}
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
     ~Claim() {
-        if (holder_ != nullptr) released() ? release(call_, *holder_) : restore(*holder_);
+        if (holder_ != nullptr)
+            released() ? release(call_, variable_.kind, *holder_) : restore(call_, *holder_);
     }
 
     [[nodiscard]] Holder* holder() const { return holder_; }

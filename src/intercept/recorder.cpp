@@ -22,8 +22,6 @@ namespace {
 
 using trace::Topic;
 
-constexpr std::uint32_t all_families = (1U << family_names.size()) - 1;
-
 // The C library registers the destructors of all libraries only after their constructors have run. So this
 // handler comes after those, and after everything that the program registers: no MPI call can follow it.
 [[gnu::constructor]] void watch_exit() {
@@ -64,12 +62,14 @@ Recorder::Recorder()
     : settings_(Settings::read()),
       journal_(settings_.monotonic_clock ? trace::Clock() : trace::Clock::fastest(), settings_.max_size,
                {[this](const std::string& cause) {
-                    stopped_ = true;
+                    conditions_ |= stopped;
                     complain(cause + ". Recording stops here, and the program runs on.");
                 },
                 [this] { close_timeline("it reached MPITRACE_MAX_SIZE"); }}) {
+    clock_ = journal_.clock();
+    set(no_counter, clock_.source() != trace::ClockSource::counter);
     if (settings_.excluded_families != 0) journal_.note_timeline_gap("MPITRACE_EXCLUDE is set");
-    left_out_ |= settings_.excluded_families;
+    conditions_ |= settings_.excluded_families;
     if (settings_.leaks_only) close_timeline("MPITRACE_MODE is leaks");
 }
 
@@ -89,7 +89,7 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
                                         settings_.buffer_directory, !spawned});
         journal_.attach(job_->ledger(rank), rank, ranks);
         pid_ = getpid();
-        pthread_atfork(nullptr, nullptr, [] { stopped_ = true; });
+        pthread_atfork(nullptr, nullptr, [] { conditions_ |= stopped; });
         check_coverage();
         // The job gets its folder all the same, or a check would read an earlier job in its place.
         if (!settings_.error.empty()) journal_.stop(settings_.error);
@@ -151,13 +151,14 @@ void Recorder::count_session(int change) {
 void Recorder::update_phase() {
     const auto world = journal_.header().world;
     active_ = world == WorldState::initialized || sessions_ > 0;
-    finalized_ = world == WorldState::finalized && sessions_ == 0;
+    world == WorldState::finalized&& sessions_ == 0 ? conditions_ |= after_finalize
+                                                    : conditions_ &= ~after_finalize;
 }
 
 void Recorder::set_thread_level(bool multiple) {
     const std::lock_guard lock(mutex_);
     if (multiple) journal_.header().thread_multiple = 1;
-    serial_ = journal_.header().thread_multiple == 0;
+    set(concurrent, journal_.header().thread_multiple != 0);
 }
 
 void Recorder::abort(int code) {
@@ -169,7 +170,7 @@ void Recorder::abort(int code) {
 }
 
 void Recorder::close_timeline(const char* reason) {
-    if ((left_out_.fetch_or(closed | all_families) & closed) != 0) return;
+    if ((conditions_.fetch_or(closed | all_left_out) & closed) != 0) return;
     journal_.note_timeline_gap(reason);
     if (!settings_.leaks_only)
         complain(std::string("the timeline stops here: ") + reason + ". Handles are still followed.");
@@ -177,14 +178,15 @@ void Recorder::close_timeline(const char* reason) {
 
 void Recorder::pause_timeline(bool pause) {
     if (pause) journal_.note_timeline_gap("MPI_Pcontrol(0) was called");
-    const auto wanted = pause ? all_families : settings_.excluded_families;
-    auto before = left_out_.load();
-    while ((before & closed) == 0 && !left_out_.compare_exchange_weak(before, wanted)) {
+    const auto wanted = pause ? all_left_out : settings_.excluded_families;
+    auto before = conditions_.load();
+    while ((before & closed) == 0 &&
+           !conditions_.compare_exchange_weak(before, (before & ~all_left_out) | wanted)) {
     }
 }
 
 void Recorder::exit(int status) {
-    if (pid_ != getpid() || stopped_.exchange(true) || aborted_) return;
+    if (pid_ != getpid() || (conditions_.fetch_or(stopped) & stopped) != 0 || aborted_) return;
     // A job that MPI is bringing down should not linger. Its journals are recovered later.
     const bool failed = Thread::is_inside_mpi();
     const trace::Unnoticed unnoticed;

@@ -20,14 +20,19 @@ public:
     Recorder();
 
     /// False after a failure, at exit and in a forked child. Calls are then only forwarded.
-    static bool recording() { return !stopped_.load(std::memory_order_relaxed); }
+    static bool recording() { return !is(stopped); }
+    /// Calls of this family are being recorded on the timeline, by the processor's counter; requests are
+    /// serial, and MPI has not been finalized.
+    static bool is_usual(Family family) {
+        return !is(left_out(family) | no_counter | concurrent | after_finalize | stopped);
+    }
 
     /// True while MPI lets only one thread at a time work on requests. Neither MPI nor we need locks for them
     /// then.
-    static bool requests_are_serial() { return serial_.load(std::memory_order_relaxed); }
+    static bool requests_are_serial() { return !is(concurrent); }
 
     trace::Journal& journal() { return journal_; }
-    [[nodiscard]] std::uint64_t now() const { return journal_.clock().now(); }
+    static std::uint64_t now() { return clock_.now(); }
 
     /// Takes the rank's place in its job, unless it has one already.
     void start(std::uint32_t rank, std::uint32_t ranks, bool spawned = false);
@@ -40,27 +45,35 @@ public:
     /// MPI can be asked about its handles.
     [[nodiscard]] bool active() const { return active_.load(std::memory_order_relaxed); }
     /// Only a few calls are still allowed.
-    [[nodiscard]] bool finalized() const { return finalized_.load(std::memory_order_relaxed); }
+    static bool finalized() { return is(after_finalize); }
     [[nodiscard]] bool world_finalized() {
         return trace::peek(journal_.header().world) == WorldState::finalized;
     }
     /// The program can get handles from calls that we do not see.
     [[nodiscard]] bool has_blind_spots() const { return blind_spots_.load(std::memory_order_relaxed); }
 
-    [[nodiscard]] bool timeline_has(Family family) const {
-        return (left_out_.load(std::memory_order_relaxed) >> index_of(family) & 1U) == 0;
-    }
+    static bool timeline_has(Family family) { return !is(left_out(family)); }
     /// Nothing more will be added to the timeline.
-    [[nodiscard]] bool timeline_closed() const {
-        return (left_out_.load(std::memory_order_relaxed) & closed) != 0;
-    }
+    static bool timeline_closed() { return is(closed); }
     void close_timeline(const char* reason);
     void pause_timeline(bool pause);
 
     void exit(int status);
 
 private:
-    static constexpr std::uint32_t closed = 1U << 31U;
+    // The bits of `conditions_`.
+    static constexpr std::uint32_t left_out(Family family) { return 1U << index_of(family); }
+    static constexpr std::uint32_t all_left_out = (1U << family_names.size()) - 1;
+    static constexpr std::uint32_t no_counter = 1U << 27U;
+    static constexpr std::uint32_t concurrent = 1U << 28U;
+    static constexpr std::uint32_t closed = 1U << 29U;
+    static constexpr std::uint32_t after_finalize = 1U << 30U;
+    static constexpr std::uint32_t stopped = 1U << 31U;
+    static bool is(std::uint32_t any) { return (conditions_.load(std::memory_order_relaxed) & any) != 0; }
+
+    static void set(std::uint32_t condition, bool holds) {
+        holds ? conditions_ |= condition : conditions_ &= ~condition;
+    }
 
     void describe_process();
     void check_coverage();
@@ -68,11 +81,11 @@ private:
     void update_phase();
     void complain(const std::string& message);
 
-    static inline std::atomic<bool> stopped_ = false;
-    static inline std::atomic<bool> serial_ = false;
-    std::atomic<std::uint32_t> left_out_ = 0;  ///< A bit for each Family, and `closed`.
+    // Every call reads these.
+    static inline std::atomic<std::uint32_t> conditions_ = concurrent;
+    static inline constinit trace::Clock clock_{trace::ClockSource::monotonic};
+
     std::atomic<bool> active_ = false;
-    std::atomic<bool> finalized_ = false;
     std::atomic<bool> blind_spots_ = false;
     Settings settings_;
     trace::Journal journal_;

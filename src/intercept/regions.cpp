@@ -16,11 +16,13 @@ Thread* recording_thread() {
 }
 
 bool enter(Thread& thread, Family family, const char* name, trace::Anchor anchor) {
-    if (!recorder().timeline_has(family)) return false;
+    if (!Recorder::timeline_has(family)) return false;
     const auto text = name != nullptr ? std::string_view(name, strnlen(name, limit::string_length)) : "";
-    const auto& site = site_at(thread, anchor, {text, family}, trace::mix(trace::hash_bytes(text), family));
-    thread.events.flush_runs();
-    thread.events.enter(site.id, recorder().now());
+    const auto& site =
+        site_at(thread, anchor, {text, family}, trace::mix(trace::hash_bytes(text), family), nullptr);
+    const auto time = Recorder::now();
+    thread.events.flush_runs(time);
+    thread.events.enter(site.id, time);
     return true;
 }
 
@@ -39,8 +41,9 @@ extern "C" {
 [[gnu::visibility("default")]] void mpitrace_record_region_end() {
     auto* thread = recording_thread();
     if (thread == nullptr || thread->regions.empty()) return;
-    thread->events.flush_runs();
-    if (thread->regions.back()) thread->events.leave(recorder().now());
+    const auto time = Recorder::now();
+    thread->events.flush_runs(time);
+    if (thread->regions.back()) thread->events.leave(time);
     thread->regions.pop_back();
 }
 
@@ -48,7 +51,7 @@ extern "C" {
     auto* thread = recording_thread();
     if (thread != nullptr &&
         enter(*thread, Family::checkpoint, name, {__builtin_frame_address(0), __builtin_return_address(0)})) {
-        thread->events.leave(recorder().now());
+        thread->events.leave(Recorder::now());
     }
 }
 

@@ -12,83 +12,41 @@ Holder* holder_of(MPI_Request request, Word address) {
 
 }  // namespace
 
-[[gnu::flatten]] RequestClaims::RequestClaims(Call& call, const Requests& requests, int count,
-                                              const MPI_Request* before)
-    : call_(call), requests_(requests) {
-    if (requests.pointer == nullptr || count <= 0) return;
-    if (before == nullptr) before = requests.pointer;
-    auto** const holders = storage_.take(static_cast<std::size_t>(count));
-    holders_ = {holders, static_cast<std::size_t>(count)};
-    for (int index = 0; index < count; ++index) {
-        auto* holder = before[index] == MPI_REQUEST_NULL
-                           ? nullptr
-                           : claim(call, Value::find(HandleKind::request, value_of(before[index])),
-                                   requests[index].address);
-        holders[index] = holder;
-        if (holder == nullptr) continue;
-        ++unsettled_;
-        if (receives(holder->transfer) || holder->transfer.operation == Operation::io ||
-            holder->has(flag::cancelled)) {
-            need_statuses_ = true;
-        }
-    }
-}
-
-void RequestClaims::settle_the_rest() {
-    for (std::size_t index = 0; unsettled_ > 0; ++index) {
-        auto* holder = holders_[index];
-        if (holder == nullptr) continue;
-        if (requests_.pointer[index] == MPI_REQUEST_NULL) {
-            complete(index, nullptr);
-            continue;
-        }
-        if (tests_ && holder->has(flag::active)) holder->note(Step::tested, call_.site);
-        restore(*holder);
-        --unsettled_;
-    }
-}
-
 // After an error a persistent request counts as complete unless MPI says otherwise, so that starting it again
 // is not taken for a misuse.
-inline void RequestClaims::complete(std::size_t index, const MPI_Status* status) {
-    auto* holder = holders_[index];
-    if (holder == nullptr) return;
-    auto& call = call_;
-    const auto flags = trace::peek(holder->flags);
-    const bool released = requests_.pointer[index] == MPI_REQUEST_NULL;
-    if (!released && (flags & flag::persistent) == 0) return;
-    holders_[index] = nullptr;
-    --unsettled_;
+bool RequestClaims::settle(Call call, Holder& holder, MPI_Request after, const MPI_Status* status) {
+    const auto flags = trace::peek(holder.flags);
+    const bool released = after == MPI_REQUEST_NULL;
+    if (!released && (flags & flag::persistent) == 0) return false;
     if ((flags & flag::active) != 0) {
         call.unfold();
         call.thread.events.count_progress();
-        completed(call, *holder, status);
-        if (!released) holder->note(Step::completed, call.site);
+        completed(call, holder, status);
+        if (!released) holder.note(Step::completed, call.site);
     }
     if (released) {
         // Whoever has completed a generalized request, it has happened.
-        trace::poke(holder->flags, flag::done);
-        release(call, *holder);
+        trace::poke(holder.flags, flag::done);
+        release(call, HandleKind::request, holder);
     } else {
-        trace::poke(holder->flags, flags & ~(flag::active | flag::cancelled | flag::done));
-        restore(*holder);
+        trace::poke(holder.flags, flags & ~(flag::active | flag::cancelled | flag::done));
+        restore(call, holder);
     }
+    return true;
 }
 
-[[gnu::flatten]] void RequestClaims::completed_one(int index, const MPI_Status* status) {
-    if (static_cast<std::size_t>(index) < holders_.size()) complete(static_cast<std::size_t>(index), status);
-}
-
-[[gnu::flatten]] void RequestClaims::completed_all(int code, const MPI_Status* statuses) {
-    const auto count = holders_.size();
-    for (std::size_t index = 0; index < count; ++index) {
-        const auto* status = statuses != nullptr ? statuses + index : nullptr;
-        if (code == MPI_SUCCESS || status == nullptr || status->MPI_ERROR != MPI_ERR_PENDING)
-            complete(index, status);
+void RequestClaims::settle_the_rest(Call call, const MPI_Request* after, std::span<Holder* const> holders,
+                                    bool tests) {
+    for (std::size_t index = 0; index < holders.size(); ++index) {
+        auto* holder = holders[index];
+        if (holder == nullptr) continue;
+        if (after[index] == MPI_REQUEST_NULL) {
+            settle(call, *holder, after[index], nullptr);
+            continue;
+        }
+        if (tests && holder->has(flag::active)) holder->note(Step::tested, call.site);
+        restore(call, *holder);
     }
-    if (count > 0)
-        note_at(call_, HandleKind::request, requests_[static_cast<std::ptrdiff_t>(count)].address,
-                Step::missed);
 }
 
 void RequestClaims::completed_some(int count, const int* indices, const MPI_Status* statuses) {
@@ -118,11 +76,11 @@ void RequestClaims::after_start(int code) {
         const auto number = value_of(requests_.pointer[index]);
         if (number == holder->value) continue;
         // Open MPI starts a buffered send that it is still busy with under a new value.
-        holder->held->remove(*holder, nullptr, call_.time());
+        holder->held->remove(*holder, nullptr, call_.time(), false);
         holder->held = &Value::get(HandleKind::request, number);
         holder->value = number;
         holder->awaited_by = 0;
-        holder->held->add(*holder);
+        holder->held->add(*holder, false);
         holders_[index] = nullptr;
         --unsettled_;
     }

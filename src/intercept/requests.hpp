@@ -27,18 +27,22 @@ private:
 class RequestClaims {
 public:
     /// `before` holds the values that the requests had, if the claims are made after the call.
-    RequestClaims(Call& call, const Requests& requests, int count, const MPI_Request* before = nullptr);
+    RequestClaims(Call& call, const Requests& requests, int count, Scratch<Holder*>& storage,
+                  const MPI_Request* before = nullptr);
     RequestClaims(const RequestClaims&) = delete;
     RequestClaims& operator=(const RequestClaims&) = delete;
     ~RequestClaims() {
-        if (unsettled_ > 0) settle_the_rest();
+        if (unsettled_ > 0) settle_the_rest(call_, requests_.pointer, holders_, tests_);
     }
 
     /// A request needs its status to be recorded.
     [[nodiscard]] bool need_statuses() const { return need_statuses_; }
 
     // What the call has returned. The statuses are null if they were ignored.
-    void completed_one(int index, const MPI_Status* status);
+    void completed_one(int index, const MPI_Status* status) {
+        if (static_cast<std::size_t>(index) < holders_.size())
+            complete(static_cast<std::size_t>(index), status);
+    }
     void completed_all(int code, const MPI_Status* statuses);
     void completed_some(int count, const int* indices, const MPI_Status* statuses);
 
@@ -46,8 +50,20 @@ public:
     void after_start(int code);
 
 private:
-    void complete(std::size_t index, const MPI_Status* status);
-    void settle_the_rest();
+    void complete(std::size_t index, const MPI_Status* status) {
+        auto*& holder = holders_[index];
+        if (holder == nullptr) return;
+        const auto after = requests_.pointer[index];
+        const bool plain = after == MPI_REQUEST_NULL && end_plain(call_, *holder, status);
+        if (!plain && !settle(call_, *holder, after, status)) return;
+        holder = nullptr;
+        --unsettled_;
+    }
+    static bool end_plain(Call& call, Holder& request, const MPI_Status* status);
+    /// Returns false if the request is still active.
+    static bool settle(Call call, Holder& holder, MPI_Request after, const MPI_Status* status);
+    static void settle_the_rest(Call call, const MPI_Request* after, std::span<Holder* const> holders,
+                                bool tests);
 
     Call& call_;
     Requests requests_;
@@ -55,25 +71,115 @@ private:
     std::size_t unsettled_ = 0;
     bool need_statuses_ = false;
     bool tests_ = true;  ///< The requests that stay active were asked about in vain.
-    Scratch<Holder*> storage_;
 };
 
-/// Looks at requests that are about to be tested, and copies them to `before`.
-inline void before_test(Call& call, std::span<const MPI_Request> requests, MPI_Request* before) {
-    for (const auto request : requests) {
-        *before++ = request;
-        if (request != MPI_REQUEST_NULL) use(call, HandleKind::request, value_of(request));
+inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int count,
+                                    Scratch<Holder*>& storage, const MPI_Request* before)
+    : call_(call), requests_(requests) {
+    if (requests.pointer == nullptr || count <= 0) return;
+    if (before == nullptr) before = requests.pointer;
+    auto** const holders = storage.take(static_cast<std::size_t>(count));
+    holders_ = {holders, static_cast<std::size_t>(count)};
+    for (int index = 0; index < count; ++index) {
+        auto* holder =
+            before[index] == MPI_REQUEST_NULL
+                ? nullptr
+                : claim(call, HandleKind::request, value_of(before[index]), requests[index].address);
+        holders[index] = holder;
+        if (holder == nullptr) continue;
+        ++unsettled_;
+        need_statuses_ = need_statuses_ || receives(holder->transfer) ||
+                         holder->transfer.operation == Operation::io || holder->has(flag::cancelled);
     }
 }
 
-inline void tested_in_vain(Call& call, std::span<const MPI_Request> requests) {
-    for (const auto request : requests) {
-        const auto* value =
-            request != MPI_REQUEST_NULL ? Value::find(HandleKind::request, value_of(request)) : nullptr;
-        auto* holder = value != nullptr ? value->latest() : nullptr;
-        if (holder != nullptr && holder->has(flag::active)) holder->note(Step::tested, call.site);
+// Most requests are a send or a receive to which nothing happens but that it completes. One record ends
+// those.
+inline bool RequestClaims::end_plain(Call& call, Holder& request, const MPI_Status* status) {
+    const auto& transfer = request.transfer;
+    if (trace::peek(request.flags) != flag::active || trace::peek(request.steps) != 0 ||
+        !request.creation_shown || transfer.context == trace::ContextId::none) [[unlikely]] {
+        return false;
     }
+    if (transfer.operation == Operation::send && sends(transfer)) {
+        call.put(event::SendEnded{{request.id}});
+    } else if (transfer.operation == Operation::receive && receives(transfer)) {
+        call.put(event::ReceiveEnded{receipt(transfer, status, request.id)});
+    } else {
+        return false;
+    }
+    call.thread.events.count_progress();
+    retire(call, HandleKind::request, request);
+    return true;
 }
+
+inline void RequestClaims::completed_all(int code, const MPI_Status* statuses) {
+    const auto count = holders_.size();
+    for (std::size_t index = 0; index < count; ++index) {
+        const auto* status = statuses != nullptr ? statuses + index : nullptr;
+        if (code == MPI_SUCCESS || status == nullptr || status->MPI_ERROR != MPI_ERR_PENDING)
+            complete(index, status);
+    }
+    if (count > 0)
+        note_at(call_, HandleKind::request, requests_[static_cast<std::ptrdiff_t>(count)].address,
+                Step::missed);
+}
+
+/// The requests of a test. Most tests find nothing, and where no other thread can be given a released value
+/// they need no claims: those are made afterwards, if at all.
+class TestedRequests {
+public:
+    static constexpr int most = 32;
+    struct Storage {
+        std::array<MPI_Request, most> before;
+        std::array<Holder*, most> holders;
+    };
+
+    TestedRequests(Call& call, const Requests& requests, int count, Storage& storage)
+        : call_(call), requests_(requests), count_(count), storage_(storage) {
+        for (int index = 0; index < count; ++index) {
+            const auto request = storage.before[index] = requests.pointer[index];
+            const auto* value =
+                request != MPI_REQUEST_NULL ? use(call, HandleKind::request, value_of(request)) : nullptr;
+            storage.holders[index] = value != nullptr ? value->latest() : nullptr;
+        }
+    }
+    TestedRequests(const TestedRequests&) = delete;
+    TestedRequests& operator=(const TestedRequests&) = delete;
+    /// Only an exception leaves them unsettled.
+    ~TestedRequests() {
+        if (count_ > 0) settle([](RequestClaims& /*claims*/) {});
+    }
+
+    /// To be called only if no callback has run, since one can release a request.
+    void found_nothing() {
+        for (auto* holder : std::span(storage_.holders.data(), std::exchange(count_, 0))) {
+            if (holder != nullptr && holder->has(flag::active)) holder->note(Step::tested, call_.site);
+        }
+    }
+    /// Claims them, and gives the claims to `with`.
+    template <class With>
+    void settle(With with) {
+        settle_late(call_, requests_.pointer, requests_.address, requests_.stride, std::exchange(count_, 0),
+                    storage_, with);
+    }
+
+private:
+    template <class With>
+    [[gnu::noinline, gnu::flatten]] static void settle_late(Call call, MPI_Request* pointer, Word address,
+                                                            std::size_t stride, int count,
+                                                            const Storage& storage, With with) {
+        Scratch<Holder*> holders;
+        RequestClaims claims(call, {HandleKind::request, pointer, address, stride}, count, holders,
+                             storage.before.data());
+        with(claims);
+    }
+
+    Call& call_;
+    Requests requests_;
+    int count_;
+    Storage& storage_;
+};
 
 void cancel_request(Call& call, const Requests& request);
 void peeked_at_request(Call& call, MPI_Request request, bool done);

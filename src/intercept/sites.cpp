@@ -89,7 +89,7 @@ Site& intern(SiteName name, std::vector<Frame> stack, std::span<const Frame> out
 
 }  // namespace
 
-Site& site_of_call(SiteName name, const trace::Backtrace& trace, const Site* callback) {
+Site& site_of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback) {
     const trace::Unnoticed unnoticed;
     std::span<const std::uintptr_t> addresses = trace.return_addresses;
     const auto below_python = frames_below_python(addresses);
@@ -102,11 +102,10 @@ Site& site_of_call(SiteName name, const trace::Backtrace& trace, const Site* cal
     // The callback's own frame stands in only where a tail call has left none.
     if (trace.in_callback && callback != nullptr && !partial)
         outer = std::span(callback->stack).subspan(stack.empty() ? 0 : 1);
-    auto& site = intern(name, std::move(stack), outer, partial);
-    return site;
+    return intern(name, std::move(stack), outer, partial);
 }
 
-Site& complete_site(SiteName name, const Site& partial, trace::FlatMap<Site*>& cache) {
+Site& complete_site(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache) {
     // A script can compile new code without end.
     constexpr std::size_t most_stacks = 1U << 14U;
     const auto key = trace::mix(python::fingerprint(), reinterpret_cast<std::uintptr_t>(&partial));

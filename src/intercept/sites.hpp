@@ -33,9 +33,9 @@ struct SiteName {
 };
 
 /// The site of a call that the application made. `callback` is the callback that it is running in, if any.
-Site& site_of_call(SiteName name, const trace::Backtrace& trace, const Site* callback);
+Site& site_of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback);
 /// A partial site together with this thread's Python frames.
-Site& complete_site(SiteName name, const Site& partial, trace::FlatMap<Site*>& cache);
+Site& complete_site(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache);
 /// The site of a function of the application's that MPI has called, within `call` if that is known.
 Site& site_of_callback(SiteName name, const void* function, const Site* call);
 

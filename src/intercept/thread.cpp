@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "intercept/values.hpp"
 #include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {

@@ -3,13 +3,11 @@
 #include "intercept/fortran.hpp"
 #include "intercept/recorder.hpp"
 #include "intercept/sites.hpp"
+#include "intercept/values.hpp"
 #include "trace/journal/event_writer.hpp"
 #include "trace/stack/stack_cache.hpp"
 
 namespace mpitrace::intercept {
-
-class Call;
-struct Holder;
 
 /// What one thread needs in order to record without a lock.
 class Thread {
@@ -18,6 +16,14 @@ public:
     [[gnu::always_inline]] static Thread* in_application() {
         auto* thread = current();
         return thread != nullptr && !thread->state.inside ? thread : nullptr;
+    }
+    /// This thread, if its call is as most are: on the timeline, before MPI_Finalize, and made by the
+    /// application, though neither through Fortran nor in a callback.
+    [[gnu::always_inline]] static Thread* usually(const Function& called) {
+        auto* thread = current_;
+        const bool usual = thread != nullptr && Recorder::is_usual(called.family) && !thread->state.inside &&
+                           thread->state.callback == nullptr;
+        return usual ? thread : nullptr;
     }
     /// This thread, if a call of the C function is the application's: made directly or through a Fortran
     /// binding.
@@ -43,11 +49,18 @@ public:
         return id;
     }
 
+    /// The MPI call that the thread is inside.
+    struct OpenCall {
+        const Site* site = nullptr;
+        bool hidden = false;  ///< The timeline leaves it out, and goes back to `before` at its end.
+        trace::EventWriter::Mark before{};
+        std::uint64_t entered = 0;  ///< Where its Enter ends in the events; 0 once a callback has run.
+    };
     /// Where the thread is. A callback sets it aside.
     struct State {
         bool inside = false;  ///< In MPI's code, whose calls are not the application's.
         bool hidden = false;  ///< In a callback of a call that the timeline leaves out.
-        Call* call = nullptr;
+        OpenCall call;
         FortranCall* fortran = nullptr;
         const Site* callback = nullptr;
     };
@@ -62,14 +75,17 @@ public:
     Holder* spare = nullptr;
     std::atomic<Holder*> returned = nullptr;
 
-    /// The latest handles made, by the address of their variable.
-    struct Recent {
-        Word address = 0;
-        Holder* holder = nullptr;
-        trace::HandleId id{};
-        HandleKind kind{};
-    };
-    Recent& recent(Word address) { return recent_[address / 4 % recent_.size()]; }
+    /// The cell of the latest handle made at an address, or at one that shares its slot. It may be vacant.
+    Holder*& recent(Word address) { return recent_[address / 4 % recent_.size()]; }
+
+    /// Like Value::find, and quicker for the value of that kind that was last asked for.
+    Value* find(HandleKind kind, std::uint64_t number) {
+        auto*& last = last_found_[index_of(kind)];
+        if (last != nullptr && last->number == number) [[likely]] {
+            return last;
+        }
+        return last = Value::find(kind, number);
+    }
 
     /// For each region that the application has begun, whether it is in the timeline.
     std::vector<bool> regions;
@@ -84,7 +100,8 @@ private:
 
     [[gnu::tls_model("initial-exec")]] static inline thread_local Thread* current_ = nullptr;
     std::uint64_t next_id_;
-    std::array<Recent, 256> recent_{};
+    std::array<Value*, handle_kind_count> last_found_{};
+    std::array<Holder*, 256> recent_{};
 };
 
 }  // namespace mpitrace::intercept

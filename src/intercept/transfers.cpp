@@ -8,16 +8,6 @@ std::uint64_t measure(Value& datatype) {
     return datatype.detail = static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0));
 }
 
-void set_reduction(Transfer& transfer, MPI_Op op) {
-    const auto* value = Value::find(HandleKind::op, value_of(op));
-    if (value != nullptr && value->predefined) {
-        transfer.reduction = static_cast<std::uint8_t>(value->detail.load(std::memory_order_relaxed));
-    } else {
-        transfer.reduction = user_defined_reduction;
-        transfer.op_handle = id_of(HandleKind::op, value_of(op));
-    }
-}
-
 namespace {
 
 void completed_messages(Call& call, const Holder& request, const MPI_Status* status) {
@@ -37,14 +27,15 @@ void completed_messages(Call& call, const Holder& request, const MPI_Status* sta
     } else if (status == nullptr && request.has(flag::cancelled)) {
         call.put(event::Receive{transfer.context, any_peer, any_tag, event::unknown_length, id});
     } else {
-        received(call, transfer, status, id);
+        call.put(receipt(transfer, status, id));
     }
 }
 
 }  // namespace
 
-void completed_otherwise(Call& call, const Holder& request, const MPI_Status* status) {
+void completed(Call& call, const Holder& request, const MPI_Status* status) {
     const auto& transfer = request.transfer;
+    if (!request.start_shown || transfer.context == trace::ContextId::none) return;
     switch (transfer.operation) {
         case Operation::send:
         case Operation::receive:

@@ -18,7 +18,15 @@ inline std::uint64_t bytes(Call& call, MPI_Count count, MPI_Datatype datatype) {
     return static_cast<std::uint64_t>(count) * (size != Value::unknown_size ? size : measure(*value));
 }
 
-void set_reduction(Transfer& transfer, MPI_Op op);
+inline void set_reduction(Transfer& transfer, MPI_Op op) {
+    const auto* value = Value::find(HandleKind::op, value_of(op));
+    if (value != nullptr && value->predefined.load(std::memory_order_relaxed)) {
+        transfer.reduction = static_cast<std::uint8_t>(value->detail.load(std::memory_order_relaxed));
+    } else {
+        transfer.reduction = user_defined_reduction;
+        transfer.op_handle = id_of(value);
+    }
+}
 
 inline bool sends(const Transfer& transfer) { return transfer.destination != no_peer; }
 inline bool receives(const Transfer& transfer) { return transfer.source != no_peer; }
@@ -28,10 +36,8 @@ inline trace::HandleId receive_id(const Transfer& transfer, trace::HandleId requ
                                                      : request;
 }
 
-/// After a receive has completed. There is no status if it cannot be trusted.
-inline void received(Call& call, const Transfer& transfer, const MPI_Status* status,
-                     trace::HandleId request) {
-    if (transfer.context == trace::ContextId::none || !receives(transfer)) return;
+/// What a receive has taken. There is no status if it cannot be trusted.
+inline event::Receive receipt(const Transfer& transfer, const MPI_Status* status, trace::HandleId request) {
     event::Receive receive{transfer.context, transfer.source, transfer.receive_tag, event::unknown_length,
                            request};
     if (status != nullptr) {
@@ -39,25 +45,17 @@ inline void received(Call& call, const Transfer& transfer, const MPI_Status* sta
         if (receive.tag == any_tag) receive.tag = status->MPI_TAG;
         receive.bytes = bytes_of(*status);
     }
-    call.put(receive);
+    return receive;
 }
 
-void completed_otherwise(Call& call, const Holder& request, const MPI_Status* status);
-
-/// After a request's operation has completed. Plain sends and receives are most of them, and take the short
-/// way.
-inline void completed(Call& call, const Holder& request, const MPI_Status* status) {
-    const auto& transfer = request.transfer;
-    if (!request.start_shown || transfer.context == trace::ContextId::none) return;
-    const bool plain = !request.has(flag::cancelled | flag::partitioned);
-    if (plain && transfer.operation == Operation::receive) {
-        received(call, transfer, status, request.id);
-    } else if (plain && transfer.operation == Operation::send) {
-        if (sends(transfer)) call.put(event::SendDone{request.id});
-    } else {
-        completed_otherwise(call, request, status);
-    }
+/// After a blocking receive has completed.
+inline void received(Call& call, const Transfer& transfer, const MPI_Status* status) {
+    if (transfer.context != trace::ContextId::none && receives(transfer))
+        call.put(receipt(transfer, status, trace::HandleId::none));
 }
+
+/// After a request's operation has completed.
+void completed(Call& call, const Holder& request, const MPI_Status* status);
 
 /// Gives a collective its number on its communicator.
 inline void count_collective(Call& call, Transfer& transfer) {
@@ -94,15 +92,19 @@ inline void begin(Call& call, Transfer& transfer, std::uint32_t flags = 0) {
     }
 }
 
-/// Before a request's operation starts.
-inline void post(Call& call, const Transfer& transfer, trace::HandleId request) {
-    if (transfer.context == trace::ContextId::none) return;
-    if (transfer.operation == Operation::collective) return call.put(event::CollectivePosted{request});
+/// Before a request's operation starts. Returns whether the last record is about that request.
+inline bool post(Call& call, const Transfer& transfer, trace::HandleId request) {
+    if (transfer.context == trace::ContextId::none) return false;
+    if (transfer.operation == Operation::collective) {
+        call.put(event::CollectivePosted{request});
+        return true;
+    }
     if (sends(transfer)) {
         call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
                              request, 0});
     }
     if (receives(transfer)) call.put(event::ReceivePosted{receive_id(transfer, request)});
+    return receives(transfer) ? receive_id(transfer, request) == request : sends(transfer);
 }
 
 /// Puts a status of ours in the place of MPI_STATUS_IGNORE.

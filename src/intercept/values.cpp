@@ -29,7 +29,10 @@ void define(HandleKind kind, std::uint64_t number, std::string_view name) {
 }  // namespace
 
 constinit const Value::Table Value::empty_table_ = {0, &no_slot, nullptr};
-constinit std::atomic<const Value::Table*> Value::table_ = &empty_table_;
+constinit decltype(Value::tables_) Value::tables_ = []<std::size_t... Kind>(std::index_sequence<Kind...>) {
+    return decltype(tables_){(static_cast<void>(Kind), &empty_table_)...};
+}
+(std::make_index_sequence<handle_kind_count>());
 
 void define_predefined_values() {
 #define MPITRACE_CONSTANT(kind, name) define(HandleKind::kind, value_of(name), #name);
@@ -48,24 +51,25 @@ void SpinLock::wait() {
 // Values are never removed, and a table that was outgrown stays for the threads that are still reading it.
 Value& Value::insert(HandleKind kind, std::uint64_t number) {
     static std::mutex mutex;
-    static std::size_t count = 0;
+    static std::array<std::size_t, handle_kind_count> counts{};
     const std::lock_guard lock(mutex);
     if (auto* value = find(kind, number)) return *value;
     const auto place = [](const Table& table, Value* value) {
-        auto at = home(value->kind, value->number);
+        auto at = home(value->number);
         while (table.slots[at & table.mask].load() != nullptr) ++at;
         table.slots[at & table.mask].store(value, std::memory_order_release);
     };
-    if (const auto* old = table_.load(); 2 * ++count > old->mask) {
-        const auto size = std::max<std::size_t>(1024, 2 * (old->mask + 1));
+    auto& current = tables_[index_of(kind)];
+    if (const auto* old = current.load(); 2 * ++counts[index_of(kind)] > old->mask) {
+        const auto size = std::max<std::size_t>(512, 2 * (old->mask + 1));
         const auto* larger = new Table{size - 1, new std::atomic<Value*>[size](), old};
         for (const auto& slot : std::span(old->slots, old->mask + 1)) {
             if (auto* value = slot.load()) place(*larger, value);
         }
-        table_ = larger;
+        current = larger;
     }
     auto* value = new Value(kind, number);
-    place(*table_, value);
+    place(*current, value);
     return *value;
 }
 

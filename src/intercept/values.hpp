@@ -8,7 +8,6 @@
 #include <memory>
 
 #include "intercept/functions.hpp"
-#include "intercept/recorder.hpp"
 #include "intercept/sites.hpp"
 #include "trace/flat_map.hpp"
 #include "trace/relaxed.hpp"
@@ -55,10 +54,6 @@ private:
     std::atomic<bool> taken_ = false;
 };
 
-inline bool is_serial(HandleKind kind) {
-    return kind == HandleKind::request && Recorder::requests_are_serial();
-}
-
 class Value {
 public:
     Value(HandleKind of_kind, std::uint64_t bits) : number(bits), kind(of_kind) {}
@@ -70,15 +65,17 @@ public:
         return value != nullptr ? *value : insert(kind, number);
     }
 
-    void add(Holder& holder);
+    // `serial` spares the lock: see Call::is_serial.
+
+    void add(Holder& holder, bool serial);
     /// Takes the newest holder made at `address`, else the oldest, out of other calls' reach. Null if there
     /// is none.
-    Holder* claim(Word address);
+    Holder* claim(Word address, bool serial);
     /// The claimed holder lives on.
-    void restore(Holder& holder);
+    void restore(Holder& holder, bool serial);
     /// The claimed holder has been released. Returns false if it has to stay in the ledger: a generalized
     /// request lives until it has also been completed.
-    bool remove(Holder& holder, const Site* where, std::uint64_t time);
+    bool remove(Holder& holder, const Site* where, std::uint64_t time, bool serial);
     /// Marks a generalized request as complete. Returns it if it has been freed already, and so ends now.
     Holder* complete(const Site& where);
 
@@ -106,7 +103,7 @@ public:
 private:
     class Guard {
     public:
-        explicit Guard(Value& value) : lock_(is_serial(value.kind) ? nullptr : &value.lock_) {
+        explicit Guard(Value& value, bool serial = false) : lock_(serial ? nullptr : &value.lock_) {
             if (lock_ != nullptr) lock_->lock();
         }
         Guard(const Guard&) = delete;
@@ -128,9 +125,7 @@ private:
         const Table* earlier;
     };
 
-    static std::size_t home(HandleKind kind, std::uint64_t number) {
-        return (number + index_of(kind)) * 0x9e3779b97f4a7c15U >> 32U;
-    }
+    static std::size_t home(std::uint64_t number) { return number * 0x9e3779b97f4a7c15U >> 32U; }
     static std::uint64_t key_of(Word address) { return std::rotl(address * 0x9e3779b97f4a7c15U, 32); }
     static Value& insert(HandleKind kind, std::uint64_t number);
     Holder* choose(Word address, bool& guessed);
@@ -142,7 +137,7 @@ private:
     void note_guess(const Holder& holder, std::uint64_t time);
 
     static const Table empty_table_;
-    static std::atomic<const Table*> table_;
+    static std::array<std::atomic<const Table*>, handle_kind_count> tables_;
     SpinLock lock_;
     bool ready_made_ = false;
     bool indexed_ = false;  ///< The holders are many, and found through `newest_at`.
@@ -157,15 +152,17 @@ private:
 };
 
 inline Value* Value::find(HandleKind kind, std::uint64_t number) {
-    const auto& table = *table_.load(std::memory_order_acquire);
-    for (auto at = home(kind, number);; ++at) {
+    const auto& table = *tables_[index_of(kind)].load(std::memory_order_acquire);
+    for (auto at = home(number);; ++at) {
         auto* value = table.slots[at & table.mask].load(std::memory_order_acquire);
-        if (value == nullptr || (value->number == number && value->kind == kind)) return value;
+        if (value == nullptr || value->number == number) [[likely]] {
+            return value;
+        }
     }
 }
 
 inline Holder* Value::choose(Word address, bool& guessed) {
-    if (holders_ <= 1) return oldest_;
+    if (oldest_ == newest_) return oldest_;
     if (indexed_) {
         if (auto** here = sharing_->newest_at.find(key_of(address))) return *here;
     } else {
@@ -193,16 +190,16 @@ inline void Value::unlink(Holder& holder) {
     if (indexed_) unindex(holder);
 }
 
-inline void Value::add(Holder& holder) {
-    const Guard guard(*this);
-    if (kind == HandleKind::request && oldest_ != nullptr) ready_made_ = true;
+inline void Value::add(Holder& holder, bool serial) {
+    const Guard guard(*this, serial);
+    if (oldest_ != nullptr && kind == HandleKind::request) ready_made_ = true;
     orphan_ = nullptr;
     link(holder);
     latest_.store(&holder, std::memory_order_release);
 }
 
-inline Holder* Value::claim(Word address) {
-    const Guard guard(*this);
+inline Holder* Value::claim(Word address, bool serial) {
+    const Guard guard(*this, serial);
     bool guessed = false;
     auto* holder = choose(address, guessed);
     if (holder == nullptr) return nullptr;
@@ -212,15 +209,15 @@ inline Holder* Value::claim(Word address) {
     return holder;
 }
 
-inline void Value::restore(Holder& holder) {
-    const Guard guard(*this);
+inline void Value::restore(Holder& holder, bool serial) {
+    const Guard guard(*this, serial);
     --claims_;
     link(holder);
     if (latest() == nullptr) latest_.store(&holder, std::memory_order_release);
 }
 
-inline bool Value::remove(Holder& holder, const Site* where, std::uint64_t time) {
-    const Guard guard(*this);
+inline bool Value::remove(Holder& holder, const Site* where, std::uint64_t time, bool serial) {
+    const Guard guard(*this, serial);
     --claims_;
     if (latest() == &holder) latest_.store(newest_, std::memory_order_release);
     if (holder.own_context != nullptr && context.load() == holder.own_context) context = nullptr;
@@ -245,7 +242,7 @@ inline void Holder::note(Step step, const Site& where) {
     if (step == Step::used && before != 0 && trace::peek(latest.site) == where.id) return;
     trace::poke(latest.site, where.id);
     trace::poke(latest.count, step == Step::used ? 1 : before + (before < UINT32_MAX ? 1 : 0));
-    trace::poke(steps, static_cast<std::uint8_t>(trace::peek(steps) | 1U << index_of(step)));
+    if (before == 0) trace::poke(steps, static_cast<std::uint8_t>(trace::peek(steps) | 1U << index_of(step)));
 }
 
 /// Enters MPI_COMM_WORLD, MPI_INT, the null handles and the like.

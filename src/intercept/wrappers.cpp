@@ -19,11 +19,9 @@ struct Choice {
 
 template <class Behaviour>
 constexpr Function describe(FunctionId id, const char* name, std::string_view meaning) {
-    return {id,
-            name,
+    return {{name, Behaviour::family, Behaviour::role},
+            id,
             meaning,
-            Behaviour::family,
-            Behaviour::role,
             Behaviour::folds,
             calls::outlives_finalize(meaning)};
 }
@@ -45,50 +43,63 @@ constexpr bool is_frequent(std::string_view name) {
     return std::find(frequent.begin(), frequent.end(), name) != frequent.end();
 }
 
-template <FunctionId Id, class Behaviour, Literal Signature, class Real, class... Arguments>
-inline auto record(trace::Anchor anchor, Arguments... arguments) {
-    const auto real = reinterpret_cast<Real>(real_functions[index_of(Id)]);
-    const auto& called = functions[index_of(Id)];
-    auto* thread = Thread::about_to_call(called);
-    if (thread == nullptr) {
-        const auto result = real(arguments...);
+template <FunctionId Id, class Behaviour, Literal Signature, class Real, class Result, class... Arguments>
+struct Wrapper {
+    static constexpr const Function& called = functions[index_of(Id)];
+
+    static Result plain(Arguments... arguments) {
+        return any_call({__builtin_frame_address(0), __builtin_return_address(0)}, arguments...);
+    }
+
+    /// It has the whole path twice: once for the usual call, with all that this rules out compiled away.
+    [[gnu::flatten]] static Result flat(Arguments... arguments) {
+        auto* thread = Thread::usually(called);
+        if (thread == nullptr) [[unlikely]] {
+            const trace::Anchor anchor{__builtin_frame_address(0), __builtin_return_address(0)};
+            return flat_any_call(anchor, arguments...);
+        }
+        return record(*thread, {__builtin_frame_address(0), __builtin_return_address(0)}, true, arguments...);
+    }
+
+private:
+    static Real real() { return reinterpret_cast<Real>(real_functions[index_of(Id)]); }
+
+    static Result record(Thread& thread, trace::Anchor anchor, bool usual, Arguments... arguments) {
+        Invocation<Signature, Real, Arguments...> call(thread, called, anchor, usual, arguments...);
+        call.template use_arguments<Behaviour::exempt>();
+        return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
+    }
+
+    static Result any_call(trace::Anchor anchor, Arguments... arguments) {
+        if (auto* thread = Thread::about_to_call(called)) return record(*thread, anchor, false, arguments...);
+        const auto result = real()(arguments...);
         if constexpr (requires { &Behaviour::after_unrecorded; }) {
             if (result == MPI_SUCCESS) Behaviour::after_unrecorded(arguments...);
         }
         return result;
     }
-    Invocation<Signature, Real, Arguments...> call(*thread, called, anchor, real, arguments...);
-    call.template use_arguments<Behaviour::exempt>();
-    return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
-}
 
-template <FunctionId Id, class Behaviour, Literal Signature, class Real, class Result, class... Arguments>
-Result wrapper(Arguments... arguments) {
-    return record<Id, Behaviour, Signature, Real>({__builtin_frame_address(0), __builtin_return_address(0)},
-                                                  arguments...);
-}
-
-template <FunctionId Id, class Behaviour, Literal Signature, class Real, class Result, class... Arguments>
-[[gnu::flatten]] Result flat_wrapper(Arguments... arguments) {
-    return record<Id, Behaviour, Signature, Real>({__builtin_frame_address(0), __builtin_return_address(0)},
-                                                  arguments...);
-}
+    /// The anchor is a reference so that its frame outlives this call.
+    [[gnu::flatten, gnu::noipa]] static Result flat_any_call(const trace::Anchor& anchor,
+                                                             Arguments... arguments) {
+        return any_call(anchor, arguments...);
+    }
+};
 
 template <FunctionId Id, class Behaviour, Literal Signature, class Result, class... Arguments>
 void* wrapper_like(Result (*real)(Arguments...)) {
-    if constexpr (is_frequent(functions[index_of(Id)].name)) {
-        return reinterpret_cast<void*>(
-            &flat_wrapper<Id, Behaviour, Signature, decltype(real), Result, Arguments...>);
+    using Chosen = Wrapper<Id, Behaviour, Signature, decltype(real), Result, Arguments...>;
+    if constexpr (is_frequent(Chosen::called.name)) {
+        return reinterpret_cast<void*>(&Chosen::flat);
     } else {
-        return reinterpret_cast<void*>(
-            &wrapper<Id, Behaviour, Signature, decltype(real), Result, Arguments...>);
+        return reinterpret_cast<void*>(&Chosen::plain);
     }
 }
 
 /// For MPI_Pcontrol, whose further arguments MPI ignores.
 template <FunctionId Id, class Behaviour, Literal Signature>
 void* wrapper_like(int (*real)(int, ...)) {
-    return reinterpret_cast<void*>(&wrapper<Id, Behaviour, Signature, decltype(real), int, int>);
+    return reinterpret_cast<void*>(&Wrapper<Id, Behaviour, Signature, decltype(real), int, int>::plain);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "trace/clock.hpp"
 
+#include <algorithm>
+
 #include "trace/checksums.hpp"
 #include "trace/file.hpp"
 #include "trace/hash.hpp"
@@ -29,6 +31,19 @@ ClockReading Clock::read() const {
         }
     }
     return best;
+}
+
+// Over several readings, since a counter can move in steps that are longer than one.
+std::uint64_t Clock::cost() const {
+    constexpr int readings = 16;
+    std::uint64_t least = UINT64_MAX;
+    for (int attempt = 0; attempt < 4; ++attempt) {
+        const auto first = now();
+        auto last = first;
+        for (int reading = 0; reading < readings; ++reading) last = now();
+        least = std::min(least, (last - first) / readings);
+    }
+    return least;
 }
 
 std::uint64_t Clock::identity() const {

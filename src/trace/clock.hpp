@@ -29,14 +29,19 @@ public:
     static Clock fastest();
 
     [[nodiscard]] std::uint64_t now() const {
+        return source_ == ClockSource::counter ? counter() : nanoseconds(CLOCK_MONOTONIC);
+    }
+    /// For a caller that knows its clock to be the counter.
+    static std::uint64_t counter() {
 #ifdef __x86_64__
-        if (source_ == ClockSource::counter) [[likely]] {
-            return __builtin_ia32_rdtsc();
-        }
+        return __builtin_ia32_rdtsc();
+#else
+        return 0;
 #endif
-        return nanoseconds(CLOCK_MONOTONIC);
     }
     [[nodiscard]] ClockReading read() const;
+    /// The ticks that `now` takes.
+    [[nodiscard]] std::uint64_t cost() const;
     [[nodiscard]] ClockSource source() const { return source_; }
     /// Equal for processes whose ticks can be compared.
     [[nodiscard]] std::uint64_t identity() const;

@@ -10,8 +10,9 @@ import pytest
 pytestmark = [pytest.mark.any_mpi, pytest.mark.sanitize]
 
 
-def test_format_1(mpi, tmp_path):
-    job = shutil.copytree(Path(__file__).parents[1] / "samples/journal-1", tmp_path / "job")
+@pytest.mark.parametrize("version, steps", [(1, 100), (2, 200)])
+def test_format(mpi, tmp_path, version, steps):
+    job = shutil.copytree(Path(__file__).parents[1] / f"samples/journal-{version}", tmp_path / "job")
     report = mpi.check(job)
     assert report.status == 1
     assert sorted((finding["rule"], finding["call"], finding["count"]) for finding in report.findings) == [
@@ -20,7 +21,8 @@ def test_format_1(mpi, tmp_path):
     assert not (job / "journal").exists()
 
     with otf2.reader.open(str(job / "traces.otf2")) as archive:
-        records = Counter(type(event).__name__ for _, event in archive.events)
-    expected = {"MpiIsend": 200, "MpiIsendComplete": 194, "MpiIrecv": 200, "RmaPut": 2,
-                "IoOperationComplete": 2}
+        records = Counter(event.parameter.name if hasattr(event, "parameter") else type(event).__name__
+                          for _, event in archive.events)
+    expected = {"MpiIsend": 2 * steps, "MpiIsendComplete": 2 * steps - 6, "MpiIrecv": 2 * steps, "RmaPut": 2,
+                "IoOperationComplete": 2, "request created": 4 * steps, "request released": 4 * steps - 6}
     assert {name: records[name] for name in expected} == expected

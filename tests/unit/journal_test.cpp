@@ -59,16 +59,32 @@ TEST_CASE("events of every type and width read back as written, across drains an
 
 TEST_CASE("alternating polls fold into one record for each site") {
     RecordedJob job;
-    for (std::uint64_t time = 100; time < 100'100; time += 10)
-        job.events.fold(SiteId{time % 20 == 0 ? 0U : 1U}, time, time + 3);
+    for (std::uint64_t time = 10'000; time < 100'010'000; time += 10'000) {
+        job.events.polls.begin(SiteId{time % 20'000 == 0 ? 0U : 1U}, [&] { return time; });
+        job.events.fold_poll([&] { return time + 3; });
+    }
     CHECK(job.ledger().threads.at(0)->run_count == 2);
-    job.events.flush_runs();
+    job.events.flush_runs(100'010'000);
     const auto found = job.read_events();
     REQUIRE(found.size() == 2);
     const auto first = std::get<event::Fold>(found[0]);
     CHECK(first.calls == 5000);
     CHECK(first.inside == 15'000);
-    CHECK(first.span == 99'983);
+    CHECK(first.span == 99'980'003);
+}
+
+TEST_CASE("polls from more sites than there are runs all keep their count") {
+    RecordedJob job;
+    std::uint64_t time = 1;
+    for (std::uint32_t poll = 0; poll < 20'000; ++poll) {
+        job.events.polls.begin(SiteId{poll / 1000}, [&] { return time; });
+        job.events.fold_poll([&] { return time + 50; });
+        time += 100;
+    }
+    job.events.flush_runs(time);
+    const auto found = job.read_events();
+    CHECK(found.size() == 20);
+    for (const auto& record : found) CHECK(std::get<event::Fold>(record).calls == 1000);
 }
 
 TEST_CASE("cells stay in place and readable as the ledger grows") {

@@ -54,7 +54,7 @@ inline int make_request(auto& call, Origin& origin) {
     if (origin.id == trace::HandleId::none) origin.id = call.thread.take_id();
     if ((origin.flags & flag::persistent) == 0) {
         origin.flags |= flag::active;
-        post(call, origin.transfer, origin.id);
+        origin.posted = post(call, origin.transfer, origin.id);
     }
     const int code = call.forward();
     if (code == MPI_SUCCESS) create(call, call.template first<'R'>(), origin);

@@ -13,22 +13,12 @@ struct OnRequests : Timed<Family::request> {
 
 struct All;
 
-/// Settles the requests of a test that an exception leaves.
-struct LateClaims {
-    Call& call;
-    const Requests& requests;
-    int count;
-    const MPI_Request* before;
-    ~LateClaims() {
-        if (count > 0) const RequestClaims settled_at_once(call, requests, count, before);
-    }
-};
-
 /// Open MPI's MPI_Waitall reports the failure of a persistent request only if statuses are ignored. Where we
 /// have put in our own, this does what it would have done.
 inline int hidden_error(std::span<const MPI_Status> statuses, MPI_Request* requests) {
-    const auto failed = [](const MPI_Status& status) { return status.MPI_ERROR != MPI_SUCCESS; };
-    if (std::none_of(statuses.begin(), statuses.end(), failed)) return MPI_SUCCESS;
+    int errors = 0;
+    for (const auto& status : statuses) errors |= status.MPI_ERROR;
+    if (errors == MPI_SUCCESS) return MPI_SUCCESS;
     const bool raised =
         raise_request_errors == nullptr ||
         raise_request_errors(static_cast<int>(statuses.size()), requests, "MPI_Waitall") != MPI_SUCCESS;
@@ -45,41 +35,21 @@ struct Completion : OnRequests<Polls> {
         int count = 1;
         if constexpr (AnyCall::signature[0] != 'R') count = std::max(0, std::get<0>(call.arguments));
         auto& statuses = std::get<AnyCall::signature.size() - 1>(call.arguments);
-        Scratch<MPI_Status> own_statuses;
-        const auto supply_statuses = [&] {
-            if (statuses == MPI_STATUSES_IGNORE)
-                statuses = own_statuses.take(Form::has_one_status ? 1 : static_cast<std::size_t>(count));
-        };
-        const auto settle = [&](RequestClaims& claims, int code) {
-            Form::settle(claims, code, statuses != MPI_STATUSES_IGNORE ? statuses : nullptr, arguments...);
-            return code;
-        };
-
-        // Most tests find nothing. Where no other thread can be given a released value, they need no claims.
         if constexpr (Polls) {
-            if (Recorder::requests_are_serial() && requests.pointer != nullptr) {
-                Scratch<MPI_Request> copies;
-                const std::span<const MPI_Request> given(requests.pointer, static_cast<std::size_t>(count));
-                auto* before = copies.take(given.size());
-                before_test(call, given, before);
-                supply_statuses();
-                LateClaims if_thrown{call, requests, count, before};
-                const int code = call.forward();
-                if_thrown.count = 0;
-                if (code == MPI_SUCCESS && !Form::found(arguments...)) {
-                    tested_in_vain(call, given);
-                    return code;
-                }
-                RequestClaims claims(call, requests, count, before);
-                return settle(claims, code);
+            if (call.is_serial(HandleKind::request) && requests.pointer != nullptr &&
+                count <= TestedRequests::most) [[likely]] {
+                return test(call, requests, count, statuses, arguments...);
             }
         }
-        RequestClaims claims(call, requests, count);
-        const bool ignored = statuses == MPI_STATUSES_IGNORE;
-        if (claims.need_statuses()) supply_statuses();
+        Scratch<Holder*> holders;
+        Scratch<MPI_Status> own_statuses;
+        RequestClaims claims(call, requests, count, holders);
+        const bool supplied = statuses == MPI_STATUSES_IGNORE && claims.need_statuses();
+        if (supplied)
+            statuses = own_statuses.take(Form::has_one_status ? 1 : static_cast<std::size_t>(count));
         const int code = call.forward([&](int result) {
             if constexpr (is_open_mpi && !Polls && std::is_same_v<Form, All>) {
-                if (ignored && claims.need_statuses() && result == MPI_SUCCESS)
+                if (supplied && result == MPI_SUCCESS)
                     return hidden_error({statuses, static_cast<std::size_t>(count)}, requests.pointer);
             }
             return result;
@@ -87,7 +57,27 @@ struct Completion : OnRequests<Polls> {
         if constexpr (Polls) {
             if (code == MPI_SUCCESS && !Form::found(arguments...)) return code;
         }
-        return settle(claims, code);
+        Form::settle(claims, code, statuses != MPI_STATUSES_IGNORE ? statuses : nullptr, arguments...);
+        return code;
+    }
+
+    static int test(auto& call, const Requests& requests, int count, MPI_Status*& statuses,
+                    auto... arguments) {
+        TestedRequests::Storage storage;
+        std::array<MPI_Status, Form::has_one_status ? 1 : TestedRequests::most> own_statuses;
+        if (statuses == MPI_STATUSES_IGNORE) statuses = own_statuses.data();
+        TestedRequests tested(call, requests, count, storage);
+        const int code = call.forward();
+        const bool in_vain = code == MPI_SUCCESS && !Form::found(arguments...);
+        if (in_vain && call.is_folding()) [[likely]] {
+            tested.found_nothing();
+            return code;
+        }
+        if (!in_vain) call.unfold();
+        tested.settle([=, filled = statuses](RequestClaims& claims) {
+            if (!in_vain) Form::settle(claims, code, filled, arguments...);
+        });
+        return code;
     }
 };
 
@@ -133,7 +123,8 @@ struct Some {
 struct Start : Timed<Family::request, trace::Role::point_to_point> {
     static int run(auto& call, MPI_Request* request) { return run(call, 1, request); }
     static int run(auto& call, int count, MPI_Request*) {
-        RequestClaims claims(call, call.output(), count);
+        Scratch<Holder*> holders;
+        RequestClaims claims(call, call.output(), count, holders);
         claims.before_start();
         const int code = call.forward();
         claims.after_start(code);

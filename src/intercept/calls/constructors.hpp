@@ -139,11 +139,12 @@ struct MakeGroup : Timed<Family::group> {
     static int run(AnyCall& call, auto source, auto... rest) {
         const int code = call.forward();
         if (code != MPI_SUCCESS || *call.output().pointer == MPI_GROUP_NULL) return code;
+        constexpr auto source_kind = static_cast<HandleKind>(kind_letters.find(AnyCall::signature[0]));
         Origin origin;
-        origin.parent =
-            id_of(static_cast<HandleKind>(kind_letters.find(AnyCall::signature[0])), value_of(source));
+        origin.parent = id_of(Value::find(source_kind, value_of(source)));
         if constexpr (AnyCall::signature[1] == 'g')
-            origin.second_parent = id_of(HandleKind::group, value_of(std::get<0>(std::tie(rest...))));
+            origin.second_parent =
+                id_of(Value::find(HandleKind::group, value_of(std::get<0>(std::tie(rest...)))));
         origin.transfer.context = id_of(call.context);
         int size = 0;
         PMPI(Group_size)(*call.output().pointer, &size);

@@ -37,7 +37,7 @@ struct PointToPoint : Timed<Family::p2p, trace::Role::point_to_point> {
             begin(call, origin.transfer, origin.flags);
             const int code = call.forward();
             if (code == MPI_SUCCESS || (recorder().active() && error_class(code) == MPI_ERR_TRUNCATE)) {
-                received(call, origin.transfer, status.get(), trace::HandleId::none);
+                received(call, origin.transfer, status.get());
             }
             return code;
         } else {

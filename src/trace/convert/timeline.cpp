@@ -150,6 +150,21 @@ void Timeline::on(const event::Released& released) {
     counters_.change(released.kind, -1, time_);
 }
 
+// MPICH lets an error handler turn a failure into success, and by then the call's records are taken back.
+void Timeline::on(const event::PostedCreated& /*created*/) {
+    if (const auto id = call().posted; id != HandleId::none) on(event::Created{HandleKind::request, id});
+}
+
+void Timeline::on(const event::SendEnded& ended) {
+    on(static_cast<const event::SendDone&>(ended));
+    on(event::Released{HandleKind::request, ended.request, 0});
+}
+
+void Timeline::on(const event::ReceiveEnded& ended) {
+    on(static_cast<const event::Receive&>(ended));
+    on(event::Released{HandleKind::request, ended.request, 0});
+}
+
 void Timeline::on(const event::Opened& opened) {
     const auto [cell, index] = ledger_.context(opened.context);
     if (cell == nullptr) return;

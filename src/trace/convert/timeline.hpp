@@ -44,6 +44,7 @@ private:
         SiteId site{};
         std::uint64_t since = 0;
         std::uint32_t flags = 0;
+        HandleId posted{};
         std::optional<Transfer> transfer;
         OpenCall(SiteId entered, std::uint64_t time) : site(entered), since(time) {}
         Transfer& describe() { return transfer ? *transfer : transfer.emplace(); }
@@ -71,6 +72,9 @@ private:
     void on(const event::RmaSync& sync);
     void on(const event::Io& io);
     void on(const event::IoDone& done);
+    void on(const event::PostedCreated& created);
+    void on(const event::SendEnded& ended);
+    void on(const event::ReceiveEnded& ended);
 
     void advance(event::Delay delay);
     void leave();

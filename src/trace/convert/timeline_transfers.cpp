@@ -26,8 +26,9 @@ std::uint64_t message_hash(const ContextCell& comm, bool sent, std::int32_t peer
 }  // namespace
 
 void Timeline::on(const event::Send& send) {
+    auto& open = call();
+    open.posted = send.request;
     if (send.request == HandleId::none) {
-        auto& open = call();
         open.flags = send.flags;
         auto& transfer = open.describe();
         transfer.operation = Operation::send;
@@ -65,6 +66,7 @@ void Timeline::on(const event::Await& await) {
 }
 
 void Timeline::on(const event::ReceivePosted& posted) {
+    call().posted = posted.request;
     out_.at(time_).write(otf2::mpi_irecv_request, posted.request);
 }
 
@@ -141,6 +143,7 @@ void Timeline::end_collective(const Transfer& transfer, HandleId request) {
 }
 
 void Timeline::on(const event::CollectivePosted& posted) {
+    call().posted = posted.request;
     out_.at(time_).write(otf2::non_blocking_collective_request, posted.request);
 }
 

@@ -14,7 +14,7 @@
 
 namespace mpitrace::trace {
 
-inline constexpr std::uint32_t journal_format_version = 1;
+inline constexpr std::uint32_t journal_format_version = 2;
 inline constexpr std::array<char, 8> journal_magic = {'m', 'p', 'i', 't', 'r', 'a', 'c', 'e'};
 
 /// Ids within one rank.

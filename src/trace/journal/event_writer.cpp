@@ -2,12 +2,16 @@
 
 namespace mpitrace::trace {
 
-EventWriter::EventWriter(Journal& journal) : journal_(journal) {
+ThreadCell* EventWriter::add_cell(Journal& journal, std::uint32_t& thread) {
     const std::lock_guard lock(journal.mutex_);
-    cell_ = &journal.place<ThreadCell>(journal.buffer_size_);
-    Journal::show(*cell_);
-    thread_ = static_cast<std::uint32_t>(journal.threads_.size());
-    journal.threads_.push_back(cell_);
+    auto& cell = journal.place<ThreadCell>(journal.buffer_size_);
+    Journal::show(cell);
+    thread = static_cast<std::uint32_t>(journal.threads_.size());
+    return journal.threads_.emplace_back(&cell);
+}
+
+EventWriter::EventWriter(Journal& journal)
+    : journal_(journal), cell_(add_cell(journal, thread_)), polls(*cell_, journal.clock().cost()) {
     next_ = buffer_ = tail_of(*cell_);
     set_drained(0);
     limit_ = buffer_ + journal.buffer_size_ - event::longest;
@@ -38,11 +42,12 @@ void EventWriter::rewind(Mark mark) {
     time_ = mark.time;
 }
 
-void EventWriter::write_runs() {
-    for (const auto& run : std::span(cell_->runs).first(cell_->run_count)) {
+void EventWriter::write_runs(std::uint64_t time) {
+    polls.catch_up(time);
+    for (const auto& run : polls.runs()) {
         put(event::Fold{advance(run.first), run.site, run.calls, run.last - run.first, run.inside});
     }
-    publish(cell_->run_count, 0);
+    polls.clear();
 }
 
 }  // namespace mpitrace::trace

@@ -4,6 +4,7 @@
 
 #include "trace/journal/events.hpp"
 #include "trace/journal/journal.hpp"
+#include "trace/journal/polls.hpp"
 
 namespace mpitrace::trace {
 
@@ -37,19 +38,21 @@ public:
     [[gnu::always_inline]] void leave(std::uint64_t time) { put(event::Return{advance(time)}); }
     void fail(std::uint64_t time) { put(event::Fail{advance(time)}); }
 
-    /// Says which call is under way, without a record: it may yet be folded.
-    void begin_poll(SiteId site, std::uint64_t time) {
-        cell_->polling_since = time;
-        publish(cell_->polling, site);
-    }
-    void end_poll() { publish(cell_->polling, SiteId::none); }
-    void fold(SiteId site, std::uint64_t from, std::uint64_t to);
-    void flush_runs() {
-        if (cell_->run_count != 0) [[unlikely]] {
-            write_runs();
+    /// Writes the runs of polls that have ended by `time`.
+    void flush_runs(std::uint64_t time) {
+        if (!polls.empty()) [[unlikely]] {
+            write_runs(time);
         }
     }
+    template <class Now>
+    [[gnu::always_inline]] void fold_poll(Now now) {
+        if (polls.lacks_room()) [[unlikely]] {
+            write_runs(now());
+        }
+        polls.fold(now);
+    }
 
+    [[nodiscard]] std::uint64_t written() const { return position_of(next_); }
     [[nodiscard]] Mark mark() const { return {written(), time_}; }
     /// Forgets the records since `mark`.
     void rewind(Mark mark);
@@ -61,39 +64,27 @@ private:
     [[nodiscard]] std::uint64_t position_of(const char* byte) const {
         return reinterpret_cast<std::uintptr_t>(byte) + origin_;
     }
-    [[nodiscard]] std::uint64_t written() const { return position_of(next_); }
     event::Delay advance(std::uint64_t time) {
         time = std::max(time, time_);
         return event::Delay{time - std::exchange(time_, time)};
     }
     void set_drained(std::uint64_t bytes);
     void drain();
-    void write_runs();
+    static ThreadCell* add_cell(Journal& journal, std::uint32_t& thread);
+    void write_runs(std::uint64_t time);
 
     Journal& journal_;
-    ThreadCell* cell_ = nullptr;
+    std::uint32_t thread_ = 0;
+    ThreadCell* cell_;
     char* buffer_ = nullptr;
     char* next_ = nullptr;
     char* limit_ = nullptr;
     std::uint64_t origin_ = 0;  ///< The position in the events of address 0.
     std::uint64_t time_ = 0;
     std::uint64_t paid_ = 0;  ///< Bytes that have been counted against the bound.
-    std::uint32_t thread_ = 0;
-};
 
-inline void EventWriter::fold(SiteId site, std::uint64_t from, std::uint64_t to) {
-    to = std::max(from, to);
-    for (auto& run : std::span(cell_->runs).first(cell_->run_count)) {
-        if (run.site == site) {
-            ++run.calls;
-            run.last = to;
-            run.inside += to - from;
-            return;
-        }
-    }
-    if (cell_->run_count == cell_->runs.size()) write_runs();
-    cell_->runs[cell_->run_count] = {site, 0, 1, from, to, to - from};
-    publish(cell_->run_count, cell_->run_count + 1);
-}
+public:
+    Polls polls;
+};
 
 }  // namespace mpitrace::trace

@@ -187,9 +187,23 @@ struct IoDone {
     auto fields() { return std::tie(file, bytes, id); }
 };
 
-using Event = std::variant<Enter, Return, Fail, Fold, Created, GroupCreated, Released, Send, SendDone, Await,
-                           ReceivePosted, Receive, Cancelled, Collective, CollectivePosted, LocalReduction,
-                           Opened, Closed, Rma, RmaDone, RmaSync, Io, IoDone>;
+// Since format 2: shorter forms of what most requests write.
+
+/// Created, of the request that the call has posted last.
+struct PostedCreated {
+    static auto fields() { return std::tie(); }
+};
+
+/// SendDone, and Released without polls.
+struct SendEnded : SendDone {};
+
+/// Receive, and Released without polls.
+struct ReceiveEnded : Receive {};
+
+using Event =
+    std::variant<Enter, Return, Fail, Fold, Created, GroupCreated, Released, Send, SendDone, Await,
+                 ReceivePosted, Receive, Cancelled, Collective, CollectivePosted, LocalReduction, Opened,
+                 Closed, Rma, RmaDone, RmaSync, Io, IoDone, PostedCreated, SendEnded, ReceiveEnded>;
 
 /// No record is longer.
 inline constexpr std::size_t longest = 128;
@@ -216,20 +230,31 @@ template <class Field>
 inline constexpr unsigned first_bits = 8 * sizeof(FirstUnit<Field>) - 1;
 
 template <class Field>
-[[gnu::always_inline]] inline void encode_field(char*& out, Field field) {
-    constexpr auto more = std::uint64_t{1} << first_bits<Field>;
-    auto bits = to_bits(field);
-    auto unit = static_cast<FirstUnit<Field>>(bits);
-    if (bits < more) [[likely]] {
-        std::memcpy(out, &unit, sizeof unit);
-        out += sizeof unit;
-        return;
-    }
-    unit |= more;
+[[gnu::always_inline]] inline bool is_short(Field field) {
+    return to_bits(field) < std::uint64_t{1} << first_bits<Field>;
+}
+
+template <class Field>
+[[gnu::always_inline]] inline char* encode_unit(char* out, std::uint64_t bits) {
+    const auto unit = static_cast<FirstUnit<Field>>(bits);
     std::memcpy(out, &unit, sizeof unit);
-    out += sizeof unit;
+    return out + sizeof unit;
+}
+
+template <class Field>
+[[gnu::always_inline]] inline char* encode_field(char* out, Field field) {
+    auto bits = to_bits(field);
+    if (is_short(field)) return encode_unit<Field>(out, bits);
+    out = encode_unit<Field>(out, bits | std::uint64_t{1} << first_bits<Field>);
     for (bits >>= first_bits<Field>; bits >= 0x80; bits >>= 7U) *out++ = static_cast<char>(bits | 0x80U);
     *out++ = static_cast<char>(bits);
+    return out;
+}
+
+template <class... Fields>
+[[gnu::noinline]] char* encode_fields(char* out, Fields... fields) {
+    ((out = encode_field(out, fields)), ...);
+    return out;
 }
 
 template <class Field>
@@ -256,11 +281,14 @@ inline constexpr std::size_t type_of = Event(Record{}).index();
 template <class Record>
 [[gnu::always_inline]] inline char* encode(char* out, Record record) {
     *out++ = static_cast<char>(type_of<Record>);
-    [&]<std::size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
-        (encode_field(out, std::get<Index>(record.fields())), ...);
-    }
-    (std::make_index_sequence<std::tuple_size_v<decltype(record.fields())>>());
-    return out;
+    const auto encode_all = [&]<class... Fields>(Fields... fields) __attribute__((always_inline)) {
+        if (!(is_short(fields) && ...)) [[unlikely]] {
+            return encode_fields(out, fields...);
+        }
+        ((out = encode_unit<Fields>(out, to_bits(fields))), ...);
+        return out;
+    };
+    return std::apply(encode_all, record.fields());
 }
 
 /// Decodes what follows the type. There must be room for a longest record at `in`.

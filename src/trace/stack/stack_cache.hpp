@@ -20,7 +20,7 @@ public:
     [[gnu::always_inline]] Value find(Anchor anchor, std::uint64_t purpose, Make make) {
         const auto* known = latest_[slot_of(anchor)];
         if (known != nullptr && known->frame == anchor.frame && known->purpose == purpose &&
-            known->first_changed() == nullptr) [[likely]] {
+            known->first_changed() == &known->witnesses.back()) [[likely]] {
             return known->value;
         }
         return search(anchor, purpose, make);
@@ -30,6 +30,8 @@ private:
     /// Frames of varying size can make any number of stacks.
     static constexpr std::size_t most_stacks = 1U << 14U;
     static constexpr unsigned slot_bits = 10;
+    static constexpr std::uintptr_t zero = 0;
+    static constexpr Witness never{&zero, 1};
 
     [[gnu::no_sanitize("address", "thread")]] static std::uintptr_t read(const Witness& witness) {
         return *witness.address;
@@ -39,17 +41,15 @@ private:
         const void* frame;
         std::uint64_t purpose;
         Value value;
-        std::vector<Witness> witnesses;  ///< An even number, and not 0.
+        std::vector<Witness> witnesses;  ///< The last is `never`, which spares the loop a test for its end.
 
         [[nodiscard, gnu::always_inline]] const Witness* first_changed() const {
-            const auto* next = witnesses.data();
-            const auto* const end = next + witnesses.size();
-            do {
-                if (read(next[0]) != next[0].value) return next;
-                if (read(next[1]) != next[1].value) return next + 1;
-                next += 2;
-            } while (next != end);
-            return nullptr;
+            for (const auto* next = witnesses.data();; next += 4) {
+#pragma GCC unroll 4
+                for (int ahead = 0; ahead < 4; ++ahead) {
+                    if (read(next[ahead]) != next[ahead].value) return next + ahead;
+                }
+            }
         }
     };
 
@@ -64,7 +64,7 @@ private:
         auto key = mix(purpose, bits(anchor.return_address), bits(anchor.frame));
         while (const auto* const* known = by_key_.find(key)) {
             const auto* changed = (*known)->first_changed();
-            if (changed == nullptr) return (latest_[slot_of(anchor)] = *known)->value;
+            if (changed == &(*known)->witnesses.back()) return (latest_[slot_of(anchor)] = *known)->value;
             key = mix(key, bits(changed->address), read(*changed));
         }
         auto trace = unwind(anchor);
@@ -72,7 +72,7 @@ private:
         if (stacks_.size() == most_stacks) {
             *this = {};
         } else if (!trace.witnesses.empty()) {
-            if (trace.witnesses.size() % 2 != 0) trace.witnesses.push_back(trace.witnesses.back());
+            trace.witnesses.push_back(never);
             stacks_.push_back({anchor.frame, purpose, value, std::move(trace.witnesses)});
             latest_[slot_of(anchor)] = by_key_[key] = &stacks_.back();
         }

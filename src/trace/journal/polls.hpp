@@ -1,0 +1,88 @@
+#pragma once
+
+#include <span>
+
+#include "trace/journal/cells.hpp"
+#include "trace/relaxed.hpp"
+
+namespace mpitrace::trace {
+
+/// Folds a thread's polls into runs, one for each call site.
+///
+/// Each poll is counted. Reading the clock costs as much as a poll, so in a loop that does little else only
+/// one poll in a batch is timed, and stands for the others. Where a function is given `now`, `now()` reads
+/// the clock.
+class Polls {
+public:
+    /// `clock_cost` is the ticks that it takes to read the clock.
+    Polls(ThreadCell& cell, std::uint64_t clock_cost) : cell_(cell), clock_cost_(clock_cost) {}
+
+    /// Says which call is under way, without a record: it may yet be folded.
+    template <class Now>
+    [[gnu::always_inline]] void begin(SiteId site, Now now) {
+        untimed_ = allowed_ > 0 ? find(site) : nullptr;
+        if (untimed_ != nullptr) [[likely]] {
+            --allowed_;
+        } else {
+            begin_timed(now());
+        }
+        publish(cell_.polling, site);
+    }
+    /// Ends the poll, and counts it among those from its site. There must be room for its run.
+    template <class Now>
+    [[gnu::always_inline]] void fold(Now now) {
+        if (untimed_ != nullptr) [[likely]] {
+            ++untimed_->calls;
+            end();
+        } else {
+            fold_timed(now());
+        }
+    }
+    void end() { publish(cell_.polling, SiteId::none); }
+
+    [[nodiscard]] bool under_way() const { return cell_.polling != SiteId::none; }
+    /// Settles the time of untimed polls, which have ended by `time`, but for any that is under way.
+    void catch_up(std::uint64_t time) {
+        if (in_batch_) end_batch(time);
+    }
+    /// When the poll under way began. It needs `catch_up`, as do the runs.
+    [[nodiscard]] std::uint64_t start() const { return cell_.polling_since; }
+
+    [[nodiscard]] bool empty() const { return cell_.run_count == 0; }
+    [[nodiscard]] bool lacks_room() {
+        return untimed_ == nullptr && cell_.run_count == cell_.runs.size() && find(cell_.polling) == nullptr;
+    }
+    [[nodiscard]] std::span<Run> runs() { return {cell_.runs.data(), cell_.run_count}; }
+    void clear() { publish(cell_.run_count, 0); }
+
+private:
+    [[gnu::always_inline]] Run* find(SiteId site) {
+        for (auto& run : runs()) {
+            if (run.site == site) [[likely]] {
+                return &run;
+            }
+        }
+        return nullptr;
+    }
+    void begin_timed(std::uint64_t time);
+    void fold_timed(std::uint64_t time);
+    void end_batch(std::uint64_t time);
+
+    struct Sample {
+        std::uint64_t calls = 0;  ///< How many of the run's calls have their time.
+        std::uint64_t ticks = 0;  ///< Of the latest that was timed.
+    };
+
+    ThreadCell& cell_;
+    std::uint64_t clock_cost_;
+    Run* untimed_ = nullptr;     ///< The run of the poll under way, if that is not timed.
+    std::uint64_t allowed_ = 0;  ///< How many more need not be.
+    std::uint64_t pace_ = 0;     ///< The ticks from one poll to the next, of late.
+    std::uint64_t lasted_ = 0;   ///< The ticks of the latest timed poll.
+    std::uint64_t brisk_since_ = 0;
+    std::uint64_t in_debt_until_ = 0;
+    bool in_batch_ = false;
+    std::array<Sample, std::tuple_size_v<decltype(ThreadCell::runs)>> samples_{};
+};
+
+}  // namespace mpitrace::trace
