@@ -54,6 +54,12 @@ static int polling(long n) {
     return 1;
 }
 
+static int probing(long n) {
+    int found;
+    for (long i = 0; i < n; i++) MPI_Iprobe(1 - rank, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    return 1;
+}
+
 static int groups(long n) {
     MPI_Group world, mine;
     MPI_Comm_group(MPI_COMM_WORLD, &world);
@@ -74,14 +80,14 @@ int main(int argc, char** argv) {
     static const struct {
         const char* name;
         int (*run)(long);
-    } all[] = {{"self", self},           {"halo", halo},       {"pingpong", pingpong},
-               {"allreduce", allreduce}, {"polling", polling}, {"groups", groups}};
+    } all[] = {{"self", self},       {"halo", halo},       {"pingpong", pingpong}, {"allreduce", allreduce},
+               {"polling", polling}, {"probing", probing}, {"groups", groups}};
     int (*work)(long) = NULL;
     for (size_t i = 0; argc == 3 && i < sizeof all / sizeof *all; i++)
         if (!strcmp(argv[1], all[i].name)) work = all[i].run;
     long n = work ? atol(argv[2]) : 0;
     if (n <= 0) {
-        fputs("usage: callcost self|halo|pingpong|allreduce|polling|groups ITERATIONS\n", stderr);
+        fputs("usage: callcost self|halo|pingpong|allreduce|polling|probing|groups ITERATIONS\n", stderr);
         return 2;
     }
     MPI_Init(&argc, &argv);

@@ -1,6 +1,7 @@
 """Runs a command untraced, under mpitrace or under EZTrace, and measures it."""
 
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -77,6 +78,19 @@ def interleave(rounds: int, cases: Sequence[K], measure: Callable[[K], T]) -> Di
 def spread(values: Sequence[float], digits: int) -> str:
     """The median, then the least and the most."""
     return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f}-{max(values):.{digits}f})"
+
+
+def ratio(runs: Dict[K, List[float]], of: Callable[[Dict[K, float]], float], digits: int = 2) -> List[str]:
+    """A figure made `of` each case's median, with the range that holds 9 in 10 of those that come of drawing
+    the rounds again at random. Then the same figure of each case's fastest run."""
+    def of_medians(rounds: Sequence[int]) -> float:
+        return of({case: statistics.median(values[at] for at in rounds) for case, values in runs.items()})
+
+    rounds = range(min(map(len, runs.values())))
+    draw = random.Random(1)
+    drawn = sorted(of_medians(draw.choices(rounds, k=len(rounds))) for _ in range(1000))
+    return [f"{of_medians(rounds):.{digits}f} ({drawn[50]:.{digits}f}-{drawn[949]:.{digits}f})",
+            f"{of({case: min(values) for case, values in runs.items()}):.{digits}f}"]
 
 
 def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:

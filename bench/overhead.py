@@ -1,18 +1,20 @@
 """Measures what mpitrace costs, against an untraced run and against EZTrace. Prints Markdown tables."""
 
 import argparse
+import itertools
 import math
 import re
 import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
-from typing import Dict, List, Sequence
+from typing import Dict, List, Sequence, Tuple
 
-from launch import EZTRACE, MPITRACE, UNTRACED, Launcher, Run, interleave, print_table, spread
+from launch import EZTRACE, MPITRACE, UNTRACED, Launcher, Run, interleave, print_table, ratio, spread
 
 TOOLS = [UNTRACED, MPITRACE, EZTRACE]
-CALLS_PER_ITERATION = {"self": 3, "halo": 17, "pingpong": 2, "allreduce": 1, "polling": 1, "groups": 2}
+CALLS_PER_ITERATION = {"self": 3, "halo": 17, "pingpong": 2, "allreduce": 1, "polling": 1, "probing": 1,
+                       "groups": 2}
 EVENTS_PER_SELF_ITERATION = 2 * 14  # On both ranks.
 
 
@@ -23,8 +25,15 @@ def number(pattern: str, text: str) -> float:
     return float(match.group(1))
 
 
-def added(values: Dict[str, List[float]], tool: str) -> float:
-    return median(values[tool]) - median(values[UNTRACED])
+def against_peer(figures: Dict[Tuple[str, str], float], workload: str) -> float:
+    """What mpitrace adds, as a part of what EZTrace adds: for groups, which it does not trace, in `self`."""
+    traced = "self" if workload == "groups" else workload
+    peer = figures[traced, EZTRACE] - figures[traced, UNTRACED]
+    return (figures[workload, MPITRACE] - figures[workload, UNTRACED]) / peer if peer else math.inf
+
+
+def mean_against_peer(figures: Dict[Tuple[str, str], float]) -> float:
+    return abs(math.prod(against_peer(figures, name) for name in list(CALLS_PER_ITERATION)[:4])) ** 0.25
 
 
 class Benchmark:
@@ -39,28 +48,24 @@ class Benchmark:
         return max(1, full // 200) if self.quick else full
 
     def calls(self) -> None:
-        per_call = [["workload", *TOOLS, "added, against EZTrace"]]
-        whole = [per_call[0]]
-        ratios = {}
-        peer: Dict[str, float] = {}
-        for workload, calls in CALLS_PER_ITERATION.items():
-            iterations = str(self.size(math.ceil(2_000_000 / calls)))
-            runs = interleave(self.rounds, TOOLS,
-                              lambda tool: self.launcher.job(tool, self.callcost, workload, iterations))
-            ns = {tool: [number(rf"^{workload} \d+ (\S+)", run.output) for run in runs[tool]]
-                  for tool in TOOLS}
-            seconds = {tool: [run.seconds for run in runs[tool]] for tool in TOOLS}
-            # EZTrace does not trace group calls, so they are set against what it adds in `self`.
-            peer[workload] = peer["self"] if workload == "groups" else added(ns, EZTRACE)
-            ratios[workload] = added(ns, MPITRACE) / peer[workload]
-            per_call.append([workload, *(spread(ns[tool], 0) for tool in TOOLS), f"{ratios[workload]:.2f}"])
-            if workload != "groups":
-                whole.append([workload, *(spread(seconds[tool], 2) for tool in TOOLS),
-                              f"{added(seconds, MPITRACE) / added(seconds, EZTRACE):.2f}"])
-        mean = abs(math.prod(list(ratios.values())[:4])) ** 0.25
-        per_call.append(["geometric mean of the first four", "", "", "", f"{mean:.2f}"])
-        print_table("Nanoseconds a call", per_call)
-        print_table("Seconds for the whole job, writing the archive included", whole)
+        def measure(case: Tuple[str, str]) -> Run:
+            workload, tool = case
+            iterations = self.size(math.ceil(2_000_000 / CALLS_PER_ITERATION[workload]))
+            return self.launcher.job(tool, self.callcost, workload, str(iterations))
+
+        def row(figures: Dict[Tuple[str, str], List[float]], workload: str, digits: int) -> List[str]:
+            return [workload, *(spread(figures[workload, tool], digits) for tool in TOOLS),
+                    *ratio(figures, lambda each: against_peer(each, workload))]
+
+        runs = interleave(self.rounds, list(itertools.product(CALLS_PER_ITERATION, TOOLS)), measure)
+        ns = {case: [number(rf"^{case[0]} \d+ (\S+)", run.output) for run in runs[case]] for case in runs}
+        seconds = {case: [run.seconds for run in runs[case]] for case in runs}
+        head = ["workload", *TOOLS, "added, against EZTrace", "of the fastest runs"]
+        print_table("Nanoseconds a call", [
+            head, *(row(ns, workload, 0) for workload in CALLS_PER_ITERATION),
+            ["geometric mean of the first four", "", "", "", *ratio(ns, mean_against_peer)]])
+        print_table("Seconds for the whole job, writing the archive included", [
+            head, *(row(seconds, workload, 2) for workload in CALLS_PER_ITERATION if workload != "groups")])
 
     def hpcc(self, tool: str) -> float:
         lines = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
@@ -79,7 +84,7 @@ class Benchmark:
         return number(r"^Loop time of (\S+)", run.output)
 
     def programs(self) -> None:
-        rows = [["program", *TOOLS, "mpitrace / untraced"]]
+        rows = [["program", *TOOLS, "mpitrace / untraced", "of the fastest runs"]]
         for name, rounds, measure in [
                 ("hpcc, inside the program", self.rounds, self.hpcc),
                 ("LAMMPS melt, inside the program", self.rounds, self.lammps),
@@ -87,7 +92,7 @@ class Benchmark:
                  lambda tool: self.launcher.job(tool, self.live_requests).seconds)]:
             seconds = interleave(rounds, TOOLS, measure)
             rows.append([name, *(spread(seconds[tool], 3) for tool in TOOLS),
-                         f"{median(seconds[MPITRACE]) / median(seconds[UNTRACED]):.3f}"])
+                         *ratio(seconds, lambda each: each[MPITRACE] / each[UNTRACED], 3)])
         print_table("Seconds for programs", rows)
 
     def memory(self) -> None:
@@ -139,7 +144,7 @@ def main() -> None:
     parts = ["calls", "programs", "memory", "analysis", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--quick", action="store_true", help="one tiny round: shows only that it runs")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; all if none")
     options = parser.parse_args()
@@ -147,6 +152,7 @@ def main() -> None:
         parser.error(f"expected at least one round, and parts among {', '.join(parts)}")
     rounds = 1 if options.quick else options.rounds
     print(f"2 ranks, {rounds} interleaved rounds; the median, with the least and the most in brackets.")
+    print("A ratio is of medians, with a 90% bootstrap interval in brackets.")
     with tempfile.TemporaryDirectory(prefix="mpitrace-bench-") as scratch:
         benchmark = Benchmark(Launcher(options.build, Path(scratch)), rounds, options.quick)
         for part in options.parts or parts:

@@ -15,4 +15,5 @@ def test_the_benchmark_runs(build):
     output = subprocess.check_output([build.python, script, "--quick", "--build", build.library.parents[1]],
                                      text=True, timeout=600)
     rows = [line.split(" | ")[0][2:] for line in output.splitlines() if line.startswith("| ")]
-    assert {"self", "groups", "LAMMPS melt, inside the program", "`mpitrace check`", "events"} <= set(rows)
+    assert {"self", "probing", "groups", "LAMMPS melt, inside the program", "`mpitrace check`",
+            "events"} <= set(rows)
