@@ -148,7 +148,7 @@ inline void Call::finish() {
     if (!usual_ || !returned_) [[unlikely]] {
         return finish_unusually(*this);
     }
-    if (is_folding()) thread.events.fold_poll([this] { return now(); });
+    if (folds_) thread.events.fold_poll([this] { return now(); });
     thread.state.inside = false;
 }
 

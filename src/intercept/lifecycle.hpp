@@ -125,6 +125,15 @@ inline Value* use(Call& call, HandleKind kind, std::uint64_t number) {
     return value;
 }
 
+/// The same for a request, of which no use is noted. Returns its latest holder.
+inline Holder* use_request(Call& call, std::uint64_t number) {
+    auto* value = call.thread.find(HandleKind::request, number);
+    if (value == nullptr) return nullptr;
+    auto* holder = value->latest();
+    if (holder == nullptr) check_stale(call.thread, call.site, *value);
+    return holder;
+}
+
 /// The id of a live handle with this value; none for a predefined one.
 inline trace::HandleId id_of(const Value* value) {
     const auto* holder = value != nullptr ? value->latest() : nullptr;

@@ -139,9 +139,8 @@ public:
         : call_(call), requests_(requests), count_(count), storage_(storage) {
         for (int index = 0; index < count; ++index) {
             const auto request = storage.before[index] = requests.pointer[index];
-            const auto* value =
-                request != MPI_REQUEST_NULL ? use(call, HandleKind::request, value_of(request)) : nullptr;
-            storage.holders[index] = value != nullptr ? value->latest() : nullptr;
+            storage.holders[index] =
+                request != MPI_REQUEST_NULL ? use_request(call, value_of(request)) : nullptr;
         }
     }
     TestedRequests(const TestedRequests&) = delete;

@@ -237,12 +237,19 @@ inline std::uint32_t Holder::times(Step step) const {
 
 inline void Holder::note(Step step, const Site& where) {
     auto& latest = history[index_of(step)];
-    const auto before = times(step);
-    // Threads that share a communicator would fight over its cache line.
-    if (step == Step::used && before != 0 && trace::peek(latest.site) == where.id) return;
-    trace::poke(latest.site, where.id);
-    trace::poke(latest.count, step == Step::used ? 1 : before + (before < UINT32_MAX ? 1 : 0));
-    if (before == 0) trace::poke(steps, static_cast<std::uint8_t>(trace::peek(steps) | 1U << index_of(step)));
+    const auto known = trace::peek(steps);
+    if ((known >> index_of(step) & 1U) == 0) [[unlikely]] {
+        trace::poke(latest.site, where.id);
+        trace::poke(latest.count, 1);
+        trace::poke(steps, static_cast<std::uint8_t>(known | 1U << index_of(step)));
+    } else if (step != Step::used) {
+        trace::poke(latest.site, where.id);
+        if (const std::uint32_t more = trace::peek(latest.count) + 1; more != 0)
+            trace::poke(latest.count, more);
+    } else if (trace::peek(latest.site) != where.id) {
+        // Only then, since threads that share a communicator would fight over its cache line.
+        trace::poke(latest.site, where.id);
+    }
 }
 
 /// Enters MPI_COMM_WORLD, MPI_INT, the null handles and the like.

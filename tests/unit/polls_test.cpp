@@ -17,7 +17,7 @@ struct Poller {
     void poll(std::uint64_t inside, std::uint64_t after, std::uint32_t site = 0) {
         begin(site);
         time += inside;
-        polls.fold([this] { return read_clock(); });
+        if (!polls.fold_untimed()) polls.fold_timed(read_clock());
         time += after;
     }
     /// Stops in the middle of a batch.
@@ -89,6 +89,9 @@ TEST_CASE("work that follows a spin is not taken for time in MPI") {
     thread.time += 50'000'000;
     CHECK(thread.run().inside < 500'000);
     CHECK(thread.run().last == Approx(ended).epsilon(0).margin(100));
+    const auto readings = thread.readings;
+    thread.spin(10'000);
+    CHECK(thread.readings - readings < 1000);
 }
 
 TEST_CASE("pauses in a spin, inside MPI or not, put at most a twentieth of the time in the wrong place") {

@@ -38,7 +38,9 @@ struct Completion : OnRequests<Polls> {
         if constexpr (Polls) {
             if (call.is_serial(HandleKind::request) && requests.pointer != nullptr &&
                 count <= TestedRequests::most) [[likely]] {
-                return test(call, requests, count, statuses, arguments...);
+                // A single request is the rule, and then the loops are compiled away.
+                return count == 1 ? test(call, requests, 1, statuses, arguments...)
+                                  : test(call, requests, count, statuses, arguments...);
             }
         }
         Scratch<Holder*> holders;

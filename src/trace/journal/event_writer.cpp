@@ -42,6 +42,10 @@ void EventWriter::rewind(Mark mark) {
     time_ = mark.time;
 }
 
+void EventWriter::fold_timed(std::uint64_t time) {
+    while (!polls.fold_timed(time)) write_runs(time);
+}
+
 void EventWriter::write_runs(std::uint64_t time) {
     polls.catch_up(time);
     for (const auto& run : polls.runs()) {

@@ -44,12 +44,13 @@ public:
             write_runs(time);
         }
     }
+    /// Ends the poll under way, if there is one, and counts it among those from its site.
     template <class Now>
     [[gnu::always_inline]] void fold_poll(Now now) {
-        if (polls.lacks_room()) [[unlikely]] {
-            write_runs(now());
+        if (polls.fold_untimed()) [[likely]] {
+            return;
         }
-        polls.fold(now);
+        if (polls.under_way()) fold_timed(now());
     }
 
     [[nodiscard]] std::uint64_t written() const { return position_of(next_); }
@@ -71,6 +72,7 @@ private:
     void set_drained(std::uint64_t bytes);
     void drain();
     static ThreadCell* add_cell(Journal& journal, std::uint32_t& thread);
+    void fold_timed(std::uint64_t time);
     void write_runs(std::uint64_t time);
 
     Journal& journal_;

@@ -9,17 +9,17 @@ constexpr std::uint64_t batch = 61;
 constexpr std::uint64_t brisk = 1024;
 /// How long they must have been brisk before any goes untimed.
 constexpr std::uint64_t warm_up = 16 * brisk;
-/// Nothing tells whether a pause among untimed polls was in MPI or in the application. So each is paid for
-/// with this many times its length, and while there is a debt every poll is timed.
+/// Nothing tells whether a pause in the middle of a spin was in MPI or in the application. So each is paid
+/// for with this many times its length, and while there is a debt every poll is timed.
 constexpr std::uint64_t price_of_doubt = 25;
 /// What can be paid in advance: enough for the interrupts of a busy machine.
 constexpr std::uint64_t most_credit = 1U << 22U;
 
 }  // namespace
 
-void Polls::begin_timed(std::uint64_t time) {
+void Polls::begin_timed(SiteId site, std::uint64_t time) {
     if (in_batch_) {
-        end_batch(time);
+        end_batch(time, find(site) != nullptr);
     } else {
         pace_ = lasted_ + time - cell_.polling_since;
     }
@@ -27,12 +27,14 @@ void Polls::begin_timed(std::uint64_t time) {
     cell_.polling_since = time;
 }
 
-void Polls::fold_timed(std::uint64_t time) {
+bool Polls::fold_timed(std::uint64_t time) {
     const auto from = cell_.polling_since;
     const auto to = std::max(from, time);
-    auto* run = find(cell_.polling);
+    auto* run = empty() ? nullptr : find(cell_.polling);
     if (run != nullptr) {
         *run = {run->site, 0, run->calls + 1, run->first, to, run->inside + to - from};
+    } else if (cell_.run_count == cell_.runs.size()) {
+        return false;
     } else {
         run = &(cell_.runs[cell_.run_count] = {cell_.polling, 0, 1, from, to, to - from});
         publish(cell_.run_count, cell_.run_count + 1);
@@ -43,10 +45,11 @@ void Polls::fold_timed(std::uint64_t time) {
     allowed_ = in_batch_ ? batch - 1 : 0;
     end();
     cell_.polling_since = to;
+    return true;
 }
 
 // Gives their time to the untimed polls, which began at `polling_since`, and moves that to their end.
-void Polls::end_batch(std::uint64_t time) {
+void Polls::end_batch(std::uint64_t time, bool spins_on) {
     const auto since = cell_.polling_since;
     const auto elapsed = time - std::min(time, since);
     std::uint64_t calls = 0;
@@ -57,15 +60,17 @@ void Polls::end_batch(std::uint64_t time) {
         inside += untimed * samples_[index].ticks;
     }
     const bool paused = elapsed > 2 * calls * pace_ + 4 * brisk;
-    // Only another timed poll shows that they went on until `time`.
-    const auto taken = paused || untimed_ != nullptr ? std::min(elapsed, calls * pace_) : elapsed;
-    if (paused) {
+    const bool steady = spins_on && !paused;
+    const auto taken = steady ? elapsed : std::min(elapsed, calls * pace_);
+    if (steady) {
+        pace_ = (lasted_ + elapsed) / (calls + 1);
+    } else {
         brisk_since_ = time;
+    }
+    // A pause between the last poll and some other call is the work that the application has turned to.
+    if (paused && (spins_on || under_way()))
         in_debt_until_ =
             std::max(in_debt_until_, time - std::min(time, most_credit)) + price_of_doubt * elapsed;
-    } else {
-        pace_ = (lasted_ + elapsed) / (calls + 1);
-    }
 
     for (std::size_t index = 0; index < cell_.run_count; ++index) {
         auto& run = cell_.runs[index];

@@ -24,49 +24,45 @@ public:
         if (untimed_ != nullptr) [[likely]] {
             --allowed_;
         } else {
-            begin_timed(now());
+            begin_timed(site, now());
         }
         publish(cell_.polling, site);
     }
-    /// Ends the poll, and counts it among those from its site. There must be room for its run.
-    template <class Now>
-    [[gnu::always_inline]] void fold(Now now) {
-        if (untimed_ != nullptr) [[likely]] {
-            ++untimed_->calls;
-            end();
-        } else {
-            fold_timed(now());
-        }
+    /// Ends the poll under way and counts it, if it is one that is not timed.
+    [[gnu::always_inline]] bool fold_untimed() {
+        if (untimed_ == nullptr) return false;
+        ++untimed_->calls;
+        end();
+        return true;
     }
+    /// Ends the timed poll under way, and counts it. Does nothing and returns false if its site would need a
+    /// run and there is no room.
+    bool fold_timed(std::uint64_t time);
     void end() { publish(cell_.polling, SiteId::none); }
 
     [[nodiscard]] bool under_way() const { return cell_.polling != SiteId::none; }
     /// Settles the time of untimed polls, which have ended by `time`, but for any that is under way.
     void catch_up(std::uint64_t time) {
-        if (in_batch_) end_batch(time);
+        if (in_batch_) end_batch(time, false);
     }
     /// When the poll under way began. It needs `catch_up`, as do the runs.
     [[nodiscard]] std::uint64_t start() const { return cell_.polling_since; }
 
     [[nodiscard]] bool empty() const { return cell_.run_count == 0; }
-    [[nodiscard]] bool lacks_room() {
-        return untimed_ == nullptr && cell_.run_count == cell_.runs.size() && find(cell_.polling) == nullptr;
-    }
     [[nodiscard]] std::span<Run> runs() { return {cell_.runs.data(), cell_.run_count}; }
     void clear() { publish(cell_.run_count, 0); }
 
 private:
+    /// There must be a run.
     [[gnu::always_inline]] Run* find(SiteId site) {
-        for (auto& run : runs()) {
-            if (run.site == site) [[likely]] {
-                return &run;
+        auto* run = cell_.runs.data();
+        while (run->site != site) [[unlikely]] {
+                if (++run == cell_.runs.data() + cell_.run_count) return nullptr;
             }
-        }
-        return nullptr;
+        return run;
     }
-    void begin_timed(std::uint64_t time);
-    void fold_timed(std::uint64_t time);
-    void end_batch(std::uint64_t time);
+    void begin_timed(SiteId site, std::uint64_t time);
+    void end_batch(std::uint64_t time, bool spins_on);
 
     struct Sample {
         std::uint64_t calls = 0;  ///< How many of the run's calls have their time.

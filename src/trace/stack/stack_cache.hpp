@@ -20,7 +20,7 @@ public:
     [[gnu::always_inline]] Value find(Anchor anchor, std::uint64_t purpose, Make make) {
         const auto* known = latest_[slot_of(anchor)];
         if (known != nullptr && known->frame == anchor.frame && known->purpose == purpose &&
-            known->first_changed() == &known->witnesses.back()) [[likely]] {
+            known->first_changed()->address == never.address) [[likely]] {
             return known->value;
         }
         return search(anchor, purpose, make);
@@ -64,7 +64,7 @@ private:
         auto key = mix(purpose, bits(anchor.return_address), bits(anchor.frame));
         while (const auto* const* known = by_key_.find(key)) {
             const auto* changed = (*known)->first_changed();
-            if (changed == &(*known)->witnesses.back()) return (latest_[slot_of(anchor)] = *known)->value;
+            if (changed->address == never.address) return (latest_[slot_of(anchor)] = *known)->value;
             key = mix(key, bits(changed->address), read(*changed));
         }
         auto trace = unwind(anchor);
