@@ -43,7 +43,7 @@ struct Poller {
 
 TEST_CASE("polls with work between them, and slow ones, are all timed") {
     Poller thread;
-    const auto [inside, after] = GENERATE(table<std::uint64_t, std::uint64_t>({{40, 2000}, {2000, 40}}));
+    const auto [inside, after] = GENERATE(table<std::uint64_t, std::uint64_t>({{40, 5000}, {5000, 40}}));
     for (int poll = 0; poll < 10'000; ++poll) thread.poll(inside, after);
     CHECK(thread.readings == 20'000);
     CHECK(thread.run().inside == 10'000 * (inside + Poller::clock_cost));
@@ -51,7 +51,7 @@ TEST_CASE("polls with work between them, and slow ones, are all timed") {
 
 TEST_CASE("a few polls in a row are all timed") {
     Poller thread;
-    for (int poll = 1; poll <= 10'000; ++poll) thread.poll(40, poll % 50 == 0 ? 100'000 : 10);
+    for (int poll = 1; poll <= 10'000; ++poll) thread.poll(40, poll % 30 == 0 ? 100'000 : 10);
     CHECK(thread.readings == 20'000);
 }
 

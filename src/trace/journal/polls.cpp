@@ -6,9 +6,9 @@ namespace {
 /// One poll in this many is timed. It is a prime, so that in a loop over several sites that falls on each.
 constexpr std::uint64_t batch = 61;
 /// Polls that come further apart than this many ticks are all timed.
-constexpr std::uint64_t brisk = 1024;
-/// How long they must have been brisk before any goes untimed.
-constexpr std::uint64_t warm_up = 16 * brisk;
+constexpr std::uint64_t brisk = 4096;
+/// How many in a row must have been brisk before any goes untimed.
+constexpr std::uint64_t warm_up = 32;
 /// Nothing tells whether a pause in the middle of a spin was in MPI or in the application. So each is paid
 /// for with this many times its length, and while there is a debt every poll is timed.
 constexpr std::uint64_t price_of_doubt = 25;
@@ -23,7 +23,7 @@ void Polls::begin_timed(SiteId site, std::uint64_t time) {
     } else {
         pace_ = lasted_ + time - cell_.polling_since;
     }
-    if (pace_ > brisk) brisk_since_ = time;
+    streak_ = pace_ <= brisk ? streak_ + 1 : 0;
     cell_.polling_since = time;
 }
 
@@ -41,7 +41,7 @@ bool Polls::fold_timed(std::uint64_t time) {
     }
     lasted_ = to - from - std::min(to - from, clock_cost_);
     samples_[static_cast<std::size_t>(run - cell_.runs.data())] = {run->calls, std::min(lasted_, brisk)};
-    in_batch_ = lasted_ <= brisk && to > brisk_since_ + warm_up && to > in_debt_until_;
+    in_batch_ = lasted_ <= brisk && streak_ >= warm_up && to > in_debt_until_;
     allowed_ = in_batch_ ? batch - 1 : 0;
     end();
     cell_.polling_since = to;
@@ -59,18 +59,18 @@ void Polls::end_batch(std::uint64_t time, bool spins_on) {
         calls += untimed;
         inside += untimed * samples_[index].ticks;
     }
-    const bool paused = elapsed > 2 * calls * pace_ + 4 * brisk;
+    const bool paused = elapsed > 2 * calls * pace_ + brisk;
     const bool steady = spins_on && !paused;
     const auto taken = steady ? elapsed : std::min(elapsed, calls * pace_);
     if (steady) {
         pace_ = (lasted_ + elapsed) / (calls + 1);
     } else {
-        brisk_since_ = time;
+        streak_ = 0;
     }
     // A pause between the last poll and some other call is the work that the application has turned to.
     if (paused && (spins_on || under_way()))
         in_debt_until_ =
-            std::max(in_debt_until_, time - std::min(time, most_credit)) + price_of_doubt * elapsed;
+            std::max(in_debt_until_, time - std::min(time, most_credit)) + price_of_doubt * (elapsed - taken);
 
     for (std::size_t index = 0; index < cell_.run_count; ++index) {
         auto& run = cell_.runs[index];

@@ -75,7 +75,7 @@ private:
     std::uint64_t allowed_ = 0;  ///< How many more need not be.
     std::uint64_t pace_ = 0;     ///< The ticks from one poll to the next, of late.
     std::uint64_t lasted_ = 0;   ///< The ticks of the latest timed poll.
-    std::uint64_t brisk_since_ = 0;
+    std::uint64_t streak_ = 0;   ///< Of brisk polls.
     std::uint64_t in_debt_until_ = 0;
     bool in_batch_ = false;
     std::array<Sample, std::tuple_size_v<decltype(ThreadCell::runs)>> samples_{};

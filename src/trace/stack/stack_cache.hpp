@@ -29,7 +29,7 @@ public:
 private:
     /// Frames of varying size can make any number of stacks.
     static constexpr std::size_t most_stacks = 1U << 14U;
-    static constexpr unsigned slot_bits = 10;
+    static constexpr std::size_t slots = 1024;
     static constexpr std::uintptr_t zero = 0;
     static constexpr Witness never{&zero, 1};
 
@@ -55,8 +55,7 @@ private:
 
     static std::uintptr_t bits(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
     static std::size_t slot_of(Anchor anchor) {
-        return (bits(anchor.return_address) ^ bits(anchor.frame) << 4U) * 0x9e3779b97f4a7c15U >>
-               (64U - slot_bits);
+        return (bits(anchor.return_address) + bits(anchor.frame) / 16) % slots;
     }
 
     template <class Make>
@@ -79,7 +78,7 @@ private:
         return value;
     }
 
-    std::array<const Known*, std::size_t{1} << slot_bits> latest_{};
+    std::array<const Known*, slots> latest_{};
     FlatMap<const Known*> by_key_;
     std::deque<Known> stacks_;
 };
