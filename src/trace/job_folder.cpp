@@ -52,12 +52,6 @@ std::string new_name(std::string_view program) {
     return name.data();
 }
 
-void point_latest_at(const fs::path& parent, const std::string& name) {
-    const auto draft = parent / (".latest-" + name);
-    if (make_link(name, draft) && rename(draft.c_str(), (parent / "latest").c_str()) != 0)
-        unlink(draft.c_str());
-}
-
 bool claim_ledger(const JobFolder& job, const JobFolder::Claim& claim) {
     const auto ledger = job.journal() / ledger_name(claim.rank);
     if (claim.local.empty()) {
@@ -96,14 +90,16 @@ JobFolder JobFolder::claim(const Claim& claim) {
     throw Error(claim.parent, "too many unfinished jobs have this job's key");
 }
 
+void point_latest_at(const fs::path& folder, const fs::path& target) {
+    const auto draft = folder / (".latest-" + new_name("link"));
+    if (symlink(target.c_str(), draft.c_str()) == 0 &&
+        rename(draft.c_str(), (folder / "latest").c_str()) != 0)
+        unlink(draft.c_str());
+}
+
 void JobFolder::forget_latest(const fs::path& parent) {
     std::error_code ignored;
-    try {
-        if (fs::is_symlink(parent / "latest", ignored))
-            point_latest_at(parent, "untraced-" + new_name("job"));
-    } catch (const Error&) {
-        // The folder cannot be written.
-    }
+    if (fs::is_symlink(parent / "latest", ignored)) point_latest_at(parent, "untraced-" + new_name("job"));
 }
 
 fs::path JobFolder::ledger(std::uint32_t rank) const {

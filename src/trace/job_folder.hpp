@@ -47,6 +47,8 @@ private:
     std::filesystem::path root_;
 };
 
+/// Makes the link `latest` in `folder` lead to `target`. It is a convenience, so failing is no error.
+void point_latest_at(const std::filesystem::path& folder, const std::filesystem::path& target);
 /// Deletes a rank's journal if it is node-local, where removing the job's journal does not reach it.
 void remove_if_local(const std::filesystem::path& ledger);
 std::filesystem::path log_path(const std::filesystem::path& ledger, std::uint32_t thread);

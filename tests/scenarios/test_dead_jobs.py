@@ -20,10 +20,7 @@ def files_of(folder):
 
 
 def recover(mpi, folder):
-    # The launcher can return while the kernel is still ending a killed rank, which holds its lock until then.
-    deadline = time.monotonic() + 10
-    while "still running" in (result := mpi.mpitrace("recover", folder)).stdout:
-        assert time.monotonic() < deadline, result.stdout
+    result = mpi.mpitrace("recover", folder)
     assert result.status == 0, result.stderr
     assert not (folder / "journal").exists()
 

@@ -52,6 +52,7 @@ public:
     int run() override {
         const auto jobs = find_jobs(paths_);
         Output output(output_);
+        await_ending_jobs(jobs);
         std::size_t failures = 0;
         bool complete = true;
         for (const auto& job : jobs) {

@@ -7,12 +7,10 @@
 #include <array>
 #include <cstdio>
 #include <ctime>
-#include <thread>
 
 #include "trace/error.hpp"
 #include "trace/file.hpp"
 #include "trace/job_folder.hpp"
-#include "trace/recovery.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -30,15 +28,6 @@ std::string new_name() {
     return name.data() + std::string(run_folder_suffix);
 }
 
-/// The link is a convenience, so failing to make it is no error.
-void point_latest_at(const fs::path& folder, const fs::path& target) {
-    const auto draft = folder / (".latest-" + new_name());
-    std::error_code ignored;
-    fs::create_symlink(target, draft, ignored);
-    fs::rename(draft, folder / "latest", ignored);
-    fs::remove(draft, ignored);
-}
-
 }  // namespace
 
 RunFolder::RunFolder(const fs::path& parent) {
@@ -46,7 +35,7 @@ RunFolder::RunFolder(const fs::path& parent) {
     while (mkdir((path_ = parent / new_name()).c_str(), 0777) != 0) {
         if (errno != EEXIST) trace::throw_system_error(parent);
     }
-    if (!nested()) point_latest_at(parent, path_.filename() / "latest");
+    if (!nested()) trace::point_latest_at(parent, path_.filename() / "latest");
 }
 
 std::vector<JobPath> RunFolder::take_finished() {
@@ -67,13 +56,7 @@ std::vector<JobPath> RunFolder::take_rest() {
     std::error_code ignored;
     auto jobs = fs::is_directory(path_, ignored) ? jobs_in(path_) : std::vector<JobPath>{};
     std::erase_if(jobs, [&](const JobPath& job) { return !taken_.insert(job.folder).second; });
-    // A launcher can exit a moment before the ranks that it has killed.
-    const auto running = [](const JobPath& job) {
-        return trace::job_state(job.folder) == trace::JobState::running;
-    };
-    for (int round = 0; round < 40 && std::any_of(jobs.begin(), jobs.end(), running); ++round) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    }
+    await_ending_jobs(jobs);
     return jobs;
 }
 
@@ -84,7 +67,7 @@ bool RunFolder::close() const {
         // The parent's `latest` stays and leads nowhere, so that no older job passes for this run's.
         fs::remove_all(path_, ignored);
     } else if (!fs::exists(path_ / "latest", ignored)) {
-        point_latest_at(path_, jobs.back().folder.lexically_relative(path_));
+        trace::point_latest_at(path_, jobs.back().folder.lexically_relative(path_));
     }
     return !jobs.empty();
 }

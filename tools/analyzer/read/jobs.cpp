@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <set>
+#include <thread>
 
 #include "read/runs.hpp"
 #include "trace/error.hpp"
@@ -140,6 +141,15 @@ std::vector<JobPath> find_jobs(const std::vector<std::string>& paths) {
         }
     }
     return jobs;
+}
+
+void await_ending_jobs(const std::vector<JobPath>& jobs) {
+    const auto running = [](const JobPath& job) {
+        return trace::job_state(job.folder) == trace::JobState::running;
+    };
+    for (int round = 0; round < 40 && std::any_of(jobs.begin(), jobs.end(), running); ++round) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
 }
 
 }  // namespace mpitrace::analyzer

@@ -25,4 +25,8 @@ std::vector<JobPath> jobs_in(const std::filesystem::path& folder);
 /// Each job comes once. Throws trace::Error for a path that holds no trace.
 std::vector<JobPath> find_jobs(const std::vector<std::string>& paths);
 
+/// Gives jobs that are still running two seconds to end: a launcher can exit before the ranks that it has
+/// killed.
+void await_ending_jobs(const std::vector<JobPath>& jobs);
+
 }  // namespace mpitrace::analyzer
