@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 namespace mpitrace::trace {
@@ -51,6 +52,8 @@ public:
             if (slot.key != 0) visit(slot.value);
         }
     }
+    /// For a copy to another process.
+    auto members() { return std::tie(slots_, mask_, size_); }
 
 private:
     struct Slot {

@@ -1,5 +1,7 @@
 """mpitrace-mpi shares out the ranks, and prints what mpitrace prints."""
 
+import json
+
 import pytest
 
 from harness import wait_until
@@ -37,11 +39,30 @@ def test_the_reports_are_identical(mpi, analyzer, jobs):
         assert part in shared[1]
 
 
-def test_the_other_processes_send_their_share(mpi, analyzer):
+@pytest.mark.parametrize("scope", [[], ["--ranks", "1-4", "--from", "0.002", "--depth", "2"]])
+def test_the_profiles_are_identical(mpi, analyzer, jobs, scope):
+    # The first has several blocks of messages for each rank.
+    folders = [synthetic_job(mpi, ranks=5, steps=3000)] + ([] if scope else [jobs[0], jobs[2]])
+    arguments = ["profile", "--format", "json", "-o", "json", *scope, *folders]
+    cwd = mpi.run(analyzer, *arguments, ranks=3, traced=False).cwd
+    shared = (cwd / "json").read_text()
+    assert mpi.mpitrace(*arguments, cwd=cwd).status == 0
+    assert shared == (cwd / "json").read_text()
+    assert json.loads(shared)["jobs"][0]["waits"]
+
+
+def test_a_rank_that_another_process_cannot_read_ends_the_profile(mpi, analyzer, jobs):
+    alone = mpi.mpitrace("profile", jobs[1]).stderr
+    assert "4.evt: truncated" in alone
+    assert alone in mpi.run(analyzer, "profile", jobs[1], ranks=3, traced=False, status=2).stderr
+
+
+@pytest.mark.parametrize("command, messages", [("check", 2), ("profile", 4)])
+def test_the_other_processes_send_their_share(mpi, analyzer, command, messages):
     folder = synthetic_job(mpi, ranks=7, steps=2)
-    traced = mpi.run(analyzer, "check", folder, ranks=3, status=None, env={"MPITRACE_CONVERT": "later"})
+    traced = mpi.run(analyzer, command, folder, ranks=3, status=None, env={"MPITRACE_CONVERT": "later"})
     wait_until(lambda: mpi.mpitrace("recover", traced.folder).status == 0)
-    assert [traced.archive.count("MPI_Ssend", rank=process) for process in (1, 2)] == [2, 2]
+    assert [traced.archive.count("MPI_Ssend", rank=process) for process in (1, 2)] == [messages] * 2
 
 
 def test_the_plain_command_has_no_mpi(build, analyzer):

@@ -143,7 +143,7 @@ void Checker::add(const Archive& archive) {
         if (nobody_waits) part.state.standing.collectives_entered.clear();
         standings.push_back(std::move(part.state.standing));
     };
-    SharedStates shared(job);
+    SharedRanks shared(archive, Task::states);
     fold_ranks(
         archive.ranks(), "checking",
         [&](Rank rank) {
@@ -152,7 +152,7 @@ void Checker::add(const Archive& archive) {
                        : std::nullopt;
         },
         [&](Rank rank, std::optional<RankPart> own) {
-            merge(own ? std::move(*own) : check_rank(job, shared.receive(rank), checkpoints_));
+            merge(own ? std::move(*own) : check_rank(job, receive_state(job, shared, rank), checkpoints_));
         });
     for (const auto detector : job_detectors()) detector(job, standings, findings);
 

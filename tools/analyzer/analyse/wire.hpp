@@ -1,5 +1,6 @@
 // Turns values into bytes and back, between processes of one program. It is no file format.
-// `Members::of(value)` ties the members of a type that is neither plain bytes, nor a tuple, nor a container.
+// A type that is neither plain bytes, nor a tuple, nor a container ties its members in `value.members()`, or
+// else has `Members::of(value)` do so.
 #pragma once
 
 #include <cstring>
@@ -32,6 +33,15 @@ struct Loose<std::pair<const Key, Value>> {
 };
 
 template <class Members, class Value>
+auto members_of(Value& value) {
+    if constexpr (requires { value.members(); }) {
+        return value.members();
+    } else {
+        return Members::of(value);
+    }
+}
+
+template <class Members, class Value>
 void put(std::string& bytes, Value& value) {
     const auto put_all = [&](auto&... members) { (put<Members>(bytes, members), ...); };
     if constexpr (Tuple<Value>) {
@@ -43,7 +53,7 @@ void put(std::string& bytes, Value& value) {
         put_all(size);
         for (auto& element : value) put_all(element);
     } else {
-        std::apply(put_all, Members::of(value));
+        std::apply(put_all, members_of<Members>(value));
     }
 }
 
@@ -65,20 +75,20 @@ void get(std::string_view& bytes, Value& value) {
             value.insert(value.end(), std::move(element));
         }
     } else {
-        std::apply(get_all, Members::of(value));
+        std::apply(get_all, members_of<Members>(value));
     }
 }
 
 }  // namespace wire
 
-template <class Members, class Value>
+template <class Members = void, class Value>
 std::string pack(Value value) {
     std::string bytes;
     wire::put<Members>(bytes, value);
     return bytes;
 }
 
-template <class Members, class Value>
+template <class Value, class Members = void>
 Value unpack(std::string_view bytes) {
     Value value;
     wire::get<Members>(bytes, value);

@@ -3,7 +3,7 @@
 
 #include <climits>
 
-#include "analyse/shared_states.hpp"
+#include "analyse/shared_ranks.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] unsigned own_number() const override { return static_cast<unsigned>(rank_); }
 
     void send(unsigned receiver, const std::string& message) override {
-        if (message.size() > INT_MAX) throw std::runtime_error("a rank's summary is too large to send");
+        if (message.size() > INT_MAX) throw std::runtime_error("a rank's results are too large to send");
         MPI_Ssend(message.data(), static_cast<int>(message.size()), MPI_BYTE, static_cast<int>(receiver), 0,
                   MPI_COMM_WORLD);
     }

@@ -50,8 +50,8 @@ const CallPlace& Places::at(RegionId region, ContextId context) {
     auto*& place = by_site_.at(index_of(family))[site.get()];
     if (place == nullptr) {
         const auto role = family <= Family::other ? role_of(site->call) : Role::plain;
-        place =
-            &places_.emplace_back(CallPlace{static_cast<std::uint32_t>(places_.size()), site, family, role});
+        place = &places_.emplace_back(
+            CallPlace{static_cast<std::uint32_t>(places_.size()), site, family, role, region, context});
     }
     return *(known = place);
 }

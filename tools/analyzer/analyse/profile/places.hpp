@@ -27,6 +27,9 @@ struct CallPlace {
     Site site;
     Family family = Family::other;
     Role role = Role::plain;
+    // One of the calls that are here.
+    RegionId region{};
+    ContextId context{};
 
     [[nodiscard]] bool is_mpi() const { return family <= Family::other; }
     [[nodiscard]] bool bounds_run() const {

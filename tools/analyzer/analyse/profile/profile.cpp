@@ -7,6 +7,7 @@
 
 #include "analyse/profile/highlights.hpp"
 #include "analyse/profile/matching.hpp"
+#include "analyse/profile/shared_tallies.hpp"
 #include "analyse/rank_set.hpp"
 #include "analyse/wording.hpp"
 #include "read/fold.hpp"
@@ -184,8 +185,13 @@ Profile profile_of(const Archive& archive, StackTable& stacks, const ProfileScop
             tallies[place->number].merge(tally);
         }
     };
+    SharedRanks shared(archive, Task::tallies, terms_of(profiling));
     fold_ranks(
-        archive.ranks(), "profiling", [&](Rank rank) { return profile_rank(profiling, rank); }, merge);
+        archive.ranks(), "profiling",
+        [&](Rank rank) { return shared.is_own(rank) ? profile_rank(profiling, rank) : RankTally(); },
+        [&](Rank rank, RankTally own) {
+            merge(rank, shared.is_own(rank) ? std::move(own) : receive_tally(profiling, shared, rank));
+        });
 
     const auto costliest = add_tables(clock, places.all(), tallies, profile);
     add_efficiency(profile);

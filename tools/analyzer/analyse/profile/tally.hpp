@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 #include <vector>
 
 #include "read/definitions.hpp"
@@ -31,6 +32,7 @@ public:
     [[nodiscard]] Ticks longest() const { return longest_; }
     /// The least duration that `percent` of all do not exceed, to within percentile_error.
     [[nodiscard]] Ticks percentile(unsigned percent) const;
+    auto members() { return std::tie(first_, counts_, shortest_, longest_); }
 
 private:
     static std::size_t class_of(Ticks duration) {
@@ -70,6 +72,7 @@ struct CallTally {
     RequestTally requests;
 
     void merge(const CallTally& other);
+    auto members() { return std::tie(calls, total, in_mpi, sent, received, moved, durations, requests); }
 };
 
 }  // namespace mpitrace::analyzer

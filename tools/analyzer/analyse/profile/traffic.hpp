@@ -21,6 +21,7 @@ public:
         ++size.messages;
         size.bytes += bytes;
     }
+    auto members() { return std::tuple_cat(pairs_.members(), std::tie(sizes_)); }
 
 private:
     friend class JobTraffic;
