@@ -33,7 +33,8 @@ def against_peer(figures: Dict[Tuple[str, str], float], workload: str) -> float:
 
 
 def mean_against_peer(figures: Dict[Tuple[str, str], float]) -> float:
-    return abs(math.prod(against_peer(figures, name) for name in list(CALLS_PER_ITERATION)[:4])) ** 0.25
+    ratios = [against_peer(figures, workload) for workload in list(CALLS_PER_ITERATION)[:4]]
+    return math.pow(abs(math.prod(ratios)), 1 / 4)
 
 
 class Benchmark:

@@ -18,7 +18,6 @@ public:
     /// Field by field, since a copy of the whole would need the original in memory.
     Call(const Call& other)
         : usual_(other.usual_),
-          time_(other.time_),
           folds_(other.folds_),
           returned_(other.returned_),
           thread(other.thread),
@@ -30,17 +29,18 @@ public:
     /// To be called as soon as MPI returns.
     void returned(int code) {
         if (code != MPI_SUCCESS) [[unlikely]] {
-            write_failure(thread, code, time_ = now());
+            write_failure(thread, code, now());
         } else if (!is_folding()) {
-            thread.events.leave(time_ = now());
+            thread.events.leave(now());
         }
         returned_ = true;
     }
     /// Gives a call that would be folded a place of its own in the timeline.
     void unfold() {
         if (!is_folding()) return;
-        write_unfolded(thread, time_ = now());
-        if (returned_) thread.events.leave(time_);
+        const auto time = now();
+        write_unfolded(thread, time);
+        if (returned_) thread.events.leave(time);
     }
 
     template <class Record>
@@ -57,8 +57,9 @@ public:
     }
     /// Null unless it came through a Fortran binding.
     [[nodiscard]] const FortranCall* fortran() const { return usual_ ? nullptr : thread.state.fortran; }
-    /// Of its return, or of its entry before that. A call has none for as long as it may be folded.
-    [[nodiscard]] std::uint64_t time() const { return time_; }
+    /// Of its return, or of its entry before that. It must not be folding.
+    [[nodiscard]] std::uint64_t time() const { return thread.events.mark().time; }
+    [[nodiscard]] bool ran_callbacks() const { return thread.state.call.entered == 0; }
 
     /// Application code is about to run inside the thread's call: an error handler, if there is a `code`.
     static void yield_to_callback(Thread& thread, const int* code);
@@ -79,7 +80,6 @@ private:
     static void retract(Thread& thread, int code);
 
     bool usual_;  ///< See Thread::usually.
-    std::uint64_t time_;
     bool folds_;
     bool returned_ = false;
 
@@ -124,16 +124,11 @@ inline Site& Call::begin(Thread& thread, const Function& function, trace::Anchor
     return site_at(thread, anchor, function, index_of(function.id), nullptr);
 }
 
-// The clock is read first: that is slow, and the processor can confirm the stack meanwhile.
 inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor, bool usual)
-    : usual_(usual),
-      time_(function.folds ? 0 : now()),
-      folds_(function.folds),
-      thread(caller),
-      site(begin(caller, function, anchor, usual_)) {
+    : usual_(usual), folds_(function.folds), thread(caller), site(begin(caller, function, anchor, usual_)) {
     caller.state.call.site = &site;
     folds_ ? caller.events.polls.begin(site.id, [this] { return now(); })
-           : write_entry(caller, site.id, time_, !on_timeline());
+           : write_entry(caller, site.id, now(), !on_timeline());
 }
 
 inline void Call::write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden) {

@@ -22,6 +22,16 @@ private:
     std::unique_ptr<Item[]> many_;  // NOLINT(modernize-avoid-c-arrays)
 };
 
+/// A Scratch of one item.
+template <class Item>
+class Single {
+public:
+    Item* take(std::size_t /*one*/) { return &item_; }
+
+private:
+    Item item_;
+};
+
 /// Claims on the requests that a call is given. Those that it has not settled are restored at the end, or
 /// released if MPI has set them to null.
 class RequestClaims {
@@ -129,18 +139,12 @@ inline void RequestClaims::completed_all(int code, const MPI_Status* statuses) {
 /// they need no claims: those are made afterwards, if at all.
 class TestedRequests {
 public:
-    static constexpr int most = 32;
-    struct Storage {
-        std::array<MPI_Request, most> before;
-        std::array<Holder*, most> holders;
-    };
-
-    TestedRequests(Call& call, const Requests& requests, int count, Storage& storage)
-        : call_(call), requests_(requests), count_(count), storage_(storage) {
+    /// `before` and `holders` are room for `count` each.
+    TestedRequests(Call& call, const Requests& requests, int count, MPI_Request* before, Holder** holders)
+        : call_(call), requests_(requests), count_(count), before_(before), holders_(holders) {
         for (int index = 0; index < count; ++index) {
-            const auto request = storage.before[index] = requests.pointer[index];
-            storage.holders[index] =
-                request != MPI_REQUEST_NULL ? use_request(call, value_of(request)) : nullptr;
+            const auto request = before[index] = requests.pointer[index];
+            holders[index] = request != MPI_REQUEST_NULL ? use_request(call, value_of(request)) : nullptr;
         }
     }
     TestedRequests(const TestedRequests&) = delete;
@@ -152,7 +156,7 @@ public:
 
     /// To be called only if no callback has run, since one can release a request.
     void found_nothing() {
-        for (auto* holder : std::span(storage_.holders.data(), std::exchange(count_, 0))) {
+        for (auto* holder : std::span(holders_, std::exchange(count_, 0))) {
             if (holder != nullptr && holder->has(flag::active)) holder->note(Step::tested, call_.site);
         }
     }
@@ -160,24 +164,24 @@ public:
     template <class With>
     void settle(With with) {
         settle_late(call_, requests_.pointer, requests_.address, requests_.stride, std::exchange(count_, 0),
-                    storage_, with);
+                    before_, with);
     }
 
 private:
     template <class With>
     [[gnu::noinline, gnu::flatten]] static void settle_late(Call call, MPI_Request* pointer, Word address,
                                                             std::size_t stride, int count,
-                                                            const Storage& storage, With with) {
+                                                            const MPI_Request* before, With with) {
         Scratch<Holder*> holders;
-        RequestClaims claims(call, {HandleKind::request, pointer, address, stride}, count, holders,
-                             storage.before.data());
+        RequestClaims claims(call, {HandleKind::request, pointer, address, stride}, count, holders, before);
         with(claims);
     }
 
     Call& call_;
     Requests requests_;
     int count_;
-    Storage& storage_;
+    const MPI_Request* before_;
+    Holder** holders_;
 };
 
 void cancel_request(Call& call, const Requests& request);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <atomic>
 #include <csignal>
 #include <map>
 #include <memory>
@@ -89,18 +90,18 @@ public:
     Recovery(const JobFolder& job, const JobFolder& target) : job_(job), target_(target) {}
 
     /// Returns whether the journals hold nothing that the archive lacks.
-    bool run() {
+    bool run(const ForEachRank& for_each_rank) {
         const auto present = ranks_in(job_);
         ranks_ = job_size(job_, present);
         make_folders(target_.journal());
-        bool whole = *present.rbegin() < ranks_;
-        for (std::uint32_t rank = 0; rank < ranks_; ++rank) {
+        std::atomic<bool> whole = *present.rbegin() < ranks_;
+        for_each_rank(ranks_, [&](std::uint32_t rank) {
             if (!present.contains(rank)) {
                 convert_lost_rank(rank, ranks_, Ending::missing, {}, target_);
-            } else if (!adopt_receipt(rank)) {
-                whole = convert(rank) && whole;
+            } else if (!adopt_receipt(rank) && !convert(rank)) {
+                whole = false;
             }
-        }
+        });
         finish_archive(target_, ranks_);
         return whole;
     }
@@ -198,7 +199,11 @@ void conclude_rank(const fs::path& job, std::uint32_t rank, std::uint32_t ranks)
     if (last) folder.remove_journal();
 }
 
-void recover(const fs::path& job) {
+void one_after_another(std::uint32_t ranks, const std::function<void(std::uint32_t)>& work) {
+    for (std::uint32_t rank = 0; rank < ranks; ++rank) work(rank);
+}
+
+void recover(const fs::path& job, const ForEachRank& for_each_rank) {
     const JobFolder folder(job);
     const std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(job.c_str()), closedir);
     if (!lock) throw_system_error(job);
@@ -214,16 +219,16 @@ void recover(const fs::path& job) {
             if (alive) return;
             if (present.empty()) return folder.remove_journal();
         }
-        if (!Recovery(folder, folder).run()) return;
+        if (!Recovery(folder, folder).run(for_each_rank)) return;
         for (const auto rank : present) remove_if_local(folder.ledger(rank));
         folder.remove_journal();
     });
 }
 
-void snapshot(const fs::path& job, const fs::path& scratch) {
+void snapshot(const fs::path& job, const fs::path& scratch, const ForEachRank& for_each_rank) {
     const JobFolder source(job);
     const JobFolder target(scratch);
-    with_path_errors([&] { Recovery(source, target).run(); });
+    with_path_errors([&] { Recovery(source, target).run(for_each_rank); });
     target.remove_journal();
 }
 

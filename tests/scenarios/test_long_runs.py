@@ -21,6 +21,13 @@ def test_ten_million_polls_fold_and_keep_their_count(mpi):
     assert job.report.status == 0 and job.validate() == 1
 
 
+def test_tests_that_have_nothing_to_complete_fold_too(mpi):
+    job = run(mpi, "idle-polls", 400_000)
+    assert len(job.archive.calls("MPI_Test", "MPI_Testany", "MPI_Testall")) == 4
+    assert job.archive.count("MPI_Test", "MPI_Testany", "MPI_Testall") == 400_000
+    assert job.report.status == 0
+
+
 @pytest.mark.sanitize
 def test_leaks_mode_is_exact_and_does_not_grow(mpi):
     short, long = (run(mpi, "steps", steps, env=LEAKS) for steps in (1000, 200_000))
@@ -43,6 +50,9 @@ def test_a_bounded_trace_is_exact_after_a_crash(mpi, env):
     assert sorted(made_by) == ["MPI_Comm_group"] * 5 + ["MPI_Issend"] * 5
     made = {r.attributes["calling_context"].region.name: r.value for r in job.archive.records("call site")}
     assert made["MPI_Issend"] == made["MPI_Comm_group"] == steps
+    sites = [record.attributes["calling_context"] for record in job.archive.records("open handle")]
+    assert {(site.parent.region.name, site.parent.parent.region.name) for site in sites} == {("step", "main")}
+    assert max(record.value for record in job.archive.records("growth")) >= 4
 
 
 @pytest.mark.sanitize

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import PROGRAMS
+from harness import PROGRAMS, line_of
 
 pytestmark = pytest.mark.sanitize
 
@@ -129,3 +129,13 @@ class TestIsendrecv:
 
     def test_a_leak_counts_once(self, mpi):
         mpi.run("handles/isendrecv.c", "leak").assert_findings("leak")
+
+
+@pytest.mark.parametrize("slots, level", [(2, "single"), (40, "single"), (2, "multiple")])
+def test_a_guess_made_in_a_test_names_both_candidates(mpi, slots, level):
+    source = "handles/tested_copy.c"
+    leak = mpi.run(source, slots, level, ranks=1).report.only(rule="request-leak")
+    lines = [leak["line"], *(candidate["line"] for candidate in leak["candidates"])]
+    expected = [line_of(source, "&second"), line_of(source, "&first")]
+    # Where threads may share requests, a test in vain takes the oldest and puts it back as the newest.
+    assert lines == expected if level == "single" else sorted(lines) == sorted(expected)

@@ -20,9 +20,15 @@ struct Poller {
         if (!polls.fold_untimed()) polls.fold_timed(read_clock());
         time += after;
     }
-    /// Stops in the middle of a batch.
-    void spin(int at_least) {
-        for (int done = 0; done < at_least; ++done) poll(40, 60);
+    void call_something_else() {
+        polls.catch_up(time);
+        for (const auto& run : polls.runs()) flushed += run.inside;
+        polls.clear();
+        time += 500;
+    }
+    /// Earns all the credit that there is, and stops in the middle of a batch.
+    void spin() {
+        for (int done = 0; done < 200'000; ++done) poll(40, 60);
         for (const auto before = readings; readings == before;) poll(40, 60);
         poll(40, 60);
     }
@@ -39,6 +45,7 @@ struct Poller {
     Polls polls{cell, clock_cost};
     std::uint64_t time = 1'000'000'000;
     std::uint64_t readings = 0;
+    std::uint64_t flushed = 0;
 };
 
 TEST_CASE("polls with work between them, and slow ones, are all timed") {
@@ -49,14 +56,18 @@ TEST_CASE("polls with work between them, and slow ones, are all timed") {
     CHECK(thread.run().inside == 10'000 * (inside + Poller::clock_cost));
 }
 
-TEST_CASE("a few polls in a row are all timed") {
+TEST_CASE("sweeps over requests with work between them are all timed") {
     Poller thread;
-    for (int poll = 1; poll <= 10'000; ++poll) thread.poll(40, poll % 30 == 0 ? 100'000 : 10);
-    CHECK(thread.readings == 20'000);
+    const int requests = GENERATE(4, 50, 5000);
+    for (int poll = 1; poll <= 200'000; ++poll) thread.poll(40, poll % requests == 0 ? 100'000 : 10);
+    CHECK(thread.readings == 400'000);
 }
 
 TEST_CASE("a spin seldom reads the clock, and keeps each site's count and time") {
     Poller thread;
+    thread.spin();
+    thread.call_something_else();
+    thread.readings = 0;
     const auto began = thread.time;
     for (int round = 0; round < 100'000; ++round) {
         thread.poll(40, 60, 0);
@@ -72,7 +83,7 @@ TEST_CASE("a spin seldom reads the clock, and keeps each site's count and time")
 
 TEST_CASE("the poll that ends a spin keeps its start, however long it takes") {
     Poller thread;
-    thread.spin(10'000);
+    thread.spin();
     const auto began = thread.time;
     const auto readings = thread.readings;
     thread.begin();
@@ -84,31 +95,45 @@ TEST_CASE("the poll that ends a spin keeps its start, however long it takes") {
 
 TEST_CASE("work that follows a spin is not taken for time in MPI") {
     Poller thread;
-    thread.spin(10'000);
+    thread.spin();
     const auto ended = thread.time;
     thread.time += 50'000'000;
-    CHECK(thread.run().inside < 500'000);
+    CHECK(thread.run().inside < 10'000'000);
     CHECK(thread.run().last == Approx(ended).epsilon(0).margin(100));
-    const auto readings = thread.readings;
-    thread.spin(10'000);
-    CHECK(thread.readings - readings < 1000);
 }
 
-TEST_CASE("pauses in a spin, inside MPI or not, put at most a twentieth of the time in the wrong place") {
+TEST_CASE("spins with a little other work between them seldom read the clock") {
     Poller thread;
+    for (int poll = 1; poll <= 1'000'000; ++poll) {
+        thread.poll(40, poll % 1000 == 0 ? 20'000 : 60);
+        if (poll % 1000 == 0) thread.call_something_else();
+    }
+    CHECK(thread.readings < 2'000'000 / 10);
+}
+
+TEST_CASE(
+    "pauses in and after spins, inside MPI or not, put under a twentieth of the time in the wrong place") {
+    Poller thread;
+    thread.spin();
+    thread.call_something_else();
+    thread.flushed = 0;
     std::mt19937_64 random(5);
     const bool in_mpi = GENERATE(false, true);
-    const std::uint64_t pause = GENERATE(20'000, 1'000'000);
+    const std::uint64_t pause = GENERATE(5000, 40'000, 1'000'000);
+    const int length = GENERATE(50, 500);
+    const bool at_the_end = GENERATE(false, true);
+    CAPTURE(in_mpi, pause, length, at_the_end);
     const auto began = thread.time;
     std::uint64_t inside = 0;
-    for (int poll = 0; poll < 400'000; ++poll) {
-        const auto extra = random() % 500 == 0 ? pause : 0;
+    for (int poll = 1; poll <= 1'000'000; ++poll) {
+        const auto extra = (at_the_end ? poll + 5 : random()) % length == 0 ? pause : 0;
         const auto readings = thread.readings;
         thread.poll(40 + (in_mpi ? extra : 0), 60 + (in_mpi ? 0 : extra));
         inside += 40 + (in_mpi ? extra : 0) + (thread.readings > readings ? Poller::clock_cost : 0);
+        if (at_the_end && poll % length == 0) thread.call_something_else();
     }
-    CHECK(thread.run().calls == 400'000);
-    CHECK(thread.run().inside == Approx(inside).margin(static_cast<double>(thread.time - began) / 20));
+    thread.call_something_else();
+    CHECK(thread.flushed == Approx(inside).margin(static_cast<double>(thread.time - began) / 20));
 }
 
 }  // namespace

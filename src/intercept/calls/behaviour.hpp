@@ -57,6 +57,8 @@ inline int make_request(auto& call, Origin& origin) {
         origin.posted = post(call, origin.transfer, origin.id);
     }
     const int code = call.forward();
+    // An error handler takes the post back, and in MPICH it can yet turn the failure into a success.
+    if (call.ran_callbacks()) origin.posted = false;
     if (code == MPI_SUCCESS) create(call, call.template first<'R'>(), origin);
     return code;
 }

@@ -36,11 +36,10 @@ struct Completion : OnRequests<Polls> {
         if constexpr (AnyCall::signature[0] != 'R') count = std::max(0, std::get<0>(call.arguments));
         auto& statuses = std::get<AnyCall::signature.size() - 1>(call.arguments);
         if constexpr (Polls) {
-            if (call.is_serial(HandleKind::request) && requests.pointer != nullptr &&
-                count <= TestedRequests::most) [[likely]] {
+            if (call.is_serial(HandleKind::request) && requests.pointer != nullptr) [[likely]] {
                 // A single request is the rule, and then the loops are compiled away.
-                return count == 1 ? test(call, requests, 1, statuses, arguments...)
-                                  : test(call, requests, count, statuses, arguments...);
+                return count == 1 ? test<Single>(call, requests, 1, statuses, arguments...)
+                                  : test<Scratch>(call, requests, count, statuses, arguments...);
             }
         }
         Scratch<Holder*> holders;
@@ -63,19 +62,21 @@ struct Completion : OnRequests<Polls> {
         return code;
     }
 
+    template <template <class> class Room>
     static int test(auto& call, const Requests& requests, int count, MPI_Status*& statuses,
                     auto... arguments) {
-        TestedRequests::Storage storage;
-        std::array<MPI_Status, Form::has_one_status ? 1 : TestedRequests::most> own_statuses;
-        if (statuses == MPI_STATUSES_IGNORE) statuses = own_statuses.data();
-        TestedRequests tested(call, requests, count, storage);
+        const auto size = static_cast<std::size_t>(count);
+        Room<MPI_Request> before;
+        Room<Holder*> holders;
+        Room<MPI_Status> own_statuses;
+        if (statuses == MPI_STATUSES_IGNORE) statuses = own_statuses.take(Form::has_one_status ? 1 : size);
+        TestedRequests tested(call, requests, count, before.take(size), holders.take(size));
         const int code = call.forward();
         const bool in_vain = code == MPI_SUCCESS && !Form::found(arguments...);
         if (in_vain && call.is_folding()) [[likely]] {
             tested.found_nothing();
             return code;
         }
-        if (!in_vain) call.unfold();
         tested.settle([=, filled = statuses](RequestClaims& claims) {
             if (!in_vain) Form::settle(claims, code, filled, arguments...);
         });

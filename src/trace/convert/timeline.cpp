@@ -150,9 +150,9 @@ void Timeline::on(const event::Released& released) {
     counters_.change(released.kind, -1, time_);
 }
 
-// MPICH lets an error handler turn a failure into success, and by then the call's records are taken back.
 void Timeline::on(const event::PostedCreated& /*created*/) {
-    if (const auto id = call().posted; id != HandleId::none) on(event::Created{HandleKind::request, id});
+    reader_.require(call().posted != HandleId::none, "a request is missing");
+    on(event::Created{HandleKind::request, call().posted});
 }
 
 void Timeline::on(const event::SendEnded& ended) {

@@ -1,29 +1,49 @@
 #include "trace/journal/polls.hpp"
 
+#include "trace/hash.hpp"
+
 namespace mpitrace::trace {
 namespace {
 
-/// One poll in this many is timed. It is a prime, so that in a loop over several sites that falls on each.
-constexpr std::uint64_t batch = 61;
-/// Polls that come further apart than this many ticks are all timed.
+/// On average one poll in this many is timed. Which one is left to chance, so that no loop keeps in step.
+constexpr std::uint64_t batch = 64;
+/// A poll, or the way to the next, that takes more ticks than this is no part of a spin.
 constexpr std::uint64_t brisk = 4096;
-/// How many in a row must have been brisk before any goes untimed.
+/// How many polls in a row must have been brisk before any goes untimed.
 constexpr std::uint64_t warm_up = 32;
-/// Nothing tells whether a pause in the middle of a spin was in MPI or in the application. So each is paid
-/// for with this many times its length, and while there is a debt every poll is timed.
-constexpr std::uint64_t price_of_doubt = 25;
-/// What can be paid in advance: enough for the interrupts of a busy machine.
-constexpr std::uint64_t most_credit = 1U << 22U;
+
+// Nothing tells whether a pause among untimed polls was in MPI or in the application. So polls go untimed
+// only on credit, which each tick of spinning earns and each pause uses up.
+constexpr std::int64_t least_credit = 1U << 22U;
+constexpr std::int64_t most_credit = 1U << 24U;
+constexpr std::uint64_t price_of_pause = 16;
+/// A pause between a spin and some other call is nearly always the work that the application has turned to.
+constexpr std::uint64_t price_of_last_pause = 2;
 
 }  // namespace
 
+void Polls::earn(std::uint64_t ticks) {
+    credit_ = std::min(credit_ + static_cast<std::int64_t>(ticks), most_credit);
+}
+
+// A pause that was timed is in no doubt and leaves no debt, but more are likely to follow.
+void Polls::weigh(std::uint64_t timed, std::uint64_t stands_for) {
+    if (timed <= brisk) return earn(timed);
+    credit_ -=
+        std::clamp<std::int64_t>(credit_, 0, static_cast<std::int64_t>(price_of_pause * timed * stands_for));
+    streak_ = 0;
+}
+
 void Polls::begin_timed(SiteId site, std::uint64_t time) {
+    const bool spins_on = !empty() && find(site) != nullptr;
     if (in_batch_) {
-        end_batch(time, find(site) != nullptr);
-    } else {
-        pace_ = lasted_ + time - cell_.polling_since;
+        end_batch(time, spins_on);
+    } else if (spins_on) {
+        const auto between = time - std::min(time, cell_.polling_since);
+        pace_ = lasted_ + between;
+        weigh(between, 1);
     }
-    streak_ = pace_ <= brisk ? streak_ + 1 : 0;
+    streak_ = spins_on ? streak_ + 1 : 0;
     cell_.polling_since = time;
 }
 
@@ -40,9 +60,10 @@ bool Polls::fold_timed(std::uint64_t time) {
         publish(cell_.run_count, cell_.run_count + 1);
     }
     lasted_ = to - from - std::min(to - from, clock_cost_);
+    weigh(lasted_, credit_ >= least_credit ? batch : 1);
     samples_[static_cast<std::size_t>(run - cell_.runs.data())] = {run->calls, std::min(lasted_, brisk)};
-    in_batch_ = lasted_ <= brisk && streak_ >= warm_up && to > in_debt_until_;
-    allowed_ = in_batch_ ? batch - 1 : 0;
+    in_batch_ = streak_ >= warm_up && credit_ >= least_credit;
+    allowed_ = in_batch_ ? mix(++batches_) % (2 * batch - 1) : 0;
     end();
     cell_.polling_since = to;
     return true;
@@ -59,18 +80,17 @@ void Polls::end_batch(std::uint64_t time, bool spins_on) {
         calls += untimed;
         inside += untimed * samples_[index].ticks;
     }
-    const bool paused = elapsed > 2 * calls * pace_ + brisk;
-    const bool steady = spins_on && !paused;
-    const auto taken = steady ? elapsed : std::min(elapsed, calls * pace_);
-    if (steady) {
-        pace_ = (lasted_ + elapsed) / (calls + 1);
-    } else {
+    const auto expected = std::min(elapsed, calls * pace_);
+    const bool paused = elapsed - expected > expected / 2 + brisk;
+    const auto taken = spins_on && !paused ? elapsed : expected;
+    earn(taken);
+    if (paused) {
+        const auto price = spins_on || under_way() ? price_of_pause : price_of_last_pause;
+        credit_ -= static_cast<std::int64_t>(price * (elapsed - taken));
         streak_ = 0;
+    } else if (spins_on) {
+        pace_ = (lasted_ + elapsed) / (calls + 1);
     }
-    // A pause between the last poll and some other call is the work that the application has turned to.
-    if (paused && (spins_on || under_way()))
-        in_debt_until_ =
-            std::max(in_debt_until_, time - std::min(time, most_credit)) + price_of_doubt * (elapsed - taken);
 
     for (std::size_t index = 0; index < cell_.run_count; ++index) {
         auto& run = cell_.runs[index];

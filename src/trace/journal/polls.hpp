@@ -61,6 +61,8 @@ private:
             }
         return run;
     }
+    void earn(std::uint64_t ticks);
+    void weigh(std::uint64_t timed, std::uint64_t stands_for);
     void begin_timed(SiteId site, std::uint64_t time);
     void end_batch(std::uint64_t time, bool spins_on);
 
@@ -76,7 +78,8 @@ private:
     std::uint64_t pace_ = 0;     ///< The ticks from one poll to the next, of late.
     std::uint64_t lasted_ = 0;   ///< The ticks of the latest timed poll.
     std::uint64_t streak_ = 0;   ///< Of brisk polls.
-    std::uint64_t in_debt_until_ = 0;
+    std::uint64_t batches_ = 0;
+    std::int64_t credit_ = 0;
     bool in_batch_ = false;
     std::array<Sample, std::tuple_size_v<decltype(ThreadCell::runs)>> samples_{};
 };

@@ -1,4 +1,4 @@
-// Usage: long_run polls|steps|paused|crash COUNT, on 1 rank.
+// Usage: long_run polls|idle-polls|steps|paused|crash COUNT, on 1 rank.
 #include <signal.h>
 
 #include "scenario.h"
@@ -15,6 +15,20 @@ static void poll(int count) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+// A test of a request that is done, or was never started, succeeds and completes nothing.
+static void poll_idly(int count) {
+    int value, found, index;
+    MPI_Request requests[2] = {MPI_REQUEST_NULL};
+    MPI_Recv_init(&value, 1, MPI_INT, 0, 1, SELF, &requests[1]);
+    for (int i = 0; i < count / 4; ++i) {
+        MPI_Test(&requests[0], &found, MPI_STATUS_IGNORE);
+        MPI_Test(&requests[1], &found, MPI_STATUS_IGNORE);
+        MPI_Testany(2, requests, &index, &found, MPI_STATUS_IGNORE);
+        MPI_Testall(2, requests, &found, MPI_STATUSES_IGNORE);
+    }
+    MPI_Request_free(&requests[1]);
+}
+
 static void step(int leaking) {
     int out = 0, in;
     MPI_Request request;
@@ -29,8 +43,8 @@ static void step(int leaking) {
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     const int count = atoi(argv[2]);
-    if (is(argv[1], "polls")) {
-        poll(count);
+    if (is(argv[1], "polls") || is(argv[1], "idle-polls")) {
+        (is(argv[1], "polls") ? poll : poll_idly)(count);
         return MPI_Finalize();
     }
 

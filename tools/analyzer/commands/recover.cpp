@@ -3,6 +3,7 @@
 #include "analyse/wording.hpp"
 #include "commands/command.hpp"
 #include "read/archive.hpp"
+#include "read/fold.hpp"
 #include "report/output.hpp"
 #include "report/terminal.hpp"
 #include "trace/recovery.hpp"
@@ -24,7 +25,7 @@ bool recover(const JobPath& job, std::ostream& out) {
     }
     // Journals beside an anchor could not be read the last time, or were being deleted.
     const bool unfinished = state == trace::JobState::dead || std::filesystem::exists(job.folder / "journal");
-    if (unfinished) trace::recover(job.folder);
+    if (unfinished) trace::recover(job.folder, recover_on_all_cores);
 
     const Archive archive(job, Archive::Foreign::refuse);
     say(unfinished ? "recovered " + counted(archive.ranks(), "rank") + " into " + archive.anchor().string()

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "read/fold.hpp"
 #include "read/otf2.hpp"
 #include "read/runs.hpp"
 #include "trace/error.hpp"
@@ -73,14 +74,14 @@ void Archive::finish_job(const JobPath& job) {
     origin_ = state == JobState::dead ? Origin::recovered : Origin::running;
     if (state == JobState::dead && access(job.folder.c_str(), W_OK) == 0) {
         try {
-            trace::recover(job.folder);
+            trace::recover(job.folder, recover_on_all_cores);
             return;
         } catch (const std::runtime_error&) {
             // The disk may be full. If the journals are at fault, the snapshot fails with the same message.
         }
     }
     try {
-        trace::snapshot(job.folder, scratch_.emplace().path());
+        trace::snapshot(job.folder, scratch_.emplace().path(), recover_on_all_cores);
     } catch (const std::runtime_error&) {
         if (trace::job_state(job.folder) != JobState::finished) throw;
     }

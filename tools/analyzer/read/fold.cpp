@@ -133,4 +133,11 @@ void fold_in_order(Rank ranks, std::string_view activity, const Fold& fold) {
     }
 }
 
+void recover_on_all_cores(Rank ranks, const std::function<void(Rank)>& work) {
+    fold_in_order(ranks, "recovering", [&](Rank rank) -> Merge {
+        work(rank);
+        return [] {};
+    });
+}
+
 }  // namespace mpitrace::analyzer

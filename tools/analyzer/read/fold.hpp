@@ -29,4 +29,7 @@ void fold_ranks(Rank ranks, std::string_view activity, const Fold& fold, const M
     });
 }
 
+/// A trace::ForEachRank that uses the threads of fold_ranks, and shows the progress of a recovery.
+void recover_on_all_cores(Rank ranks, const std::function<void(Rank)>& work);
+
 }  // namespace mpitrace::analyzer
