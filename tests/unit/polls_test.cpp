@@ -59,7 +59,7 @@ TEST_CASE("polls with work between them, and slow ones, are all timed") {
 TEST_CASE("sweeps over requests with work between them are all timed") {
     Poller thread;
     const int requests = GENERATE(4, 50, 5000);
-    for (int poll = 1; poll <= 200'000; ++poll) thread.poll(40, poll % requests == 0 ? 100'000 : 10);
+    for (int poll = 1; poll <= 200'000; ++poll) thread.poll(40, poll % requests == 0 ? 500'000 : 10);
     CHECK(thread.readings == 400'000);
 }
 

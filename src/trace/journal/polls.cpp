@@ -14,11 +14,12 @@ constexpr std::uint64_t warm_up = 32;
 
 // Nothing tells whether a pause among untimed polls was in MPI or in the application. So polls go untimed
 // only on credit, which each tick of spinning earns and each pause uses up.
-constexpr std::int64_t least_credit = 1U << 22U;
+constexpr std::int64_t least_credit = 1U << 20U;
 constexpr std::int64_t most_credit = 1U << 24U;
-constexpr std::uint64_t price_of_pause = 16;
-/// A pause between a spin and some other call is nearly always the work that the application has turned to.
-constexpr std::uint64_t price_of_last_pause = 2;
+constexpr std::uint64_t price_of_slow_poll = 20;
+constexpr std::uint64_t price_of_pause = 9;
+/// For a pause that was timed between two polls, or that comes between a spin and some other call.
+constexpr std::uint64_t price_of_work = 1;
 
 }  // namespace
 
@@ -27,10 +28,9 @@ void Polls::earn(std::uint64_t ticks) {
 }
 
 // A pause that was timed is in no doubt and leaves no debt, but more are likely to follow.
-void Polls::weigh(std::uint64_t timed, std::uint64_t stands_for) {
+void Polls::weigh(std::uint64_t timed, std::uint64_t price) {
     if (timed <= brisk) return earn(timed);
-    credit_ -=
-        std::clamp<std::int64_t>(credit_, 0, static_cast<std::int64_t>(price_of_pause * timed * stands_for));
+    credit_ -= std::clamp<std::int64_t>(credit_, 0, static_cast<std::int64_t>(price * timed));
     streak_ = 0;
 }
 
@@ -41,7 +41,7 @@ void Polls::begin_timed(SiteId site, std::uint64_t time) {
     } else if (spins_on) {
         const auto between = time - std::min(time, cell_.polling_since);
         pace_ = lasted_ + between;
-        weigh(between, 1);
+        weigh(between, price_of_work);
     }
     streak_ = spins_on ? streak_ + 1 : 0;
     cell_.polling_since = time;
@@ -59,8 +59,10 @@ bool Polls::fold_timed(std::uint64_t time) {
         run = &(cell_.runs[cell_.run_count] = {cell_.polling, 0, 1, from, to, to - from});
         publish(cell_.run_count, cell_.run_count + 1);
     }
+    const bool sampled = streak_ > warm_up && credit_ >= least_credit;
     lasted_ = to - from - std::min(to - from, clock_cost_);
-    weigh(lasted_, credit_ >= least_credit ? batch : 1);
+    // One that is a sample stands for a batch.
+    weigh(lasted_, price_of_slow_poll * (sampled ? batch : 1));
     samples_[static_cast<std::size_t>(run - cell_.runs.data())] = {run->calls, std::min(lasted_, brisk)};
     in_batch_ = streak_ >= warm_up && credit_ >= least_credit;
     allowed_ = in_batch_ ? mix(++batches_) % (2 * batch - 1) : 0;
@@ -85,7 +87,7 @@ void Polls::end_batch(std::uint64_t time, bool spins_on) {
     const auto taken = spins_on && !paused ? elapsed : expected;
     earn(taken);
     if (paused) {
-        const auto price = spins_on || under_way() ? price_of_pause : price_of_last_pause;
+        const auto price = spins_on || under_way() ? price_of_pause : price_of_work;
         credit_ -= static_cast<std::int64_t>(price * (elapsed - taken));
         streak_ = 0;
     } else if (spins_on) {

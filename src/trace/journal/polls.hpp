@@ -55,14 +55,15 @@ public:
 private:
     /// There must be a run.
     [[gnu::always_inline]] Run* find(SiteId site) {
-        auto* run = cell_.runs.data();
-        while (run->site != site) [[unlikely]] {
-                if (++run == cell_.runs.data() + cell_.run_count) return nullptr;
+        for (auto* run = cell_.runs.data();;) {
+            if (run->site == site) [[likely]] {
+                return run;
             }
-        return run;
+            if (++run == cell_.runs.data() + cell_.run_count) return nullptr;
+        }
     }
     void earn(std::uint64_t ticks);
-    void weigh(std::uint64_t timed, std::uint64_t stands_for);
+    void weigh(std::uint64_t timed, std::uint64_t price);
     void begin_timed(SiteId site, std::uint64_t time);
     void end_batch(std::uint64_t time, bool spins_on);
 
