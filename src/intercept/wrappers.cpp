@@ -55,8 +55,10 @@ struct Wrapper {
     [[gnu::flatten]] static Result flat(Arguments... arguments) {
         auto* thread = Thread::usually(called);
         if (thread == nullptr) [[unlikely]] {
-            const trace::Anchor anchor{__builtin_frame_address(0), __builtin_return_address(0)};
-            return flat_any_call(anchor, arguments...);
+            const auto result =
+                flat_any_call({__builtin_frame_address(0), __builtin_return_address(0)}, arguments...);
+            asm volatile("");  // No tail call: the anchor is in this frame.
+            return result;
         }
         return record(*thread, {__builtin_frame_address(0), __builtin_return_address(0)}, true, arguments...);
     }
@@ -70,7 +72,7 @@ private:
         return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
     }
 
-    static Result any_call(trace::Anchor anchor, Arguments... arguments) {
+    [[gnu::always_inline]] static Result any_call(trace::Anchor anchor, Arguments... arguments) {
         if (auto* thread = Thread::about_to_call(called)) return record(*thread, anchor, false, arguments...);
         const auto result = real()(arguments...);
         if constexpr (requires { &Behaviour::after_unrecorded; }) {
@@ -79,9 +81,8 @@ private:
         return result;
     }
 
-    /// The anchor is a reference so that its frame outlives this call.
-    [[gnu::flatten, gnu::noipa]] static Result flat_any_call(const trace::Anchor& anchor,
-                                                             Arguments... arguments) {
+    [[gnu::flatten, gnu::noinline]] static Result flat_any_call(trace::Anchor anchor,
+                                                                Arguments... arguments) {
         return any_call(anchor, arguments...);
     }
 };

@@ -92,7 +92,8 @@ Share::Share(Crew& crew, Rank ranks)
     : crew_(crew), left_((ranks + crew.size() - 1 - crew.own_number()) / crew.size()) {}
 
 void Share::send(std::string piece, bool last) {
-    crew_.send(leader, piece += last ? rank_ends : more_follows);
+    piece.push_back(last ? rank_ends : more_follows);
+    crew_.send(leader, piece);
     if (last) --left_;
 }
 
