@@ -2,37 +2,10 @@
 
 namespace mpitrace::intercept {
 
-Site& Call::begin_unusually(Thread& thread, const Function& called, trace::Anchor anchor) {
-    auto& state = thread.state;
-    const auto* named = &called;
-    if (state.fortran != nullptr) {
-        state.fortran->recorded = true;
-        anchor = state.fortran->anchor;
-        named = &function(state.fortran->function);
-    }
-    auto& site = site_at(thread, anchor, *named, index_of(named->id), state.callback);
-    state.call.hidden = state.hidden || !Recorder::timeline_has(called.family);
-    if (Recorder::finalized() && !called.outlives_finalize)
-        report_misuse({Misuse::call_after_finalize, {}, &site});
-    return site;
-}
-
-void Call::finish_unusually(Call call) {
-    auto& state = call.thread.state;
-    auto& events = call.thread.events;
-    // An error handler has thrown an exception.
-    if (!call.returned_) {
-        call.unfold();
-        events.fail(Recorder::now());
-    }
-    if (call.is_folding()) {
-        state.call.hidden ? events.polls.end() : events.fold_poll(Recorder::now);
-    } else if (state.call.hidden) {
-        events.rewind(state.call.before);
-    }
-    state.call.site = nullptr;
-    state.call.hidden = false;
-    state.inside = state.fortran != nullptr;
+void Call::write_exception(Thread& thread) {
+    const auto time = Recorder::now();
+    write_unfolded(thread, time);
+    thread.events.fail(time);
 }
 
 void Call::write_unfolded(Thread& thread, std::uint64_t time) {

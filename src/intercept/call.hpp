@@ -71,12 +71,12 @@ private:
     [[nodiscard]] std::uint64_t now() const { return usual_ ? trace::Clock::counter() : Recorder::now(); }
     void finish();
 
-    static Site& begin(Thread& thread, const Function& function, trace::Anchor anchor, bool usual);
-    static Site& begin_unusually(Thread& thread, const Function& function, trace::Anchor anchor);
-    static void finish_unusually(Call call);
+    static Site& begin(Thread& thread, const Function& called, trace::Anchor anchor, bool usual);
     static void write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden);
     static void write_unfolded(Thread& thread, std::uint64_t time);
     static void write_failure(Thread& thread, int code, std::uint64_t time);
+    /// An error handler has thrown one through the call.
+    static void write_exception(Thread& thread);
     static void retract(Thread& thread, int code);
 
     bool usual_;  ///< See Thread::usually.
@@ -116,12 +116,22 @@ public:
     return site;
 }
 
-inline Site& Call::begin(Thread& thread, const Function& function, trace::Anchor anchor, bool usual) {
-    thread.state.inside = true;
-    if (!usual) [[unlikely]] {
-        return begin_unusually(thread, function, anchor);
+inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor anchor, bool usual) {
+    auto& state = thread.state;
+    state.inside = true;
+    if (usual) return site_at(thread, anchor, called, index_of(called.id), nullptr);
+    const auto* named = &called;
+    if (state.fortran != nullptr) {
+        state.fortran->recorded = true;
+        anchor = state.fortran->anchor;
+        named = &function(state.fortran->function);
     }
-    return site_at(thread, anchor, function, index_of(function.id), nullptr);
+    auto& site = site_at(thread, anchor, *named, index_of(named->id), state.callback);
+    state.call.hidden = state.hidden || !Recorder::timeline_has(called.family);
+    if (Recorder::finalized() && !called.outlives_finalize) [[unlikely]] {
+        report_misuse({Misuse::call_after_finalize, {}, &site});
+    }
+    return site;
 }
 
 inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor, bool usual)
@@ -140,11 +150,20 @@ inline void Call::write_entry(Thread& thread, trace::SiteId site, std::uint64_t 
 }
 
 inline void Call::finish() {
-    if (!usual_ || !returned_) [[unlikely]] {
-        return finish_unusually(*this);
+    auto& state = thread.state;
+    if (!returned_) [[unlikely]] {
+        write_exception(thread);
     }
-    if (folds_) thread.events.fold_poll([this] { return now(); });
-    thread.state.inside = false;
+    if (on_timeline()) {
+        if (folds_) thread.events.fold_poll([this] { return now(); });
+    } else {
+        is_folding() ? thread.events.polls.end() : thread.events.rewind(state.call.before);
+    }
+    if (!usual_) {
+        state.call.site = nullptr;
+        state.call.hidden = false;
+    }
+    state.inside = fortran() != nullptr;
 }
 
 }  // namespace mpitrace::intercept

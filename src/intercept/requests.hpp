@@ -108,15 +108,17 @@ inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int co
 inline bool RequestClaims::end_plain(Call& call, Holder& request, const MPI_Status* status) {
     const auto& transfer = request.transfer;
     if (trace::peek(request.flags) != flag::active || trace::peek(request.steps) != 0 ||
-        !request.creation_shown || transfer.context == trace::ContextId::none) [[unlikely]] {
+        transfer.context == trace::ContextId::none) [[unlikely]] {
         return false;
     }
-    if (transfer.operation == Operation::send && sends(transfer)) {
+    const bool sent = transfer.operation == Operation::send && sends(transfer);
+    if (!sent && (transfer.operation != Operation::receive || !receives(transfer))) return false;
+    if (!request.creation_shown) [[unlikely]] {
+        call.unfold();
+    } else if (sent) {
         call.put(event::SendEnded{{request.id}});
-    } else if (transfer.operation == Operation::receive && receives(transfer)) {
-        call.put(event::ReceiveEnded{receipt(transfer, status, request.id)});
     } else {
-        return false;
+        call.put(event::ReceiveEnded{receipt(transfer, status, request.id)});
     }
     call.thread.events.count_progress();
     retire(call, HandleKind::request, request);

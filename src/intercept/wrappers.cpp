@@ -43,22 +43,27 @@ constexpr bool is_frequent(std::string_view name) {
     return std::find(frequent.begin(), frequent.end(), name) != frequent.end();
 }
 
+/// A wrapper's frame has to outlive the call that it gives its anchor to.
+[[gnu::always_inline]] inline auto no_tail_call(auto result) {
+    asm volatile("");
+    return result;
+}
+
 template <FunctionId Id, class Behaviour, Literal Signature, class Real, class Result, class... Arguments>
 struct Wrapper {
     static constexpr const Function& called = functions[index_of(Id)];
 
     static Result plain(Arguments... arguments) {
-        return any_call({__builtin_frame_address(0), __builtin_return_address(0)}, arguments...);
+        return no_tail_call(
+            any_call({__builtin_frame_address(0), __builtin_return_address(0)}, arguments...));
     }
 
     /// It has the whole path twice: once for the usual call, with all that this rules out compiled away.
     [[gnu::flatten]] static Result flat(Arguments... arguments) {
         auto* thread = Thread::usually(called);
         if (thread == nullptr) [[unlikely]] {
-            const auto result =
-                flat_any_call({__builtin_frame_address(0), __builtin_return_address(0)}, arguments...);
-            asm volatile("");  // No tail call: the anchor is in this frame.
-            return result;
+            return no_tail_call(
+                flat_any_call({__builtin_frame_address(0), __builtin_return_address(0)}, arguments...));
         }
         return record(*thread, {__builtin_frame_address(0), __builtin_return_address(0)}, true, arguments...);
     }
@@ -72,7 +77,7 @@ private:
         return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
     }
 
-    [[gnu::always_inline]] static Result any_call(trace::Anchor anchor, Arguments... arguments) {
+    static Result any_call(trace::Anchor anchor, Arguments... arguments) {
         if (auto* thread = Thread::about_to_call(called)) return record(*thread, anchor, false, arguments...);
         const auto result = real()(arguments...);
         if constexpr (requires { &Behaviour::after_unrecorded; }) {

@@ -35,13 +35,6 @@ void EventWriter::drain() {
     }
 }
 
-void EventWriter::rewind(Mark mark) {
-    publish(cell_->written, mark.written);
-    if (mark.written < position_of(buffer_)) set_drained(mark.written);
-    next_ = buffer_ + (mark.written - position_of(buffer_));
-    time_ = mark.time;
-}
-
 void EventWriter::fold_timed(std::uint64_t time) {
     while (!polls.fold_timed(time)) write_runs(time);
 }

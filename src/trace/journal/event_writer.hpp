@@ -89,4 +89,11 @@ public:
     Polls polls;
 };
 
+inline void EventWriter::rewind(Mark mark) {
+    publish(cell_->written, mark.written);
+    if (mark.written < position_of(buffer_)) set_drained(mark.written);
+    next_ = buffer_ + (mark.written - position_of(buffer_));
+    time_ = mark.time;
+}
+
 }  // namespace mpitrace::trace
