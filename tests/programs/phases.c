@@ -49,6 +49,6 @@ int main(int argc, char** argv) {
     for (step = argc > 1; step < 3; step++) MPI_Group_free(&kept[step]);
     MPI_Request_free(&persistent);
     MPI_Op_free(&op);
-    puts("done");
+    fputs("done\n", stdout);
     return MPI_Finalize();
 }

@@ -8,9 +8,9 @@ int main(void) {
 #if defined(OPEN_MPI)
     printf("openmpi %d\n", OMPI_MAJOR_VERSION);
 #elif defined(MPICH)
-    puts("mpich");
+    fputs("mpich\n", stdout);
 #else
-    puts("other");
+    fputs("other\n", stdout);
 #endif
     return started;
 }

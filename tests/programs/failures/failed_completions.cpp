@@ -36,7 +36,7 @@ static void truncate_a_message(int rank, int form, bool persistent) {
     try {
         MPI_Error_class(complete(form, &request), &error);
     } catch (int) {
-        std::puts("caught");
+        std::fputs("caught\n", stdout);
     }
     std::printf("form %d, persistent %d: error %d, null %d\n", form, persistent, error,
                 request == MPI_REQUEST_NULL);

@@ -16,6 +16,6 @@ void run(void) {
 #else
 int main(int argc, char** argv) {
     for (int i = 1; i < argc; i++) ((void (*)(void))dlsym(dlopen(argv[i], RTLD_NOW), "run"))();
-    return puts("done") < 0;
+    return fputs("done\n", stdout) < 0;
 }
 #endif

@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
     MPI_Barrier(MPI_COMM_WORLD);
     if (strcmp(argv[1], "abort") == 0) MPI_Abort(MPI_COMM_WORLD, 9);
     if (strcmp(argv[1], "hang") == 0) {
-        puts("hanging");
+        fputs("hanging\n", stdout);
         fflush(stdout);
         MPI_Recv(&value, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     }
