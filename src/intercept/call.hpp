@@ -75,7 +75,7 @@ private:
     static void write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden);
     static void write_unfolded(Thread& thread, std::uint64_t time);
     static void write_failure(Thread& thread, int code, std::uint64_t time);
-    /// An error handler has thrown one through the call.
+    /// An error handler has thrown an exception through the call.
     static void write_exception(Thread& thread);
     static void retract(Thread& thread, int code);
 

@@ -1,36 +1,12 @@
 // Calls that start, complete or free requests.
 #pragma once
 
+#include "intercept/scratch.hpp"
 #include "intercept/transfers.hpp"
 
 namespace mpitrace::intercept {
 
 using Requests = Variable<MPI_Request>;
-
-/// An array that is on the stack unless it is long. Its items start out undefined.
-template <class Item>
-class Scratch {
-public:
-    Item* take(std::size_t count) {
-        if (count <= few_.size()) return few_.data();
-        many_.reset(new Item[count]);
-        return many_.get();
-    }
-
-private:
-    std::array<Item, 32> few_;
-    std::unique_ptr<Item[]> many_;  // NOLINT(modernize-avoid-c-arrays)
-};
-
-/// A Scratch of one item.
-template <class Item>
-class Single {
-public:
-    Item* take(std::size_t /*one*/) { return &item_; }
-
-private:
-    Item item_;
-};
 
 /// Claims on the requests that a call is given. Those that it has not settled are restored at the end, or
 /// released if MPI has set them to null.
@@ -136,55 +112,6 @@ inline void RequestClaims::completed_all(int code, const MPI_Status* statuses) {
         note_at(call_, HandleKind::request, requests_[static_cast<std::ptrdiff_t>(count)].address,
                 Step::missed);
 }
-
-/// The requests of a test. Most tests find nothing, and where no other thread can be given a released value
-/// they need no claims: those are made afterwards, if at all.
-class TestedRequests {
-public:
-    /// `before` and `holders` are room for `count` each.
-    TestedRequests(Call& call, const Requests& requests, int count, MPI_Request* before, Holder** holders)
-        : call_(call), requests_(requests), count_(count), before_(before), holders_(holders) {
-        for (int index = 0; index < count; ++index) {
-            const auto request = before[index] = requests.pointer[index];
-            holders[index] = request != MPI_REQUEST_NULL ? use_request(call, value_of(request)) : nullptr;
-        }
-    }
-    TestedRequests(const TestedRequests&) = delete;
-    TestedRequests& operator=(const TestedRequests&) = delete;
-    /// Only an exception leaves them unsettled.
-    ~TestedRequests() {
-        if (count_ > 0) settle([](RequestClaims& /*claims*/) {});
-    }
-
-    /// To be called only if no callback has run, since one can release a request.
-    void found_nothing() {
-        for (auto* holder : std::span(holders_, std::exchange(count_, 0))) {
-            if (holder != nullptr && holder->has(flag::active)) holder->note(Step::tested, call_.site);
-        }
-    }
-    /// Claims them, and gives the claims to `with`.
-    template <class With>
-    void settle(With with) {
-        settle_late(call_, requests_.pointer, requests_.address, requests_.stride, std::exchange(count_, 0),
-                    before_, with);
-    }
-
-private:
-    template <class With>
-    [[gnu::noinline, gnu::flatten]] static void settle_late(Call call, MPI_Request* pointer, Word address,
-                                                            std::size_t stride, int count,
-                                                            const MPI_Request* before, With with) {
-        Scratch<Holder*> holders;
-        RequestClaims claims(call, {HandleKind::request, pointer, address, stride}, count, holders, before);
-        with(claims);
-    }
-
-    Call& call_;
-    Requests requests_;
-    int count_;
-    const MPI_Request* before_;
-    Holder** holders_;
-};
 
 void cancel_request(Call& call, const Requests& request);
 void peeked_at_request(Call& call, MPI_Request request, bool done);

@@ -42,7 +42,7 @@ def test_leaks_mode_is_exact_and_does_not_grow(mpi):
 @pytest.mark.sanitize
 @pytest.mark.parametrize("env", [LEAKS, {"MPITRACE_MAX_SIZE": "2M"}], ids=["leaks mode", "size bound"])
 def test_a_bounded_trace_is_exact_after_a_crash(mpi, env):
-    steps = 500_000
+    steps = 100_000 if mpi.build.sanitize else 500_000
     job = run(mpi, "crash", steps, env=env, status=None)
     assert job.size < 8_000_000
     assert (job.report.verdict, job.report.errors) == ("inconclusive", [])

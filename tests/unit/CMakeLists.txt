@@ -5,6 +5,7 @@ add_executable(unit_tests ${sources} ${PROJECT_SOURCE_DIR}/src/intercept/launche
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 # Optimising Catch2's macros takes longer than running the tests.
 target_compile_options(unit_tests PRIVATE -O0)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_compile_definitions(unit_tests PRIVATE MPITRACE_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(unit_tests PRIVATE mpitrace_trace OTF2::OTF2 fmt::fmt Catch2::Catch2)
 if(TARGET mpitrace_analyzer)

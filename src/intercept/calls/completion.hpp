@@ -2,7 +2,7 @@
 #pragma once
 
 #include "intercept/calls/behaviour.hpp"
-#include "intercept/requests.hpp"
+#include "intercept/tested_requests.hpp"
 
 namespace mpitrace::intercept::calls {
 
