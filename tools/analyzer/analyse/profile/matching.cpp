@@ -14,7 +14,7 @@ namespace {
 using Kind = Endpoint::Kind;
 using Channels = trace::FlatMap<bool>;
 
-/// Endpoints that wait for their match, beyond two for each rank.
+/// Endpoints that wait for their match, beyond eight for each rank.
 constexpr std::size_t most_in_flight = 500'000;
 constexpr std::uint32_t no_node = UINT32_MAX;
 
@@ -122,7 +122,7 @@ private:
 
     void run() {
         // A batch from each rank may be ahead of its time, and a buffer for each is in memory.
-        const auto batch = std::clamp<std::size_t>(4096 / ranks_.size(), 1, 128);
+        const auto batch = std::clamp<std::size_t>(4096 / ranks_.size(), 4, 128);
         const auto buffer = std::bit_floor(std::clamp<std::size_t>((1U << 19U) / ranks_.size(), 4, 1024));
         std::vector<Cursor> cursors(ranks_.size());
         const auto peek = [&](Rank rank) -> const Endpoint* {
@@ -144,7 +144,7 @@ private:
         while (!turns.empty()) {
             const auto [time, rank] = turns.top();
             turns.pop();
-            if (pool_.used() + ledger_.open_calls() > most_in_flight + 2 * ranks_.size()) {
+            if (pool_.used() + ledger_.open_calls() > most_in_flight + 8 * ranks_.size()) {
                 stopped_at_ = time;
                 return;
             }
