@@ -8,6 +8,8 @@
 #include <charconv>
 #include <cstdio>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "mpitrace/vocabulary.hpp"
 #include "trace/clock.hpp"
@@ -50,6 +52,22 @@ std::string new_name(std::string_view program) {
                   static_cast<unsigned>(now / 1'000'000U % 1000U), plain.c_str(),
                   static_cast<unsigned>(mix(now, getpid())));
     return name.data();
+}
+
+void unlink_side_by_side(const fs::path& folder, std::size_t threads) {
+    std::error_code ignored;
+    std::vector<std::string> files;
+    for (const auto& entry : fs::directory_iterator(folder, ignored)) files.push_back(entry.path());
+    std::vector<std::jthread> running;
+    try {
+        for (std::size_t first = 0; first < threads; ++first) {
+            running.emplace_back([&files, first, threads] {
+                for (auto index = first; index < files.size(); index += threads) unlink(files[index].c_str());
+            });
+        }
+    } catch (const std::system_error&) {
+        // A limit on threads: the caller deletes what is left.
+    }
 }
 
 bool claim_ledger(const JobFolder& job, const JobFolder::Claim& claim) {
@@ -148,7 +166,7 @@ void remove_if_local(const fs::path& ledger) {
     fs::remove(folder, ignored);
 }
 
-void JobFolder::remove_journal() const {
+void JobFolder::remove_journal(std::size_t helpers) const {
     std::error_code ignored;
     if (const auto key = fs::read_symlink(journal() / "key", ignored).filename();
         key.string().starts_with(".job-")) {
@@ -159,6 +177,7 @@ void JobFolder::remove_journal() const {
     // In one step, since half a journal would be recovered over the whole archive.
     const auto discarded = root_ / ".discarded";
     fs::rename(journal(), discarded, ignored);
+    if (helpers > 0) unlink_side_by_side(discarded, helpers);
     fs::remove_all(discarded, ignored);
 }
 

@@ -41,7 +41,8 @@ public:
     /// True for the first rank that asks, so that a failure of the whole job is told once.
     [[nodiscard]] bool first_to_complain() const;
 
-    void remove_journal() const;
+    /// Deleting a file waits for the disk, so `helpers` threads shorten it. A rank must start none.
+    void remove_journal(std::size_t helpers = 0) const;
 
 private:
     std::filesystem::path root_;

@@ -221,7 +221,7 @@ void recover(const fs::path& job, const ForEachRank& for_each_rank) {
         }
         if (!Recovery(folder, folder).run(for_each_rank)) return;
         for (const auto rank : present) remove_if_local(folder.ledger(rank));
-        folder.remove_journal();
+        folder.remove_journal(std::min<std::size_t>(present.size() / 64, 16));
     });
 }
 
