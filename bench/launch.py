@@ -25,6 +25,7 @@ class Launcher:
     def __init__(self, build: Path, scratch: Path) -> None:
         self.library = build.resolve() / "lib/libmpitrace.so"
         self.command = str(build.resolve() / "bin/mpitrace")
+        self.synthetic_job = str(build.resolve() / "bench/synthetic_job")
         self.scratch = scratch
         self.folder = scratch / "run"
         self.environment = dict(
@@ -51,10 +52,13 @@ class Launcher:
             raise SystemExit(f"{' '.join(measured)} gave {result.returncode}:\n{result.stdout[-2000:]}")
         return Run(seconds, result.stdout, sorted(int(kib) / 1024 for kib in peaks.read_text().split()))
 
-    def job(self, tool: str, *command: str, files: Sequence[Tuple[str, str]] = ()) -> Run:
-        """Runs on 2 ranks in an empty folder, which stays until the next job."""
+    def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir()
+
+    def job(self, tool: str, *command: str, files: Sequence[Tuple[str, str]] = ()) -> Run:
+        """Runs on 2 ranks in an empty folder, which stays until the next job."""
+        self.clear()
         for name, text in files:
             (self.folder / name).write_text(text)
         launcher = ["mpirun.openmpi", "--oversubscribe", "-n", "2"]

@@ -140,9 +140,31 @@ class Benchmark:
             rows.append(row)
         print_table("Scaling", rows)
 
+    def ranks(self) -> None:
+        steps = {"recover": 0, "check": 1, "profile": 0}  # Each with the status that it must give.
+
+        def measure(ranks: int) -> Dict[str, Run]:
+            self.launcher.clear()
+            self.launcher.run([self.launcher.synthetic_job, "mpitrace-out", f"ranks={ranks}", "skew_us=1000",
+                               "drift_ppm=50", "convert=0"])
+            return {step: self.launcher.run([self.launcher.command, step], ["prlimit", "--nofile=1024"], [status])
+                    for step, status in steps.items()}
+
+        few, many = self.size(1000), self.size(10_000)
+        runs = interleave(self.rounds, [few, many], measure)
+        rows = [["command", f"{few:,} ranks, seconds", "MiB", f"{many:,} ranks, seconds", "MiB", "ratio",
+                 "of the fastest runs"]]
+        for step in steps:
+            seconds = {ranks: [run[step].seconds for run in runs[ranks]] for ranks in runs}
+            row = [f"`{step}`"]
+            for ranks in runs:
+                row += [spread(seconds[ranks], 2), f"{max(run[step].peak_mib[0] for run in runs[ranks]):.0f}"]
+            rows.append([*row, *ratio(seconds, lambda each: each[many] / each[few], 1)])
+        print_table("Many ranks", rows)
+
 
 def main() -> None:
-    parts = ["calls", "programs", "memory", "analysis", "scaling"]
+    parts = ["calls", "programs", "memory", "analysis", "scaling", "ranks"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
     parser.add_argument("--rounds", type=int, default=15)

@@ -199,10 +199,6 @@ void conclude_rank(const fs::path& job, std::uint32_t rank, std::uint32_t ranks)
     if (last) folder.remove_journal();
 }
 
-void one_after_another(std::uint32_t ranks, const std::function<void(std::uint32_t)>& work) {
-    for (std::uint32_t rank = 0; rank < ranks; ++rank) work(rank);
-}
-
 void recover(const fs::path& job, const ForEachRank& for_each_rank) {
     const JobFolder folder(job);
     const std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(job.c_str()), closedir);

@@ -22,16 +22,15 @@ void conclude_rank(const std::filesystem::path& job, std::uint32_t rank, std::ui
 
 /// Calls `work` once for each rank, on any threads, and passes on what it throws.
 using ForEachRank = std::function<void(std::uint32_t ranks, const std::function<void(std::uint32_t)>& work)>;
-void one_after_another(std::uint32_t ranks, const std::function<void(std::uint32_t)>& work);
 
 /// Finishes a dead job in place, and then deletes its journals. It can be interrupted and repeated, and it
 /// waits for another process that does the same. A damaged journal costs its rank alone, and is kept.
 /// Throws Error if the job is running, or if no rank can be read.
-void recover(const std::filesystem::path& job, const ForEachRank& for_each_rank = one_after_another);
+void recover(const std::filesystem::path& job, const ForEachRank& for_each_rank);
 
 /// Writes the archive of an unfinished job, running or dead, into the empty folder `scratch`.
 /// It changes nothing in `job`. Throws Error.
 void snapshot(const std::filesystem::path& job, const std::filesystem::path& scratch,
-              const ForEachRank& for_each_rank = one_after_another);
+              const ForEachRank& for_each_rank);
 
 }  // namespace mpitrace::trace

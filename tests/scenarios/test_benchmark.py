@@ -16,12 +16,4 @@ def test_the_benchmark_runs(build):
                                      text=True, timeout=600)
     rows = [line.split(" | ")[0][2:] for line in output.splitlines() if line.startswith("| ")]
     assert {"self", "probing", "groups", "LAMMPS melt, inside the program", "`mpitrace check`",
-            "events"} <= set(rows)
-
-
-@pytest.mark.needs("openmpi4")
-def test_the_benchmark_of_many_ranks_runs(build):
-    require("/usr/bin/time")
-    script = Path(__file__).parents[2] / "bench/many_ranks.sh"
-    output = subprocess.check_output([script, build.folder, "20"], text=True, timeout=600)
-    assert [line.split()[1] for line in output.splitlines()[1:]] == ["recover", "check", "profile"]
+            "events", "`recover`"} <= set(rows)

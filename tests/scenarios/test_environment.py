@@ -64,9 +64,9 @@ def test_a_file_size_limit(mpi):
 
 
 def test_a_file_size_limit_that_only_the_archive_meets(mpi):
-    job = work(mpi, 2000, "file-size", ranks=1)
+    job = work(mpi, 4000, "file-size", ranks=1)
     assert_one_message(job, "too large", "mpitrace recover")
-    assert job.report.status == 0 and job.validate() == 2000
+    assert job.report.status == 0 and job.validate() == 4000
 
 
 def test_no_descriptor_is_left(mpi):

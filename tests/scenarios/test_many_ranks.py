@@ -31,5 +31,6 @@ def test_definitions_name_each_rank_once_for_each_communicator(folder):
         assert len(reader.definitions.system_tree_nodes) == 1 + 10
 
 
-def test_a_rank_has_two_files(folder):
+def test_a_rank_has_two_files_and_no_journal_is_left(folder):
+    assert sorted(path.name for path in folder.iterdir() if path.is_dir()) == ["traces"]
     assert len(list((folder / "traces").glob("[0-9]*"))) == 2 * 200

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <random>
 
 #include "catch.hpp"
@@ -32,7 +34,9 @@ event::Event random_event(std::mt19937_64& random, std::index_sequence<Type...>)
 }  // namespace
 
 TEST_CASE("events of every type and width read back as written, across drains and rewinds") {
-    RecordedJob job(1U << 16U);  // The smallest buffer.
+    // The smallest buffer, one that grows by less than a record, and one that doubles.
+    const auto bound = GENERATE(1U << 16U, 96U * (16384 + 8), 96U * 32768);
+    RecordedJob job(bound);
     std::mt19937_64 random(7);
     std::vector<event::Event> expected;
     const auto write = [&](std::size_t count) {
@@ -54,7 +58,23 @@ TEST_CASE("events of every type and width read back as written, across drains an
     REQUIRE(found.size() == expected.size());
     CHECK(std::equal(found.begin(), found.end(), expected.begin(),
                      [](auto a, auto b) { return numbers_of(a) == numbers_of(b); }));
-    CHECK(job.times_full == 1);
+    CHECK(job.times_full == (job.events.written() > bound / 6 ? 1 : 0));
+}
+
+TEST_CASE("a ledger stays small until its thread is busy, and loses no event as it grows") {
+    RecordedJob job;
+    std::size_t written = 0;
+    for (; std::filesystem::file_size(job.folder / "0.ledger") <= 64 * 1024UL; ++written) {
+        job.events.put(event::SendDone{HandleId{written}});
+    }
+    CHECK(job.events.written() > 15 * 1024UL);
+    CHECK(job.ledger().buffers.at(0).size() == 256 * 1024UL);
+    CHECK_FALSE(std::filesystem::exists(job.folder / "0.0.log"));
+    const auto found = job.read_events();
+    REQUIRE(found.size() == written);
+    for (const auto index : {std::size_t{0}, written - 2, written - 1}) {
+        CHECK(numbers_of(found[index]) == numbers_of(event::SendDone{HandleId{index}}));
+    }
 }
 
 TEST_CASE("alternating polls fold into one record for each site") {
@@ -114,6 +134,24 @@ TEST_CASE("a stopped journal says why once, and keeps later writes out of its fi
     CHECK(job.stops == std::vector<std::string>{"the disk is full"});
     CHECK(job.ledger().header.ending == Ending::cut_short);
     CHECK(job.read_events().size() == 1);
+}
+
+TEST_CASE("a journal that cannot grow for want of a descriptor keeps what it has") {
+    RecordedJob job;
+    const auto site = job.journal.add_site("MPI_Isend", Family::p2p, Role::point_to_point, {});
+    rlimit before{};
+    REQUIRE(getrlimit(RLIMIT_NOFILE, &before) == 0);
+    const rlimit none{0, before.rlim_max};
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &none) == 0);
+    std::size_t shown = 0;
+    for (; job.stops.empty(); shown += job.stops.empty() ? 1 : 0) {
+        auto& cell = job.journal.add<HandleCell>();
+        cell.site = site;
+        Journal::show(cell);
+    }
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &before) == 0);
+    CHECK(job.ledger().header.ending == Ending::cut_short);
+    CHECK(job.ledger().handles.size() == shown);
 }
 
 TEST_CASE("a sealed ledger is refused if any byte of it changes") {

@@ -12,7 +12,6 @@ namespace mpitrace::trace {
 namespace {
 
 constexpr std::size_t granule = 1U << 16U;  // A multiple of every page size.
-constexpr std::size_t smallest_chunk = 6 * granule;
 constexpr std::size_t largest_step = 1U << 24U;
 
 }  // namespace
@@ -43,7 +42,7 @@ void Arena::reserve(const File& file, std::size_t offset, std::size_t bytes) con
 }
 
 std::span<char> Arena::grow(std::size_t bytes) {
-    bytes = std::max(bytes, std::clamp(size_ / 2, smallest_chunk, largest_step));
+    bytes = std::max(bytes, std::clamp(size_ / 2, granule, largest_step));
     bytes = (bytes + granule - 1) / granule * granule;
     if (attached_) {
         const File file(path_, O_RDWR);

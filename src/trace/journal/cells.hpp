@@ -14,7 +14,7 @@
 
 namespace mpitrace::trace {
 
-inline constexpr std::uint32_t journal_format_version = 2;
+inline constexpr std::uint32_t journal_format_version = 3;
 inline constexpr std::array<char, 8> journal_magic = {'m', 'p', 'i', 't', 'r', 'a', 'c', 'e'};
 
 /// Ids within one rank.
@@ -41,7 +41,7 @@ struct Header {
     std::array<char, 8> magic = journal_magic;
     std::uint32_t version = journal_format_version;
     std::uint32_t sealed = 0;    ///< 1 once nothing will change, and `checksum` is set.
-    std::uint64_t checksum = 0;  ///< Of the bytes from `used` on.
+    std::uint64_t checksum = 0;  ///< Of the version, and of the bytes from `used` on.
     std::uint64_t used = 0;      ///< Bytes of header and cells.
     std::uint32_t rank = 0;
     std::uint32_t ranks = 0;
@@ -78,6 +78,8 @@ enum class CellType : std::uint32_t {
     location,
     marker,
     meeting,
+    // Only in ledgers.
+    buffer,
 };
 
 struct Cell {
@@ -161,7 +163,7 @@ struct Run {
     std::uint64_t inside = 0;
 };
 
-/// Followed by the buffer. The thread's events are the first `drained` bytes of its log, then the first
+/// Followed by a small buffer. The thread's events are the first `drained` bytes of its log, then the first
 /// `written - drained` bytes of the buffer.
 struct ThreadCell : Cell {
     static constexpr CellType tag = CellType::thread;
@@ -173,6 +175,12 @@ struct ThreadCell : Cell {
     SiteId polling = SiteId::none;  ///< A call in progress that may yet be folded.
     std::uint32_t run_count = 0;
     std::array<Run, 8> runs{};
+};
+
+/// Followed by the buffer of a thread that has outgrown its own. It starts as a copy of that.
+struct BufferCell : Cell {
+    static constexpr CellType tag = CellType::buffer;
+    std::uint64_t thread = 0;
 };
 
 /// OTF2's numbers for collective operations.

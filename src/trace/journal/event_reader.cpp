@@ -19,10 +19,8 @@ EventReader::EventReader(const Ledger& ledger, std::uint32_t thread)
       log_(log_path(ledger.path, thread)),
       log_size_(std::min(ledger.threads[thread]->drained, ledger.threads[thread]->written)),
       log_hash_(ledger.threads[thread]->log_hash) {
-    const auto& cell = *ledger.threads[thread];
     // A buffer that could not be drained ends where it is full; reading it finds out if that is mid-record.
-    buffer_ = {tail_of(cell),
-               std::min<std::uint64_t>(cell.written - log_size_, cell.size - sizeof(ThreadCell))};
+    buffer_ = ledger.buffers[thread].substr(0, ledger.threads[thread]->written - log_size_);
     block_.resize(std::min(block_size, std::min(block_size, log_size_) + buffer_.size()) +
                   2 * event::longest);
     next_ = end_ = block_.data();

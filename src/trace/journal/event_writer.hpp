@@ -24,7 +24,7 @@ public:
     template <class Record>
     [[gnu::always_inline]] void put(Record record) {
         if (next_ > limit_) [[unlikely]] {
-            drain();
+            make_room();
         }
         char* const end = event::encode(next_, record);
         next_ = end;
@@ -69,8 +69,10 @@ private:
         time = std::max(time, time_);
         return event::Delay{time - std::exchange(time_, time)};
     }
+    void move_to(std::span<char> buffer);
     void set_drained(std::uint64_t bytes);
-    void drain();
+    void pay_for_buffer();
+    void make_room();
     static ThreadCell* add_cell(Journal& journal, std::uint32_t& thread);
     void fold_timed(std::uint64_t time);
     void write_runs(std::uint64_t time);
@@ -78,7 +80,7 @@ private:
     Journal& journal_;
     std::uint32_t thread_ = 0;
     ThreadCell* cell_;
-    char* buffer_ = nullptr;
+    std::span<char> buffer_;
     char* next_ = nullptr;
     char* limit_ = nullptr;
     std::uint64_t origin_ = 0;  ///< The position in the events of address 0.
@@ -91,8 +93,8 @@ public:
 
 inline void EventWriter::rewind(Mark mark) {
     publish(cell_->written, mark.written);
-    if (mark.written < position_of(buffer_)) set_drained(mark.written);
-    next_ = buffer_ + (mark.written - position_of(buffer_));
+    if (mark.written < cell_->drained) set_drained(mark.written);
+    next_ = buffer_.data() + (mark.written - cell_->drained);
     time_ = mark.time;
 }
 

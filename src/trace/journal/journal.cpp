@@ -27,7 +27,7 @@ Journal::Journal(Clock clock, std::uint64_t max_archive_bytes, Observer observer
       room_(arena_.grow(0)),
       header_(new (room_.data()) Header()),
       budget_(max_archive_bytes / archive_growth),
-      buffer_size_(std::clamp<std::uint64_t>(budget_ / 16, 4096, largest_buffer)) {
+      buffer_size_(cell_size(std::clamp<std::uint64_t>(budget_ / 16, 4096, largest_buffer))) {
     room_ = room_.subspan(sizeof(Header));
     header_->used = sizeof(Header);
     header_->clock = clock.identity();

@@ -12,13 +12,24 @@ constexpr std::uint64_t largest_ledger = std::uint64_t{1} << 34U;
 
 bool valid(HandleKind kind) { return index_of(kind) < handle_kind_count; }
 
+template <class C>
+std::string_view whole_tail(const C& cell) {
+    return {tail_of(cell), cell.size - sizeof(C)};
+}
+
+/// From version 3 on it covers the version too.
+std::uint64_t checksum_of(const Header& header, std::string_view image) {
+    return hash_bytes(image.substr(checksum_start, header.used - checksum_start)) +
+           (header.version >= 3 ? header.version : 0);
+}
+
 }  // namespace
 
 void seal_image(std::string& image) {
     auto& header = *reinterpret_cast<Header*>(image.data());
     header.used = image.size();
     header.sealed = 1;
-    header.checksum = hash_bytes(std::string_view(image).substr(checksum_start));
+    header.checksum = checksum_of(header, image);
 }
 
 bool open_handles_are_leaks(const Header& header) {
@@ -61,11 +72,13 @@ void Ledger::read_header() {
                               std::to_string(journal_format_version));
     }
     require(header.used >= sizeof(Header) && header.used % 8 == 0, "its size is wrong");
+    // A rank that has no descriptor left can neither extend its ledger nor let go of the header.
+    if (header.ending == Ending::cut_short && header.sealed == 0)
+        header.used = std::min<std::uint64_t>(header.used, image_.size() / 8 * 8);
     require(header.used <= image_.size(), "truncated");
-    const auto body = std::string_view(image_).substr(checksum_start, header.used - checksum_start);
-    require(
-        header.sealed == 0 ? header.checksum == 0 : header.sealed == 1 && header.checksum == hash_bytes(body),
-        "its checksum does not match");
+    require(header.sealed == 0 ? header.checksum == 0
+                               : header.sealed == 1 && header.checksum == checksum_of(header, image_),
+            "its checksum does not match");
     require(header.rank < header.ranks && header.ranks <= limit::ranks, "its rank is out of range");
     require(index_of(header.ending) < ending_names.size() &&
                 index_of(header.world) < world_state_names.size() &&
@@ -113,7 +126,15 @@ void Ledger::add(const Cell& cell) {
             return;
         }
         case CellType::context: return contexts.push_back(&as<ContextCell>(cell));
-        case CellType::thread: return threads.push_back(&as<ThreadCell>(cell));
+        case CellType::thread:
+            threads.push_back(&as<ThreadCell>(cell));
+            return buffers.push_back(whole_tail(*threads.back()));
+        case CellType::buffer: {
+            const auto& buffer = as<BufferCell>(cell);
+            require(buffer.thread < buffers.size(), "a buffer has no thread");
+            buffers[buffer.thread] = whole_tail(buffer);
+            return;
+        }
         case CellType::handle: return handles.push_back(&as<HandleCell>(cell));
         case CellType::guess: return guesses.push_back(&as<GuessCell>(cell));
         case CellType::tally: return tallies.push_back(&as<TallyCell>(cell));

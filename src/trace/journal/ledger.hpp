@@ -51,6 +51,7 @@ public:
     std::vector<const ContextCell*> contexts;  ///< Parents first.
     std::vector<const Cell*> definitions;      ///< The cells behind the above, and the texts.
     std::vector<const ThreadCell*> threads;
+    std::vector<std::string_view> buffers;  ///< One for each thread.
     std::vector<const HandleCell*> handles;
     std::vector<const GuessCell*> guesses;
     std::vector<const TallyCell*> tallies;

@@ -13,7 +13,7 @@ static void limit(int resource, rlim_t value) {
 }
 
 static void after_init(const char* quirk) {
-    if (is(quirk, "file-size")) limit(RLIMIT_FSIZE, 100000);
+    if (is(quirk, "file-size")) limit(RLIMIT_FSIZE, 400000);
     if (is(quirk, "descriptors")) {
         limit(RLIMIT_NOFILE, 128);
         while (open("/dev/null", O_RDONLY) >= 0) continue;
