@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import math
+import os
 import re
 import subprocess
 import tempfile
@@ -147,6 +148,7 @@ class Benchmark:
             self.launcher.clear()
             self.launcher.run([self.launcher.synthetic_job, "mpitrace-out", f"ranks={ranks}", "skew_us=1000",
                                "drift_ppm=50", "convert=0"])
+            os.sync()  # As after a job of some length. Else the kernel would write back during some runs only.
             return {step: self.launcher.run([self.launcher.command, step], ["prlimit", "--nofile=1024"], [status])
                     for step, status in steps.items()}
 

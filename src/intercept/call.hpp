@@ -68,6 +68,7 @@ private:
     friend class CallScope;
 
     Call(Thread& caller, const Function& function, trace::Anchor anchor, bool usual);
+    Call(Thread& caller, Site& spinning) : usual_(true), folds_(true), thread(caller), site(spinning) {}
     [[nodiscard]] std::uint64_t now() const { return usual_ ? trace::Clock::counter() : Recorder::now(); }
     void finish();
 
@@ -98,6 +99,8 @@ class CallScope : public Call {
 public:
     CallScope(Thread& caller, const Function& function, trace::Anchor anchor, bool usual = false)
         : Call(caller, function, anchor, usual) {}
+    /// Takes over a test of the thread's spin, which is under way already.
+    CallScope(Thread& caller, Site& spinning) : Call(caller, spinning) {}
     CallScope(const CallScope&) = delete;
     CallScope& operator=(const CallScope&) = delete;
     ~CallScope() { finish(); }
@@ -106,6 +109,7 @@ public:
 /// The site of the application's call at `anchor`. `purpose` tells apart the names that one stack can call.
 [[gnu::always_inline]] inline Site& site_at(Thread& thread, trace::Anchor anchor, const SiteName& name,
                                             std::uint64_t purpose, const Site* callback) {
+    thread.spin.stack = nullptr;
     if (callback != nullptr) purpose = trace::mix(purpose, callback->id);
     auto& site = *thread.stacks.find(anchor, purpose, [&name, callback](const auto& trace) {
         return &site_of_call(name, trace, callback);

@@ -25,6 +25,17 @@ public:
                            thread->state.callback == nullptr;
         return usual ? thread : nullptr;
     }
+    /// This thread, if it makes its `spin` again. The same stack means that it is as usual as it was.
+    [[gnu::always_inline]] static Thread* spinning(const Function& called, trace::Anchor anchor,
+                                                   std::uint64_t request) {
+        using trace::likely;
+        auto* thread = current_;
+        return likely(thread != nullptr) && likely(thread->spin.stack != nullptr) &&
+                       likely(thread->spin.request == request) && likely(Recorder::is_usual(called.family)) &&
+                       thread->spin.stack->is_at(anchor, index_of(called.id))
+                   ? thread
+                   : nullptr;
+    }
     /// This thread, if a call of the C function is the application's: made directly or through a Fortran
     /// binding.
     [[gnu::always_inline]] static Thread* about_to_call(const Function& called) {
@@ -51,7 +62,7 @@ public:
 
     /// The MPI call that the thread is inside.
     struct OpenCall {
-        const Site* site = nullptr;
+        Site* site = nullptr;
         bool hidden = false;  ///< The timeline leaves it out, and goes back to `before` at its end.
         trace::EventWriter::Mark before{};
         std::uint64_t entered = 0;  ///< Where its Enter ends in the events; 0 once a callback has run.
@@ -65,6 +76,15 @@ public:
         const Site* callback = nullptr;
     };
     State state;
+
+    /// A test of one request that the thread has been making in vain, with no other call in between.
+    struct Spin {
+        const trace::StackCache<Site*>::Known* stack = nullptr;  ///< Null if there is none.
+        std::uint64_t request = 0;
+        Holder* holder = nullptr;
+        trace::SiteId site{};
+    };
+    Spin spin;
 
     trace::EventWriter events;
     trace::StackCache<Site*> stacks;

@@ -68,8 +68,30 @@ struct Wrapper {
         return record(*thread, {__builtin_frame_address(0), __builtin_return_address(0)}, true, arguments...);
     }
 
+    /// For tests, which have a third path: see spin.hpp.
+    [[gnu::flatten]] static Result spinning(Arguments... arguments) {
+        const trace::Anchor anchor{__builtin_frame_address(0), __builtin_return_address(0)};
+        if (auto* request = Behaviour::only_request(arguments...); trace::likely(request != nullptr)) {
+            auto* thread = Thread::spinning(called, anchor, value_of(*request));
+            if (thread != nullptr && thread->events.polls.begin_untimed(thread->spin.site))
+                return Behaviour::template Spinning<Arguments...>::run(*thread, real(), request,
+                                                                       arguments...);
+        }
+        return no_tail_call(flat_test(anchor, arguments...));
+    }
+
 private:
     static Real real() { return reinterpret_cast<Real>(real_functions[index_of(Id)]); }
+
+    [[gnu::flatten, gnu::noinline]] static Result flat_test(trace::Anchor anchor, Arguments... arguments) {
+        auto* thread = Thread::usually(called);
+        if (thread == nullptr) [[unlikely]] {
+            return flat_any_call(anchor, arguments...);
+        }
+        const int code = record(*thread, anchor, true, arguments...);
+        if (auto* request = Behaviour::only_request(arguments...)) try_spin(*thread, anchor, request);
+        return code;
+    }
 
     static Result record(Thread& thread, trace::Anchor anchor, bool usual, Arguments... arguments) {
         Invocation<Signature, Real, Arguments...> call(thread, called, anchor, usual, arguments...);
@@ -95,7 +117,9 @@ private:
 template <FunctionId Id, class Behaviour, Literal Signature, class Result, class... Arguments>
 void* wrapper_like(Result (*real)(Arguments...)) {
     using Chosen = Wrapper<Id, Behaviour, Signature, decltype(real), Result, Arguments...>;
-    if constexpr (is_frequent(Chosen::called.name)) {
+    if constexpr (is_frequent(Chosen::called.name) && Chosen::called.name.starts_with("MPI_Test")) {
+        return reinterpret_cast<void*>(&Chosen::spinning);
+    } else if constexpr (is_frequent(Chosen::called.name)) {
         return reinterpret_cast<void*>(&Chosen::flat);
     } else {
         return reinterpret_cast<void*>(&Chosen::plain);

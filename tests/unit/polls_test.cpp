@@ -111,6 +111,21 @@ TEST_CASE("spins with a little other work between them seldom read the clock") {
     CHECK(thread.readings < 2'000'000 / 10);
 }
 
+TEST_CASE("spins whose last poll in vain is slow seldom read the clock, and keep that time in MPI") {
+    Poller thread;
+    std::uint64_t inside = 0;
+    for (int spin = 0; spin < 1000; ++spin) {
+        for (int poll = 1; poll <= 1000; ++poll) thread.poll(poll < 1000 ? 40 : 10'000, 60);
+        thread.begin();
+        thread.polls.catch_up(thread.time += 40);
+        inside += thread.time - thread.polls.start();
+        thread.polls.end();
+        thread.call_something_else();
+    }
+    CHECK(thread.readings < 2'000'000 / 5);
+    CHECK(static_cast<double>(inside + thread.flushed) == Approx(1000 * (40'000 + 10'000)).epsilon(0.05));
+}
+
 TEST_CASE(
     "pauses in and after spins, inside MPI or not, put under a twentieth of the time in the wrong place") {
     Poller thread;

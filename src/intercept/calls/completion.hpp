@@ -2,6 +2,7 @@
 #pragma once
 
 #include "intercept/calls/behaviour.hpp"
+#include "intercept/spin.hpp"
 #include "intercept/tested_requests.hpp"
 
 namespace mpitrace::intercept::calls {
@@ -29,6 +30,14 @@ inline int hidden_error(std::span<const MPI_Status> statuses, MPI_Request* reque
 /// anything, and which requests are complete.
 template <class Form, bool Polls>
 struct Completion : OnRequests<Polls> {
+    template <class... Arguments>
+    using Spinning = SpinningTest<Form, Arguments...>;
+    /// Null unless the call is given just one.
+    static MPI_Request* only_request(MPI_Request* request, auto...) { return request; }
+    static MPI_Request* only_request(int count, MPI_Request* requests, auto...) {
+        return trace::likely(count == 1) ? requests : nullptr;
+    }
+
     template <class AnyCall>
     static int run(AnyCall& call, auto... arguments) {
         const auto requests = call.output();

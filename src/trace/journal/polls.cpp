@@ -1,5 +1,7 @@
 #include "trace/journal/polls.hpp"
 
+#include <utility>
+
 #include "trace/hash.hpp"
 
 namespace mpitrace::trace {
@@ -28,10 +30,18 @@ void Polls::earn(std::uint64_t ticks) {
 }
 
 // A pause that was timed is in no doubt and leaves no debt, but more are likely to follow.
-void Polls::weigh(std::uint64_t timed, std::uint64_t price) {
-    if (timed <= brisk) return earn(timed);
-    credit_ -= std::clamp<std::int64_t>(credit_, 0, static_cast<std::int64_t>(price * timed));
+void Polls::charge(std::uint64_t ticks) {
+    credit_ -= std::clamp<std::int64_t>(credit_, 0, static_cast<std::int64_t>(ticks));
+}
+
+// Returns what is to be charged.
+std::uint64_t Polls::weigh(std::uint64_t timed, std::uint64_t price) {
+    if (timed <= brisk) {
+        earn(timed);
+        return 0;
+    }
     streak_ = 0;
+    return price * timed;
 }
 
 void Polls::begin_timed(SiteId site, std::uint64_t time) {
@@ -41,10 +51,12 @@ void Polls::begin_timed(SiteId site, std::uint64_t time) {
     } else if (spins_on) {
         const auto between = time - std::min(time, cell_.polling_since);
         pace_ = lasted_ + between;
-        weigh(between, price_of_work);
+        charge(weigh(between, price_of_work));
     }
     streak_ = spins_on ? streak_ + 1 : 0;
+    untimed_ = nullptr;
     cell_.polling_since = time;
+    publish(cell_.polling, site);
 }
 
 bool Polls::fold_timed(std::uint64_t time) {
@@ -62,7 +74,7 @@ bool Polls::fold_timed(std::uint64_t time) {
     const bool sampled = streak_ > warm_up && credit_ >= least_credit;
     lasted_ = to - from - std::min(to - from, clock_cost_);
     // One that is a sample stands for a batch.
-    weigh(lasted_, price_of_slow_poll * (sampled ? batch : 1));
+    charge(std::exchange(due_, weigh(lasted_, price_of_slow_poll * (sampled ? batch : 1))));
     samples_[static_cast<std::size_t>(run - cell_.runs.data())] = {run->calls, std::min(lasted_, brisk)};
     in_batch_ = streak_ >= warm_up && credit_ >= least_credit;
     allowed_ = in_batch_ ? mix(++batches_) % (2 * batch - 1) : 0;

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "trace/journal/cells.hpp"
+#include "trace/likely.hpp"
 #include "trace/relaxed.hpp"
 
 namespace mpitrace::trace {
@@ -20,17 +21,21 @@ public:
     /// Says which call is under way, without a record: it may yet be folded.
     template <class Now>
     [[gnu::always_inline]] void begin(SiteId site, Now now) {
-        untimed_ = allowed_ > 0 ? find(site) : nullptr;
-        if (untimed_ != nullptr) [[likely]] {
-            --allowed_;
-        } else {
-            begin_timed(site, now());
-        }
+        if (!begin_untimed(site)) begin_timed(site, now());
+    }
+    /// The same for a poll that need not be timed. For any other it does nothing and returns false.
+    [[gnu::always_inline]] bool begin_untimed(SiteId site) {
+        if (!likely(allowed_ > 0)) return false;
+        auto* const run = find(site);
+        if (!likely(run != nullptr)) return false;
+        untimed_ = run;
+        --allowed_;
         publish(cell_.polling, site);
+        return true;
     }
     /// Ends the poll under way and counts it, if it is one that is not timed.
     [[gnu::always_inline]] bool fold_untimed() {
-        if (untimed_ == nullptr) return false;
+        if (!likely(untimed_ != nullptr)) return false;
         ++untimed_->calls;
         end();
         return true;
@@ -41,8 +46,11 @@ public:
     void end() { publish(cell_.polling, SiteId::none); }
 
     [[nodiscard]] bool under_way() const { return cell_.polling != SiteId::none; }
+    /// The latest poll was timed, and the next need not be.
+    [[nodiscard]] bool batch_begins() const { return allowed_ > 0 && untimed_ == nullptr; }
     /// Settles the time of untimed polls, which have ended by `time`, but for any that is under way.
     void catch_up(std::uint64_t time) {
+        if (under_way()) due_ = 0;
         if (in_batch_) end_batch(time, false);
     }
     /// When the poll under way began. It needs `catch_up`, as do the runs.
@@ -63,7 +71,8 @@ private:
         }
     }
     void earn(std::uint64_t ticks);
-    void weigh(std::uint64_t timed, std::uint64_t price);
+    void charge(std::uint64_t ticks);
+    std::uint64_t weigh(std::uint64_t timed, std::uint64_t price);
     void begin_timed(SiteId site, std::uint64_t time);
     void end_batch(std::uint64_t time, bool spins_on);
 
@@ -81,6 +90,9 @@ private:
     std::uint64_t streak_ = 0;   ///< Of brisk polls.
     std::uint64_t batches_ = 0;
     std::int64_t credit_ = 0;
+    /// The price of the latest poll. A slow one is often that in which MPI does what the next one reports.
+    /// That is free: had it gone untimed, its time would have gone to that next poll.
+    std::uint64_t due_ = 0;
     bool in_batch_ = false;
     std::array<Sample, std::tuple_size_v<decltype(ThreadCell::runs)>> samples_{};
 };

@@ -5,6 +5,7 @@
 
 #include "trace/flat_map.hpp"
 #include "trace/hash.hpp"
+#include "trace/likely.hpp"
 #include "trace/stack/unwind.hpp"
 
 namespace mpitrace::trace {
@@ -15,16 +16,37 @@ namespace mpitrace::trace {
 template <class Value>
 class StackCache {
 public:
+    struct Known {
+        const void* frame;
+        std::uint64_t purpose;
+        Value value;
+        std::vector<Witness> witnesses;  ///< The last is `never`, which spares the loop a test for its end.
+
+        /// Whether this is the thread's stack now.
+        [[nodiscard, gnu::always_inline]] bool is_at(Anchor anchor, std::uint64_t wanted) const {
+            return likely(frame == anchor.frame) && likely(purpose == wanted) &&
+                   likely(first_changed()->address == never.address);
+        }
+        [[nodiscard, gnu::always_inline]] const Witness* first_changed() const {
+            for (const auto* next = witnesses.data();; next += 4) {
+#pragma GCC unroll 4
+                for (int ahead = 0; ahead < 4; ++ahead) {
+                    if (!likely(read(next[ahead]) == next[ahead].value)) return next + ahead;
+                }
+            }
+        }
+    };
+
     /// `make(Backtrace)` gives the value of a stack that is new. `purpose` tells apart uses of one stack.
     template <class Make>
     [[gnu::always_inline]] Value find(Anchor anchor, std::uint64_t purpose, Make make) {
-        const auto* known = latest_[slot_of(anchor)];
-        if (known != nullptr && known->frame == anchor.frame && known->purpose == purpose &&
-            known->first_changed()->address == never.address) [[likely]] {
-            return known->value;
-        }
-        return search(anchor, purpose, make);
+        const auto* known = latest(anchor);
+        return likely(known != nullptr) && known->is_at(anchor, purpose) ? known->value
+                                                                         : search(anchor, purpose, make);
     }
+    /// The stack that was last found at this anchor, or at one that shares its slot. It lasts until the next
+    /// `find`.
+    [[nodiscard]] const Known* latest(Anchor anchor) const { return latest_[slot_of(anchor)]; }
 
 private:
     /// Frames of varying size can make any number of stacks.
@@ -36,22 +58,6 @@ private:
     [[gnu::no_sanitize("address", "thread")]] static std::uintptr_t read(const Witness& witness) {
         return *witness.address;
     }
-
-    struct Known {
-        const void* frame;
-        std::uint64_t purpose;
-        Value value;
-        std::vector<Witness> witnesses;  ///< The last is `never`, which spares the loop a test for its end.
-
-        [[nodiscard, gnu::always_inline]] const Witness* first_changed() const {
-            for (const auto* next = witnesses.data();; next += 4) {
-#pragma GCC unroll 4
-                for (int ahead = 0; ahead < 4; ++ahead) {
-                    if (read(next[ahead]) != next[ahead].value) return next + ahead;
-                }
-            }
-        }
-    };
 
     static std::uintptr_t bits(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
     static std::size_t slot_of(Anchor anchor) {
