@@ -12,7 +12,7 @@ constexpr std::uint64_t batch = 64;
 /// A poll, or the way to the next, that takes more ticks than this is no part of a spin.
 constexpr std::uint64_t brisk = 4096;
 /// How many polls in a row must have been brisk before any goes untimed.
-constexpr std::uint64_t warm_up = 32;
+constexpr std::uint64_t warm_up = 8;
 
 // Nothing tells whether a pause among untimed polls was in MPI or in the application. So polls go untimed
 // only on credit, which each tick of spinning earns and each pause uses up.
