@@ -59,8 +59,8 @@ inline Holder& take_cell(Thread& thread) {
 /// Marks the handle that this thread last made into `address`, if it is still live.
 inline void note_at(Call& call, HandleKind kind, Word address, Step step) {
     auto* holder = call.thread.recent(address);
-    if (holder != nullptr && trace::peek(holder->id) != trace::HandleId::none && holder->address == address &&
-        holder->kind == kind) {
+    if (holder != nullptr && unlikely(trace::peek(holder->id) != trace::HandleId::none) &&
+        holder->address == address && holder->kind == kind) {
         holder->note(step, call.site);
     }
 }
@@ -116,7 +116,7 @@ Holder* create(Call& call, const Variable<Handle>& variable, const Origin& origi
 /// Notes that a call uses a handle. Returns null for a value that was never seen.
 inline Value* use(Call& call, HandleKind kind, std::uint64_t number) {
     auto* value = call.thread.find(kind, number);
-    if (value == nullptr || value->predefined.load(std::memory_order_relaxed)) return value;
+    if (unlikely(value == nullptr) || likely(value->predefined.load(std::memory_order_relaxed))) return value;
     if (auto* holder = value->latest()) {
         if (kind != HandleKind::request) holder->note(Step::used, call.site);
     } else {
@@ -166,7 +166,7 @@ void close_context(Call call, Context& context);
 inline void vacate(Thread& thread, Holder& holder) {
     trace::publish(holder.type, trace::CellType::vacant);
     trace::poke(holder.id, trace::HandleId::none);
-    if (holder.owner != &thread) return return_to_owner(holder);
+    if (unlikely(holder.owner != &thread)) return return_to_owner(holder);
     holder.older = std::exchange(thread.spare, &holder);
 }
 

@@ -38,10 +38,10 @@ public:
 private:
     void complete(std::size_t index, const MPI_Status* status) {
         auto*& holder = holders_[index];
-        if (holder == nullptr) return;
+        if (unlikely(holder == nullptr)) return;
         const auto after = requests_.pointer[index];
-        const bool plain = after == MPI_REQUEST_NULL && end_plain(call_, *holder, status);
-        if (!plain && !settle(call_, *holder, after, status)) return;
+        const bool plain = likely(after == MPI_REQUEST_NULL) && end_plain(call_, *holder, status);
+        if (unlikely(!plain) && !settle(call_, *holder, after, status)) return;
         holder = nullptr;
         --unsettled_;
     }
@@ -68,7 +68,7 @@ inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int co
     holders_ = {holders, static_cast<std::size_t>(count)};
     for (int index = 0; index < count; ++index) {
         auto* holder =
-            before[index] == MPI_REQUEST_NULL
+            unlikely(before[index] == MPI_REQUEST_NULL)
                 ? nullptr
                 : claim(call, HandleKind::request, value_of(before[index]), requests[index].address);
         holders[index] = holder;
@@ -105,7 +105,7 @@ inline void RequestClaims::completed_all(int code, const MPI_Status* statuses) {
     const auto count = holders_.size();
     for (std::size_t index = 0; index < count; ++index) {
         const auto* status = statuses != nullptr ? statuses + index : nullptr;
-        if (code == MPI_SUCCESS || status == nullptr || status->MPI_ERROR != MPI_ERR_PENDING)
+        if (likely(code == MPI_SUCCESS) || status == nullptr || status->MPI_ERROR != MPI_ERR_PENDING)
             complete(index, status);
     }
     if (count > 0)

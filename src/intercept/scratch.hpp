@@ -1,7 +1,8 @@
 #pragma once
 
 #include <array>
-#include <memory>
+
+#include "trace/likely.hpp"
 
 namespace mpitrace::intercept {
 
@@ -9,15 +10,22 @@ namespace mpitrace::intercept {
 template <class Item>
 class Scratch {
 public:
+    Scratch() = default;
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch() {
+        if (unlikely(many_ != nullptr)) delete[] many_;
+    }
+
+    /// To be called once.
     Item* take(std::size_t count) {
-        if (count <= few_.size()) return few_.data();
-        many_.reset(new Item[count]);
-        return many_.get();
+        if (likely(count <= few_.size())) return few_.data();
+        return many_ = new Item[count];
     }
 
 private:
     std::array<Item, 32> few_;
-    std::unique_ptr<Item[]> many_;  // NOLINT(modernize-avoid-c-arrays)
+    Item* many_ = nullptr;
 };
 
 /// A Scratch of one item.

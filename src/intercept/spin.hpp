@@ -33,7 +33,6 @@ class SpinningTest {
 public:
     [[gnu::always_inline]] static int run(Thread& thread, int (*real)(Arguments...), MPI_Request* request,
                                           Arguments... given) {
-        using trace::likely;
         MPI_Status own_status;
         SpinningTest test{thread, request, *request, {given...}};
         if (status(test.arguments) == MPI_STATUSES_IGNORE) status(test.arguments) = &own_status;

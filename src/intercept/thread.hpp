@@ -28,7 +28,6 @@ public:
     /// This thread, if it makes its `spin` again. The same stack means that it is as usual as it was.
     [[gnu::always_inline]] static Thread* spinning(const Function& called, trace::Anchor anchor,
                                                    std::uint64_t request) {
-        using trace::likely;
         auto* thread = current_;
         return likely(thread != nullptr) && likely(thread->spin.stack != nullptr) &&
                        likely(thread->spin.request == request) && likely(Recorder::is_usual(called.family)) &&

@@ -41,8 +41,8 @@ inline event::Receive receipt(const Transfer& transfer, const MPI_Status* status
     event::Receive receive{transfer.context, transfer.source, transfer.receive_tag, event::unknown_length,
                            request};
     if (status != nullptr) {
-        if (receive.source == any_peer) receive.source = status->MPI_SOURCE;
-        if (receive.tag == any_tag) receive.tag = status->MPI_TAG;
+        if (unlikely(receive.source == any_peer)) receive.source = status->MPI_SOURCE;
+        if (unlikely(receive.tag == any_tag)) receive.tag = status->MPI_TAG;
         receive.bytes = bytes_of(*status);
     }
     return receive;

@@ -10,6 +10,7 @@
 #include "intercept/functions.hpp"
 #include "intercept/sites.hpp"
 #include "trace/flat_map.hpp"
+#include "trace/likely.hpp"
 #include "trace/relaxed.hpp"
 
 namespace mpitrace::intercept {
@@ -155,14 +156,13 @@ inline Value* Value::find(HandleKind kind, std::uint64_t number) {
     const auto& table = *tables_[index_of(kind)].load(std::memory_order_acquire);
     for (auto at = home(number);; ++at) {
         auto* value = table.slots[at & table.mask].load(std::memory_order_acquire);
-        if (value == nullptr || value->number == number) [[likely]] {
-            return value;
-        }
+        if (unlikely(value == nullptr)) return nullptr;
+        if (likely(value->number == number)) return value;
     }
 }
 
 inline Holder* Value::choose(Word address, bool& guessed) {
-    if (oldest_ == newest_) return oldest_;
+    if (likely(oldest_ == newest_)) return oldest_;
     if (indexed_) {
         if (auto** here = sharing_->newest_at.find(key_of(address))) return *here;
     } else {
@@ -178,21 +178,21 @@ inline void Value::link(Holder& holder) {
     constexpr std::size_t few = 16;
     holder.older = newest_;
     holder.newer = nullptr;
-    (newest_ != nullptr ? newest_->newer : oldest_) = &holder;
+    (unlikely(newest_ != nullptr) ? newest_->newer : oldest_) = &holder;
     newest_ = &holder;
-    if (++holders_ > few || indexed_) index_new_holders();
+    if (unlikely(++holders_ > few) || unlikely(indexed_)) index_new_holders();
 }
 
 inline void Value::unlink(Holder& holder) {
-    (holder.older != nullptr ? holder.older->newer : oldest_) = holder.newer;
-    (holder.newer != nullptr ? holder.newer->older : newest_) = holder.older;
+    (unlikely(holder.older != nullptr) ? holder.older->newer : oldest_) = holder.newer;
+    (unlikely(holder.newer != nullptr) ? holder.newer->older : newest_) = holder.older;
     --holders_;
-    if (indexed_) unindex(holder);
+    if (unlikely(indexed_)) unindex(holder);
 }
 
 inline void Value::add(Holder& holder, bool serial) {
     const Guard guard(*this, serial);
-    if (oldest_ != nullptr && kind == HandleKind::request) ready_made_ = true;
+    if (unlikely(oldest_ != nullptr) && kind == HandleKind::request) ready_made_ = true;
     orphan_ = nullptr;
     link(holder);
     latest_.store(&holder, std::memory_order_release);
@@ -219,9 +219,9 @@ inline void Value::restore(Holder& holder, bool serial) {
 inline bool Value::remove(Holder& holder, const Site* where, std::uint64_t time, bool serial) {
     const Guard guard(*this, serial);
     --claims_;
-    if (latest() == &holder) latest_.store(newest_, std::memory_order_release);
-    if (holder.own_context != nullptr && context.load() == holder.own_context) context = nullptr;
-    if (holder.guessed) note_guess(holder, time);
+    if (likely(latest() == &holder)) latest_.store(newest_, std::memory_order_release);
+    if (unlikely(holder.own_context != nullptr) && context.load() == holder.own_context) context = nullptr;
+    if (unlikely(holder.guessed)) note_guess(holder, time);
     last_release_ = {holder.made_at, where};
     if (holder.transfer.operation != Operation::generalized || holder.has(flag::done)) [[likely]] {
         return true;

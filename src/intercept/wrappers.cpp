@@ -71,7 +71,7 @@ struct Wrapper {
     /// For tests, which have a third path: see spin.hpp.
     [[gnu::flatten]] static Result spinning(Arguments... arguments) {
         const trace::Anchor anchor{__builtin_frame_address(0), __builtin_return_address(0)};
-        if (auto* request = Behaviour::only_request(arguments...); trace::likely(request != nullptr)) {
+        if (auto* request = Behaviour::only_request(arguments...); likely(request != nullptr)) {
             auto* thread = Thread::spinning(called, anchor, value_of(*request));
             if (thread != nullptr && thread->events.polls.begin_untimed(thread->spin.site))
                 return Behaviour::template Spinning<Arguments...>::run(*thread, real(), request,

@@ -19,7 +19,7 @@ struct All;
 inline int hidden_error(std::span<const MPI_Status> statuses, MPI_Request* requests) {
     int errors = 0;
     for (const auto& status : statuses) errors |= status.MPI_ERROR;
-    if (errors == MPI_SUCCESS) return MPI_SUCCESS;
+    if (likely(errors == MPI_SUCCESS)) return MPI_SUCCESS;
     const bool raised =
         raise_request_errors == nullptr ||
         raise_request_errors(static_cast<int>(statuses.size()), requests, "MPI_Waitall") != MPI_SUCCESS;
@@ -35,7 +35,7 @@ struct Completion : OnRequests<Polls> {
     /// Null unless the call is given just one.
     static MPI_Request* only_request(MPI_Request* request, auto...) { return request; }
     static MPI_Request* only_request(int count, MPI_Request* requests, auto...) {
-        return trace::likely(count == 1) ? requests : nullptr;
+        return likely(count == 1) ? requests : nullptr;
     }
 
     template <class AnyCall>
@@ -115,7 +115,7 @@ struct All {
     static constexpr bool has_one_status = false;
     static bool found(int, const MPI_Request*, const int* flag, auto...) { return *flag != 0; }
     static void settle(RequestClaims& claims, int code, const MPI_Status* statuses, auto...) {
-        claims.completed_all(code, code == MPI_SUCCESS || is_in_status(code) ? statuses : nullptr);
+        claims.completed_all(code, likely(code == MPI_SUCCESS) || is_in_status(code) ? statuses : nullptr);
     }
     static bool is_in_status(int code) {
         return recorder().active() && error_class(code) == MPI_ERR_IN_STATUS;

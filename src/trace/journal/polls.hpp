@@ -25,9 +25,9 @@ public:
     }
     /// The same for a poll that need not be timed. For any other it does nothing and returns false.
     [[gnu::always_inline]] bool begin_untimed(SiteId site) {
-        if (!likely(allowed_ > 0)) return false;
+        if (unlikely(allowed_ == 0)) return false;
         auto* const run = find(site);
-        if (!likely(run != nullptr)) return false;
+        if (unlikely(run == nullptr)) return false;
         untimed_ = run;
         --allowed_;
         publish(cell_.polling, site);
@@ -35,7 +35,7 @@ public:
     }
     /// Ends the poll under way and counts it, if it is one that is not timed.
     [[gnu::always_inline]] bool fold_untimed() {
-        if (!likely(untimed_ != nullptr)) return false;
+        if (unlikely(untimed_ == nullptr)) return false;
         ++untimed_->calls;
         end();
         return true;

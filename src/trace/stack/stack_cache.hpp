@@ -31,7 +31,7 @@ public:
             for (const auto* next = witnesses.data();; next += 4) {
 #pragma GCC unroll 4
                 for (int ahead = 0; ahead < 4; ++ahead) {
-                    if (!likely(read(next[ahead]) == next[ahead].value)) return next + ahead;
+                    if (unlikely(read(next[ahead]) != next[ahead].value)) return next + ahead;
                 }
             }
         }
