@@ -31,6 +31,7 @@ if(NOT MPITRACE_SANITIZE)
     # A preloaded libstdc++ would take the place of a newer one that the program brings. libgcc stays shared,
     # because exceptions pass through the wrappers and two unwinders do not mix.
     target_link_options(mpitrace PRIVATE -static-libstdc++ LINKER:--no-undefined)
+    target_compile_definitions(mpitrace PRIVATE MPITRACE_OWN_CXX_LIBRARY)
 elseif(MPITRACE_SANITIZE MATCHES undefined)
     # With these checks GCC cannot search a string at compile time, which is how signatures are read.
     target_compile_options(mpitrace PRIVATE -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)

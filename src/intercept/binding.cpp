@@ -1,15 +1,14 @@
 #include "intercept/binding.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <set>
-#include <span>
 
 #include "intercept/launcher.hpp"
+#include "intercept/linkage.hpp"
 #include "intercept/mpi.hpp"
 #include "intercept/settings.hpp"
 #include "trace/job_folder.hpp"
@@ -34,40 +33,12 @@ std::atomic<Verdict> verdict = Verdict::no_mpi;
 trace::LoadedModule library;
 void* library_handle = nullptr;
 
-struct Loaded {
-    std::string name;
-    std::string_view strings;  ///< The names of its dynamic symbols.
-};
-
-std::vector<Loaded> loaded_modules() {
-    std::vector<Loaded> modules;
-    const auto visit = [](dl_phdr_info* info, std::size_t, void* data) {
-        Word table = 0;
-        std::size_t size = 0;
-        for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
-            if (segment.p_type != PT_DYNAMIC) continue;
-            for (const auto* item = reinterpret_cast<const ElfW(Dyn)*>(info->dlpi_addr + segment.p_vaddr);
-                 item->d_tag != DT_NULL; ++item) {
-                if (item->d_tag == DT_STRTAB) table = item->d_un.d_ptr;
-                if (item->d_tag == DT_STRSZ) size = item->d_un.d_val;
-            }
-        }
-        // The loader relocates this address only where it can write to it.
-        if (table < info->dlpi_addr) table += info->dlpi_addr;
-        static_cast<std::vector<Loaded>*>(data)->push_back(
-            {info->dlpi_name, {reinterpret_cast<const char*>(table), size}});
-        return 0;
-    };
-    dl_iterate_phdr(visit, &modules);
-    return modules;
-}
-
 /// The definition that ours hides. Python loads MPI late and privately, out of RTLD_NEXT's sight.
 void* find_next(const char* symbol) {
     if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
     if (void* in_mpi = library_handle != nullptr ? dlsym(library_handle, symbol) : nullptr) return in_mpi;
     const auto own = trace::module_at(&find_next).value_or(trace::LoadedModule{});
-    for (const auto& module : loaded_modules()) {
+    for (const auto& module : linked_modules()) {
         if (module.name.empty() || module.name == own.name ||
             module.strings.find(symbol) == std::string_view::npos)
             continue;
@@ -198,7 +169,7 @@ UnknownFunctions unknown_functions() {
     };
     UnknownFunctions unknown;
     std::set<std::string, std::less<>> references;
-    const auto modules = loaded_modules();
+    const auto modules = linked_modules();
     for (const auto& module : modules) {
         if (module.name != library.name) continue;
         for_each_string(module.strings, [&](std::string_view name) {
@@ -215,11 +186,7 @@ UnknownFunctions unknown_functions() {
     }
     std::sort(unknown.offered.begin(), unknown.offered.end());
     for (const auto& module : modules) {
-        const auto file = std::string_view(module.name).substr(module.name.rfind('/') + 1);
-        const std::array parts_of_mpi = {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "mca_"};
-        if (references.empty() || std::any_of(parts_of_mpi.begin(), parts_of_mpi.end(),
-                                              [&](auto part) { return file.starts_with(part); }))
-            continue;
+        if (references.empty() || is_part_of_mpi(module.name)) continue;
         for_each_string(module.strings, [&](std::string_view name) {
             if (references.contains(name)) unknown.used = name;
         });

@@ -15,5 +15,7 @@ struct MisuseReport {
 
 /// To be called before the call is forwarded, since MPI may not survive it.
 [[gnu::cold]] void report_misuse(const MisuseReport& report);
+/// Takes back all that was reported.
+void withdraw_misuse();
 
 }  // namespace mpitrace::intercept

@@ -1,6 +1,7 @@
 #include "intercept/recorder.hpp"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -9,9 +10,12 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 
 #include "intercept/binding.hpp"
 #include "intercept/launcher.hpp"
+#include "intercept/linkage.hpp"
+#include "intercept/misuse.hpp"
 #include "intercept/thread.hpp"
 #include "trace/error.hpp"
 #include "trace/recovery.hpp"
@@ -56,6 +60,23 @@ void with_ample_stack(const std::function<void()>& work) {
     swapcontext(&caller, &callee);
 }
 
+/// A program that has used up its memory can go on to call MPI, if only to say so. The calls that are under
+/// way then end on this reserve, which is never touched before that.
+void keep_memory_in_reserve() {
+#ifdef MPITRACE_OWN_CXX_LIBRARY  // Else the handler would be the program's too.
+    constexpr std::size_t size = 4U << 20U;
+    static std::atomic<void*> reserve =
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    std::set_new_handler([] {
+        auto* const memory = reserve.exchange(MAP_FAILED);
+        if (memory == MAP_FAILED) throw std::bad_alloc();
+        munmap(memory, size);
+        if (the_recorder != nullptr && Recorder::recording())
+            recorder().journal().stop("the process is out of memory");
+    });
+#endif
+}
+
 }  // namespace
 
 Recorder::Recorder()
@@ -66,6 +87,7 @@ Recorder::Recorder()
                     complain(cause + ". Recording stops here, and the program runs on.");
                 },
                 [this] { close_timeline("it reached MPITRACE_MAX_SIZE"); }}) {
+    keep_memory_in_reserve();
     clock_ = journal_.clock();
     set(no_counter, clock_.source() != trace::ClockSource::counter);
     if (settings_.excluded_families != 0) journal_.note_timeline_gap("MPITRACE_EXCLUDE is set");
@@ -193,14 +215,21 @@ void Recorder::exit(int status) {
     // Once another rank has exited with an error, the launcher may kill this one. This is what exit itself
     // does next; unlike fflush it does not wait for a stream that another thread is blocked on.
     fcloseall();
-    // The program may have loaded more code since MPI started.
-    if (has_blind_spots()) note_unknown_use(unknown_functions().used);
     const bool convert = !failed && !settings_.convert_later;
     const auto rank = journal_.header().rank;
     const auto ranks = journal_.header().ranks;
     with_ample_stack([&] {
         try {
-            journal_.seal(failed ? Ending::failed : Ending::exited, status, !convert);
+            // The program may have loaded more code since MPI started.
+            if (has_blind_spots()) note_unknown_use(unknown_functions().used);
+            auto ending = failed ? Ending::failed : Ending::exited;
+            // Unseen calls may have made or released anything, so nothing counts as a leak or a misuse.
+            if (const auto bypass = find_bypass(); !bypass.empty()) {
+                journal_.note_problem(bypass);
+                withdraw_misuse();
+                ending = Ending::cut_short;
+            }
+            journal_.seal(ending, status, !convert);
             if (convert) trace::conclude_rank(job_->root(), rank, ranks);
         } catch (const std::exception& error) {
             complain(error.what() + std::string(". `mpitrace recover` can finish the trace."));

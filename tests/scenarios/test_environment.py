@@ -78,6 +78,13 @@ def test_no_descriptor_is_left(mpi):
     assert job.report.status == 0 or job.messages
 
 
+def test_no_memory_is_left(mpi):
+    job = work(mpi, 1000, "memory", ranks=1)
+    assert_one_message(job, "memory")
+    assert (job.report.verdict, job.report.findings) == ("inconclusive", [])
+    assert job.ranks[0]["ending"] == "cut-short"
+
+
 def test_the_application_closes_every_descriptor(mpi):
     job = work(mpi, 100, "close-all", ranks=1)
     assert (job.cwd / "mine").stat().st_size == 0

@@ -42,6 +42,14 @@ def test_only_some_ranks_are_preloaded(mpi, build, traced, untraced):
     assert "LD_PRELOAD" in text and ("rank 0" if untraced == [0] else "ranks 1-2") in text
 
 
+@pytest.mark.parametrize("how, verdict", [("plain", "clean"), ("idle", "clean"), ("deep", "inconclusive")])
+def test_a_library_that_is_bound_past_the_preload(mpi, build, how, verdict):
+    source = "failures/deep_binding.c"
+    job = mpi.run(source, build.compile(source, flags=["-DLIBRARY", "-shared", "-fPIC", "-Wl,-z,lazy"]), how)
+    assert (job.report.verdict, job.report.findings) == (verdict, [])
+    assert ("RTLD_DEEPBIND" in mpi.mpitrace("check", job.folder).stdout) == (how == "deep")
+
+
 def test_with_the_other_family_the_job_runs_untraced(mpi, build):
     suffix = "openmpi" if build.has("mpich") else "mpich"
     other = Mpi(Build(build.folder, mpicc=require(f"mpicc.{suffix}"), mpirun=require(f"mpirun.{suffix}")),

@@ -96,7 +96,8 @@ char* Journal::take(std::size_t bytes) {
             room_ = arena_.grow(bytes);
         } catch (const Error& error) {
             stop(error.what());
-            room_ = arena_.grow(bytes);
+            auto& memory = dropped_.emplace_back(bytes / 8);
+            room_ = {reinterpret_cast<char*>(memory.data()), bytes};
         }
     }
     char* start = room_.data();

@@ -78,6 +78,7 @@ private:
     std::recursive_mutex mutex_;
     Arena arena_;
     std::span<char> room_;
+    std::vector<std::vector<std::uint64_t>> dropped_;  ///< The cells for which the arena had no room.
     Header* header_;
     std::vector<ThreadCell*> threads_;
     std::uint32_t modules_ = 0;

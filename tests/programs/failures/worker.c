@@ -12,11 +12,21 @@ static void limit(int resource, rlim_t value) {
     REQUIRE(setrlimit(resource, &(struct rlimit){value, value}) == 0);
 }
 
+static void** hoard;
+
 static void after_init(const char* quirk) {
     if (is(quirk, "file-size")) limit(RLIMIT_FSIZE, 400000);
     if (is(quirk, "descriptors")) {
         limit(RLIMIT_NOFILE, 128);
         while (open("/dev/null", O_RDONLY) >= 0) continue;
+    }
+    if (is(quirk, "memory")) {
+        // MPI has what it needs for the loop by then, and the library meets new call stacks.
+        MPI_Sendrecv_replace(NULL, 0, MPI_INT, 0, 0, 0, 0, SELF, MPI_STATUS_IGNORE);
+        limit(RLIMIT_AS, 1UL << 30);
+        for (size_t size = 1UL << 24; size >= sizeof hoard; size /= 2) {
+            for (void** more; (more = malloc(size)) != NULL; hoard = more) *more = hoard;
+        }
     }
     if (is(quirk, "children")) {
         mkdir("elsewhere", 0777);
@@ -57,6 +67,10 @@ int main(int argc, char** argv) {
         MPI_Recv(&got, 1, MPI_INT, 0, 0, SELF, MPI_STATUS_IGNORE);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         sum += got;
+    }
+    for (void** next; hoard != NULL; hoard = next) {
+        next = *hoard;
+        free(hoard);
     }
     MPI_Comm copy;
     MPI_Comm_dup(WORLD, &copy);
