@@ -84,9 +84,10 @@ Recorder::Recorder()
       journal_(settings_.monotonic_clock ? trace::Clock() : trace::Clock::fastest(), settings_.max_size,
                {[this](const std::string& cause) {
                     conditions_ |= stopped;
+                    if (!job_) trace::JobFolder::forget_latest(settings_.directory);
                     complain(cause + ". Recording stops here, and the program runs on.");
                 },
-                [this] { close_timeline("it reached MPITRACE_MAX_SIZE"); }}) {
+                [this](const char* reason) { close_timeline(reason); }}) {
     keep_memory_in_reserve();
     clock_ = journal_.clock();
     set(no_counter, clock_.source() != trace::ClockSource::counter);
@@ -116,7 +117,6 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
         // The job gets its folder all the same, or a check would read an earlier job in its place.
         if (!settings_.error.empty()) journal_.stop(settings_.error);
     } catch (const std::exception& error) {
-        if (!job_) trace::JobFolder::forget_latest(settings_.directory);
         journal_.stop(error.what());
     }
 }

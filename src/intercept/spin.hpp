@@ -24,7 +24,7 @@ inline void try_spin(Thread& thread, trace::Anchor anchor, const MPI_Request* va
         !holder->has(flag::active) || holder->times(Step::tested) - 1 >= UINT32_MAX - UINT16_MAX) {
         return;
     }
-    thread.spin = {stack, request, holder, stack->value->id};
+    thread.spin = {stack, request, holder, holder->id, stack->value->id};
 }
 
 /// One test of a spin, once its poll has begun. `Form` knows the arguments.

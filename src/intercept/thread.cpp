@@ -43,6 +43,7 @@ Thread* Thread::adopt() {
         current_ = known.ended.back();
         known.ended.pop_back();
         current_->state = {};
+        current_->spin = {};
     } else if (known.count < limit::threads) {
         current_ = known.all[known.count] = new Thread();
         ++known.count;

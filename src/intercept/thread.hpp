@@ -30,7 +30,9 @@ public:
                                                    std::uint64_t request) {
         auto* thread = current_;
         return likely(thread != nullptr) && likely(thread->spin.stack != nullptr) &&
-                       likely(thread->spin.request == request) && likely(Recorder::is_usual(called.family)) &&
+                       likely(thread->spin.request == request) &&
+                       likely(thread->spin.holder->id == thread->spin.id) &&
+                       likely(Recorder::is_usual(called.family)) &&
                        thread->spin.stack->is_at(anchor, index_of(called.id))
                    ? thread
                    : nullptr;
@@ -81,6 +83,7 @@ public:
         const trace::StackCache<Site*>::Known* stack = nullptr;  ///< Null if there is none.
         std::uint64_t request = 0;
         Holder* holder = nullptr;
+        trace::HandleId id{};  ///< Another thread can release the holder between two tests.
         trace::SiteId site{};
     };
     Spin spin;

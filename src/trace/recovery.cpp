@@ -139,13 +139,13 @@ private:
         auto& header = ledger.header;
         if (header.rank != rank || header.ranks != ranks_)
             throw DamageError(path, "it is of another rank or job");
+        // An end record without its checksum is still being written, or a kill interrupted it.
+        if (header.ending == Ending::exited && header.sealed == 0) header.ending = Ending::killed;
         if (header.ending == Ending::killed && alive) {
             header.ending = Ending::running;
             if (const Clock clock(header.clock_source); clock.identity() == header.clock)
                 header.last = clock.read();
         }
-        // An end record without its checksum is one that a kill interrupted.
-        if (header.ending == Ending::exited && header.sealed == 0) header.ending = Ending::killed;
         return ledger;
     }
 

@@ -64,9 +64,9 @@ def test_a_file_size_limit(mpi):
 
 
 def test_a_file_size_limit_that_only_the_archive_meets(mpi):
-    job = work(mpi, 4000, "file-size", ranks=1)
+    job = work(mpi, 6000, "file-size", ranks=1)
     assert_one_message(job, "too large", "mpitrace recover")
-    assert job.report.status == 0 and job.validate() == 4000
+    assert job.report.status == 0 and job.validate() == 6000
 
 
 def test_no_descriptor_is_left(mpi):
@@ -83,6 +83,23 @@ def test_no_memory_is_left(mpi):
     assert_one_message(job, "memory")
     assert (job.report.verdict, job.report.findings) == ("inconclusive", [])
     assert job.ranks[0]["ending"] == "cut-short"
+
+
+@pytest.mark.any_mpi
+def test_an_earlier_job_does_not_pass_for_one_that_stops_before_mpi_starts(mpi):
+    earlier = work(mpi, 10, ranks=1)
+    assert_one_message(work(mpi, 10, "early-memory", ranks=1, cwd=earlier.cwd), "memory")
+    assert mpi.mpitrace("check", cwd=earlier.cwd).status == 2
+
+
+@pytest.mark.any_mpi
+def test_a_long_timeline_before_mpi_starts(mpi):
+    job = work(mpi, 10, "regions", ranks=1)
+    assert_whole(job, 10, ranks=1)
+    assert job.count_calls()[0, "early"] == 50_000
+    job = work(mpi, 10, "too-many-regions", ranks=1)
+    assert_one_message(job, "before MPI was started")
+    assert job.report.status == 0 and "8 MiB" in job.ranks[0]["timeline_gaps"]
 
 
 def test_the_application_closes_every_descriptor(mpi):

@@ -38,3 +38,11 @@ def test_a_spin_tells_requests_functions_and_callers_apart(mpi):
                      (line_of(SOURCE, "// another caller"), "MPI_Test"): 200_000}
     assert [r.attributes["polls"] for r in job.archive.records("request released")] == [800_000, 100_000]
     job.assert_findings()
+
+
+@pytest.mark.any_mpi
+@pytest.mark.parametrize("case, requests", [("replaced", 20), ("inherited", 40)])
+def test_threads_that_take_turns(mpi, case, requests):
+    job = mpi.run(SOURCE, case, ranks=1, env=BRISK)
+    assert [r.attributes["polls"] for r in job.archive.records("request released")] == [50_000] * requests
+    job.assert_findings()

@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 
 #include <random>
+#include <thread>
 
 #include "catch.hpp"
 #include "recorded_job.hpp"
@@ -68,7 +69,7 @@ TEST_CASE("a ledger stays small until its thread is busy, and loses no event as 
         job.events.put(event::SendDone{HandleId{written}});
     }
     CHECK(job.events.written() > 15 * 1024UL);
-    CHECK(job.ledger().buffers.at(0).size() == 256 * 1024UL);
+    CHECK(job.ledger().buffers.at(0).size() == 64 * 1024UL);
     CHECK_FALSE(std::filesystem::exists(job.folder / "0.0.log"));
     const auto found = job.read_events();
     REQUIRE(found.size() == written);
@@ -122,6 +123,26 @@ TEST_CASE("cells stay in place and readable as the ledger grows") {
     REQUIRE(ledger.handles.size() == 19'999);
     CHECK(ledger.handles.front()->id == HandleId{2});
     CHECK(ledger.handles.back()->id == HandleId{20'000});
+}
+
+TEST_CASE("a ledger can be read while it grows") {
+    std::size_t refused = 0;
+    for (int round = 0; round < 20; ++round) {
+        RecordedJob job;
+        std::atomic<bool> grown = false;
+        const std::jthread writer([&] {
+            for (int cell = 0; cell < 20'000; ++cell) job.journal.add<HandleCell>();
+            grown = true;
+        });
+        while (!grown) {
+            try {
+                Ledger::read(job.folder / "0.ledger");
+            } catch (const Error&) {
+                ++refused;
+            }
+        }
+    }
+    CHECK(refused == 0);
 }
 
 TEST_CASE("a stopped journal says why once, and keeps later writes out of its file") {

@@ -17,7 +17,8 @@ class RecordedJob {
 public:
     explicit RecordedJob(std::uint64_t max_bytes = 1U << 30U)
         : journal(Clock(), max_bytes,
-                  {[this](const std::string& cause) { stops.push_back(cause); }, [this] { ++times_full; }}),
+                  {[this](const std::string& cause) { stops.push_back(cause); },
+                   [this](const char*) { ++times_full; }}),
           events(journal) {
         std::filesystem::create_directories(folder);
         { const File empty(folder / "0.ledger", O_WRONLY | O_CREAT); }

@@ -177,7 +177,7 @@ struct ThreadCell : Cell {
     std::array<Run, 8> runs{};
 };
 
-/// Followed by the buffer of a thread that has outgrown its own. It starts as a copy of that.
+/// Followed by the buffer of a thread that has outgrown the one before. It starts as a copy of that.
 struct BufferCell : Cell {
     static constexpr CellType tag = CellType::buffer;
     std::uint64_t thread = 0;

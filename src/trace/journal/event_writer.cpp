@@ -44,12 +44,13 @@ void EventWriter::pay_for_buffer() {
 
 void EventWriter::make_room() {
     if (buffer_.size() < journal_.buffer_size_) {
-        auto& larger = journal_.add<BufferCell>(journal_.buffer_size_);
+        const auto size = std::min(4 * buffer_.size(), journal_.buffer_size_);
+        auto& larger = journal_.add<BufferCell>(size);
         larger.thread = thread_;
         // If the journal has just stopped, a reader sees the old buffer alone and must not take this for
         // events.
         std::fill(next_, buffer_.data() + buffer_.size(), no_record);
-        move_to({tail_of(larger), journal_.buffer_size_});
+        move_to({tail_of(larger), size});
         Journal::show(larger);
     }
     if (next_ > limit_) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <utility>
 
 #include "trace/error.hpp"
 #include "trace/job_folder.hpp"
@@ -16,6 +17,7 @@ namespace {
 /// OTF2 takes up to this many bytes for each byte of the journal's events.
 constexpr std::uint64_t archive_growth = 6;
 constexpr std::uint64_t largest_buffer = 1U << 18U;
+constexpr std::size_t most_early_bytes = 1U << 23U;
 
 std::string_view bounded(std::string_view text) { return text.substr(0, limit::string_length); }
 
@@ -41,6 +43,8 @@ void Journal::attach(const std::filesystem::path& ledger, std::uint32_t rank, st
     header_->ranks = ranks;
     header_->pid = static_cast<std::uint32_t>(getpid());
     header_->last = clock_.read();
+    for (const auto& [thread, bytes] : std::exchange(early_logs_, {}))
+        File(log_path(ledger, thread), O_WRONLY | O_CREAT).write_at(0, bytes);
     arena_.attach(ledger, header_->used);
 }
 
@@ -144,16 +148,26 @@ SiteId Journal::add_site(std::string_view name, Family family, Role role, std::s
 
 void Journal::spend(std::uint64_t bytes) {
     const auto before = spent_.fetch_add(bytes, std::memory_order_relaxed);
-    if (before < budget_ && before + bytes >= budget_ && observer_.full) observer_.full();
+    if (before < budget_ && before + bytes >= budget_ && observer_.full)
+        observer_.full("it reached MPITRACE_MAX_SIZE");
+}
+
+// There is no folder until MPI has started. Returns false once there is.
+bool Journal::keep_log(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) {
+    const std::lock_guard lock(mutex_);
+    if (!arena_.path().empty()) return false;
+    early_logs_[thread].replace(offset, std::string::npos, bytes);
+    std::size_t kept = 0;
+    for (const auto& [any, log] : early_logs_) kept += log.size();
+    if (kept >= most_early_bytes && observer_.full) observer_.full("it reached 8 MiB before MPI was started");
+    return true;
 }
 
 void Journal::write_log(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) {
     const Unnoticed unnoticed;
     try {
-        if (!closed_) {
-            if (arena_.path().empty()) throw Error("too many MPI calls before MPI was started");
+        if (!closed_ && !keep_log(thread, offset, bytes))
             File(log_path(arena_.path(), thread), O_WRONLY | O_CREAT).write_at(offset, bytes);
-        }
         // This also waits for a thread that is closing the journal, before the buffer is written over.
         const std::lock_guard lock(mutex_);
         header_->last = clock_.read();

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <new>
 #include <span>
@@ -21,7 +22,7 @@ class Journal {
 public:
     struct Observer {
         std::function<void(const std::string& cause)> stopped;
-        std::function<void()> full;  ///< The timeline has reached its bound.
+        std::function<void(const char* reason)> full;  ///< The timeline has reached a bound.
     };
 
     Journal(Clock clock, std::uint64_t max_archive_bytes, Observer observer);
@@ -71,6 +72,7 @@ private:
         return *cell;
     }
     char* take(std::size_t bytes);
+    bool keep_log(std::uint32_t thread, std::uint64_t offset, std::string_view bytes);
     void write_log(std::uint32_t thread, std::uint64_t offset, std::string_view bytes);
 
     Clock clock_;
@@ -81,6 +83,7 @@ private:
     std::vector<std::vector<std::uint64_t>> dropped_;  ///< The cells for which the arena had no room.
     Header* header_;
     std::vector<ThreadCell*> threads_;
+    std::map<std::uint32_t, std::string> early_logs_;  ///< By thread, until `attach`.
     std::uint32_t modules_ = 0;
     std::uint32_t sites_ = 0;
     std::uint64_t budget_;

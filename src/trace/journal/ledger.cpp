@@ -1,5 +1,7 @@
 #include "trace/journal/ledger.hpp"
 
+#include <fcntl.h>
+
 #include <cstring>
 
 #include "trace/error.hpp"
@@ -38,7 +40,19 @@ bool open_handles_are_leaks(const Header& header) {
     return header.ending == Ending::exited && (header.exit_status == 0 || header.world == WorldState::unused);
 }
 
-Ledger Ledger::read(const std::filesystem::path& path) { return {path, read_file(path, largest_ledger)}; }
+// The header before the file's size, since a running rank extends the file before it uses more.
+Ledger Ledger::read(const std::filesystem::path& path) {
+    const File file(path, O_RDONLY);
+    Header header;
+    const auto start = file.read_at(0, &header, sizeof header);
+    const auto size = file.size();
+    if (size > largest_ledger)
+        throw Error(path, "larger than the limit of " + std::to_string(largest_ledger) + " bytes");
+    std::string image(reinterpret_cast<const char*>(&header), start);
+    image.resize(std::max<std::uint64_t>(start, std::min(size, header.used)));
+    image.resize(start + file.read_at(start, image.data() + start, image.size() - start));
+    return {path, std::move(image)};
+}
 
 Ledger::Ledger(std::filesystem::path file, std::string image)
     : path(std::move(file)), image_(std::move(image)) {

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "mpitrace/mpitrace.h"
 #include "scenario.h"
 
 static void limit(int resource, rlim_t value) {
@@ -14,8 +15,37 @@ static void limit(int resource, rlim_t value) {
 
 static void** hoard;
 
+static void take_all_memory(void) {
+    limit(RLIMIT_AS, 1UL << 30);
+    for (size_t size = 1UL << 24; size >= sizeof hoard; size /= 2) {
+        for (void** more; (more = malloc(size)) != NULL; hoard = more) *more = hoard;
+    }
+}
+
+static void give_memory_back(void) {
+    for (void** next; hoard != NULL; hoard = next) {
+        next = *hoard;
+        free(hoard);
+    }
+}
+
+static void before_init(const char* quirk) {
+    const int regions = is(quirk, "regions") ? 50000 : is(quirk, "too-many-regions") ? 2000000 : 0;
+    for (int region = 0; region < regions; ++region) {
+        mpitrace_region_begin("early");
+        mpitrace_region_end();
+    }
+    if (is(quirk, "early-memory")) {
+        int started;
+        MPI_Initialized(&started);
+        take_all_memory();
+        MPI_Initialized(&started);
+        give_memory_back();
+    }
+}
+
 static void after_init(const char* quirk) {
-    if (is(quirk, "file-size")) limit(RLIMIT_FSIZE, 400000);
+    if (is(quirk, "file-size")) limit(RLIMIT_FSIZE, 600000);
     if (is(quirk, "descriptors")) {
         limit(RLIMIT_NOFILE, 128);
         while (open("/dev/null", O_RDONLY) >= 0) continue;
@@ -23,10 +53,7 @@ static void after_init(const char* quirk) {
     if (is(quirk, "memory")) {
         // MPI has what it needs for the loop by then, and the library meets new call stacks.
         MPI_Sendrecv_replace(NULL, 0, MPI_INT, 0, 0, 0, 0, SELF, MPI_STATUS_IGNORE);
-        limit(RLIMIT_AS, 1UL << 30);
-        for (size_t size = 1UL << 24; size >= sizeof hoard; size /= 2) {
-            for (void** more; (more = malloc(size)) != NULL; hoard = more) *more = hoard;
-        }
+        take_all_memory();
     }
     if (is(quirk, "children")) {
         mkdir("elsewhere", 0777);
@@ -55,6 +82,7 @@ static void after_finalize(const char* quirk) {
 
 int main(int argc, char** argv) {
     const char* quirk = argc > 2 ? argv[2] : "";
+    before_init(quirk);
     MPI_Init(&argc, &argv);
     const int rank = world_rank();
     MPI_Barrier(WORLD);
@@ -68,10 +96,7 @@ int main(int argc, char** argv) {
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         sum += got;
     }
-    for (void** next; hoard != NULL; hoard = next) {
-        next = *hoard;
-        free(hoard);
-    }
+    give_memory_back();
     MPI_Comm copy;
     MPI_Comm_dup(WORLD, &copy);
     MPI_Allreduce(&sum, &total, 1, MPI_LONG, MPI_SUM, copy);

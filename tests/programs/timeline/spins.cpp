@@ -4,7 +4,9 @@
 
 #include <initializer_list>
 #include <stdexcept>
+#include <thread>
 
+#include "mpitrace/mpitrace.h"
 #include "scenario.h"
 
 enum Form { test, testany, testall };
@@ -76,8 +78,45 @@ static void change_without_notice() {
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
+static void spin(MPI_Request* request, int polls) {
+    while (polls-- > 0 && !is_over(test, request)) continue;
+}
+
+// Between two tests another thread replaces the request by one with the same value.
+static void change_by_another_thread() {
+    MPI_Request request;
+    MPI_Irecv(nullptr, 0, MPI_INT, 0, 0, SELF, &request);
+    for (int round = 0; round < 20; ++round) {
+        spin(&request, 50000);
+        std::thread([&] {
+            MPI_Send(nullptr, 0, MPI_INT, 0, 0, SELF);
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+            if (round < 19) MPI_Irecv(nullptr, 0, MPI_INT, 0, 0, SELF, &request);
+        }).join();
+    }
+}
+
+// A thread inherits the stack and the location of one that ended in a spin.
+static void go_on_in_another_thread() {
+    for (int round = 0; round < 40; ++round) {
+        MPI_Request request;
+        MPI_Irecv(nullptr, 0, MPI_INT, 0, 0, SELF, &request);
+        for (int turn = 0; turn < 2; ++turn) {
+            std::thread([&] {
+                mpitrace_region_end();
+                spin(&request, 50000);
+            }).join();
+            if (turn == 0) MPI_Send(nullptr, 0, MPI_INT, 0, 0, SELF);
+        }
+    }
+}
+
 int main(int, char** argv) {
-    MPI_Init(nullptr, nullptr);
-    is(argv[1], "endings") ? end_in_every_way() : change_without_notice();
+    int level = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level);
+    if (is(argv[1], "endings")) end_in_every_way();
+    if (is(argv[1], "changes")) change_without_notice();
+    if (is(argv[1], "replaced")) change_by_another_thread();
+    if (is(argv[1], "inherited")) go_on_in_another_thread();
     return MPI_Finalize();
 }
