@@ -148,8 +148,9 @@ class Benchmark:
             self.launcher.clear()
             self.launcher.run([self.launcher.synthetic_job, "mpitrace-out", f"ranks={ranks}", "skew_us=1000",
                                "drift_ppm=50", "convert=0"])
-            os.sync()  # As after a job of some length. Else the kernel would write back during some runs only.
-            return {step: self.launcher.run([self.launcher.command, step], ["prlimit", "--nofile=1024"], [status])
+            os.sync()  # As after a job of some length. Else the kernel writes back during some runs only.
+            limit = ["prlimit", "--nofile=1024"]
+            return {step: self.launcher.run([self.launcher.command, step], limit, [status])
                     for step, status in steps.items()}
 
         few, many = self.size(1000), self.size(10_000)

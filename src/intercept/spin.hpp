@@ -34,54 +34,56 @@ public:
     [[gnu::always_inline]] static int run(Thread& thread, int (*real)(Arguments...), MPI_Request* request,
                                           Arguments... given) {
         MPI_Status own_status;
-        SpinningTest test{thread, request, *request, {given...}};
-        if (status(test.arguments) == MPI_STATUSES_IGNORE) status(test.arguments) = &own_status;
+        SpinningTest test(thread, request, given...);
+        if (test.status() == MPI_STATUSES_IGNORE) test.status() = &own_status;
         thread.state.inside = true;
-        const int code = std::apply(real, test.arguments);
+        const int code = test.code_ = std::apply(real, test.arguments_);
         // After a callback the poll is no longer untimed.
         if (likely(code == MPI_SUCCESS) && likely(!Form::found(given...)) &&
             thread.events.polls.fold_untimed()) {
             auto& tests = thread.spin.holder->history[index_of(Step::tested)].count;
             trace::poke(tests, trace::peek(tests) + 1);
             thread.state.inside = false;
-            test.request = nullptr;
+            test.request_ = nullptr;
         }
-        test.code = code;
         return code;
     }
 
-    /// Also when an error handler throws an exception through the call.
+    SpinningTest(const SpinningTest&) = delete;
+    SpinningTest& operator=(const SpinningTest&) = delete;
+    /// Any other outcome is settled the full way, also an exception from an error handler.
     [[gnu::always_inline]] ~SpinningTest() {
-        if (request != nullptr)
-            std::apply(
-                [&](auto... each) { settle(thread, request, before, code, status(arguments), each...); },
-                arguments);
+        if (request_ == nullptr) return;
+        std::apply([&](auto... given) { settle(thread_, request_, before_, code_, status(), given...); },
+                   arguments_);
     }
-
-    static constexpr int thrown = INT_MIN;  ///< No MPI has such a code.
-
-    Thread& thread;
-    MPI_Request* request;
-    MPI_Request before;
-    std::tuple<Arguments...> arguments;
-    int code = thrown;
 
 private:
-    static MPI_Status*& status(std::tuple<Arguments...>& all) {
-        return std::get<sizeof...(Arguments) - 1>(all);
-    }
+    static constexpr int thrown = INT_MIN;  ///< No MPI has such a code.
 
+    SpinningTest(Thread& thread, MPI_Request* request, Arguments... given)
+        : thread_(thread), request_(request), before_(*request), arguments_(given...) {}
+
+    MPI_Status*& status() { return std::get<sizeof...(Arguments) - 1>(arguments_); }
+
+    /// Static, so that the test can stay in registers.
     [[gnu::noinline]] static void settle(Thread& thread, MPI_Request* request, MPI_Request before, int code,
                                          const MPI_Status* filled, Arguments... given) {
         CallScope call(thread, *thread.state.call.site);
         if (code != thrown) call.returned(code);
+        const Requests variable{HandleKind::request, request, reinterpret_cast<Word>(request),
+                                sizeof(MPI_Request)};
         Scratch<Holder*> holders;
-        RequestClaims claims(
-            call, {HandleKind::request, request, reinterpret_cast<Word>(request), sizeof(MPI_Request)}, 1,
-            holders, &before);
+        RequestClaims claims(call, variable, 1, holders, &before);
         if (code != thrown && (code != MPI_SUCCESS || Form::found(given...)))
             Form::settle(claims, code, filled, given...);
     }
+
+    Thread& thread_;
+    MPI_Request* request_;  ///< Null once there is nothing to settle.
+    MPI_Request before_;
+    std::tuple<Arguments...> arguments_;
+    int code_ = thrown;
 };
 
 }  // namespace mpitrace::intercept

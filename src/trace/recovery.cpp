@@ -100,6 +100,9 @@ public:
                 convert_lost_rank(rank, ranks_, Ending::missing, {}, target_);
             } else if (!adopt_receipt(rank) && !convert(rank)) {
                 whole = false;
+            } else if (&job_ == &target_) {
+                // Now, as a rank does, since the archive may be finished on another host.
+                remove_if_local(job_.ledger(rank));
             }
         });
         finish_archive(target_, ranks_);
@@ -216,7 +219,6 @@ void recover(const fs::path& job, const ForEachRank& for_each_rank) {
             if (present.empty()) return folder.remove_journal();
         }
         if (!Recovery(folder, folder).run(for_each_rank)) return;
-        for (const auto rank : present) remove_if_local(folder.ledger(rank));
         folder.remove_journal(std::min<std::size_t>(present.size() / 64, 16));
     });
 }

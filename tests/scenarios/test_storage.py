@@ -60,7 +60,7 @@ def test_each_host_recovers_its_own_journals(mpi, tmp_path):
     assert on_first_host.status == 3 and "another host's storage" in on_first_host.stdout
     assert endings(job) == ["exited", "damaged"]
 
-    journals[0].rename(elsewhere / journals[0].name)
+    assert not journals[0].exists()
     (elsewhere / journals[1].name).rename(journals[1])
     assert mpi.mpitrace("recover", job.folder).status == 0
     assert_no_journal_is_left(job, tmp_path)
