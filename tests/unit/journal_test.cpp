@@ -157,6 +157,8 @@ TEST_CASE("a stopped journal says why once, and keeps later writes out of its fi
     CHECK(job.read_events().size() == 1);
 }
 
+// The sanitizers need a pipe to check the type of an exception, and without one report it as invalid.
+#ifndef __SANITIZE_ADDRESS__
 TEST_CASE("a journal that cannot grow for want of a descriptor keeps what it has") {
     RecordedJob job;
     const auto site = job.journal.add_site("MPI_Isend", Family::p2p, Role::point_to_point, {});
@@ -174,6 +176,7 @@ TEST_CASE("a journal that cannot grow for want of a descriptor keeps what it has
     CHECK(job.ledger().header.ending == Ending::cut_short);
     CHECK(job.ledger().handles.size() == shown);
 }
+#endif
 
 TEST_CASE("a sealed ledger is refused if any byte of it changes") {
     RecordedJob job(1U << 16U);
