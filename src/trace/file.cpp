@@ -30,10 +30,12 @@ void File::close() {
     if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) throw_system_error(path_);
 }
 
-std::uint64_t File::size() const {
+std::uint64_t File::size(std::uint64_t most) const {
     struct stat status {};
     if (fstat(descriptor_, &status) != 0) throw_system_error(path_);
-    return static_cast<std::uint64_t>(status.st_size);
+    const auto size = static_cast<std::uint64_t>(status.st_size);
+    if (size > most) throw Error(path_, "larger than the limit of " + std::to_string(most) + " bytes");
+    return size;
 }
 
 std::size_t File::read_at(std::uint64_t offset, void* into, std::size_t bytes) const {
@@ -60,9 +62,7 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) const {
 
 std::string read_file(const std::filesystem::path& path, std::uint64_t most) {
     const File file(path, O_RDONLY);
-    const auto size = file.size();
-    if (size > most) throw Error(path, "larger than the limit of " + std::to_string(most) + " bytes");
-    std::string content(size, '\0');
+    std::string content(file.size(most), '\0');
     content.resize(file.read_at(0, content.data(), content.size()));
     return content;
 }

@@ -17,7 +17,8 @@ public:
     ~File();
 
     [[nodiscard]] int descriptor() const { return descriptor_; }
-    [[nodiscard]] std::uint64_t size() const;
+    /// Refuses a file of more than `most` bytes.
+    [[nodiscard]] std::uint64_t size(std::uint64_t most = UINT64_MAX) const;
     /// Returns fewer bytes than asked only at the end of the file.
     std::size_t read_at(std::uint64_t offset, void* into, std::size_t bytes) const;
     void write_at(std::uint64_t offset, std::string_view bytes) const;

@@ -45,9 +45,7 @@ Ledger Ledger::read(const std::filesystem::path& path) {
     const File file(path, O_RDONLY);
     Header header;
     const auto start = file.read_at(0, &header, sizeof header);
-    const auto size = file.size();
-    if (size > largest_ledger)
-        throw Error(path, "larger than the limit of " + std::to_string(largest_ledger) + " bytes");
+    const auto size = file.size(largest_ledger);
     std::string image(reinterpret_cast<const char*>(&header), start);
     image.resize(std::max<std::uint64_t>(start, std::min(size, header.used)));
     image.resize(start + file.read_at(start, image.data() + start, image.size() - start));
