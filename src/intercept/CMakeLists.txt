@@ -38,7 +38,7 @@ elseif(MPITRACE_SANITIZE MATCHES undefined)
 endif()
 
 # An entry point has to jump to its wrapper, not call it: the wrapper takes its caller to be the application.
-set_source_files_properties(entry_points.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-stack-protector")
+set_source_files_properties(entry/entry_points.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-stack-protector")
 
 # Each MPI's build has its own folder, where `mpitrace run` finds it. The link leads to the last one installed.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -w -E -dM -x c++ ${mpi_include_flags} mpi_headers.hpp

@@ -133,7 +133,7 @@ def test_man_page_has_every_option_and_setting(prefix, commands, call):
     assert sections.keys() == commands.keys()
     for name, options in commands.items():
         assert options - {"--help"} <= set(re.findall(r"--[a-z-]+", sections[name]))
-    settings = set(re.findall(r'\{"(MPITRACE_\w+)"', (ROOT / "src/intercept/settings.cpp").read_text()))
+    settings = set(re.findall(r'\{"(MPITRACE_\w+)"', (ROOT / "src/intercept/process/settings.cpp").read_text()))
     assert settings == set(re.findall(r"MPITRACE_\w+", page.stdout))
 
 

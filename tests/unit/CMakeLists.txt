@@ -1,7 +1,7 @@
 find_package(Catch2 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(unit_tests ${sources} ${PROJECT_SOURCE_DIR}/src/intercept/launcher.cpp)
+add_executable(unit_tests ${sources} ${PROJECT_SOURCE_DIR}/src/intercept/process/launcher.cpp)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 # Optimising Catch2's macros takes longer than running the tests.
 target_compile_options(unit_tests PRIVATE -O0)

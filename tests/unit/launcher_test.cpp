@@ -1,4 +1,4 @@
-#include "intercept/launcher.hpp"
+#include "intercept/process/launcher.hpp"
 
 #include <unistd.h>
 

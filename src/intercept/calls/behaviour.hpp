@@ -2,8 +2,8 @@
 // it records what the call sets out to do, forwards it, and records what came of it.
 #pragma once
 
-#include "intercept/invocation.hpp"
-#include "intercept/transfers.hpp"
+#include "intercept/record/invocation.hpp"
+#include "intercept/record/transfers.hpp"
 
 namespace mpitrace::intercept::calls {
 

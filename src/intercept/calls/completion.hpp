@@ -2,8 +2,8 @@
 #pragma once
 
 #include "intercept/calls/behaviour.hpp"
-#include "intercept/spin.hpp"
-#include "intercept/tested_requests.hpp"
+#include "intercept/record/spin.hpp"
+#include "intercept/record/tested_requests.hpp"
 
 namespace mpitrace::intercept::calls {
 

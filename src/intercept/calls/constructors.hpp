@@ -1,9 +1,9 @@
 // Calls that make or free communicators, groups, and handles that have callbacks.
 #pragma once
 
-#include "intercept/callbacks.hpp"
 #include "intercept/calls/collectives.hpp"
-#include "intercept/mpi4py.hpp"
+#include "intercept/record/callbacks.hpp"
+#include "intercept/record/mpi4py.hpp"
 
 namespace mpitrace::intercept::calls {
 

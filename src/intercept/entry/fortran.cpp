@@ -1,0 +1,98 @@
+#include "intercept/entry/fortran.hpp"
+
+#include <tuple>
+
+#include "intercept/entry/binding.hpp"
+#include "intercept/record/callbacks.hpp"
+#include "intercept/record/lifecycle.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+Word forward(const FortranCall& call, void* binding) {
+    return std::apply(
+        [&](auto... words) { return reinterpret_cast<Word (*)(decltype(words)...)>(binding)(words...); },
+        call.arguments);
+}
+
+class BindingScope {
+public:
+    BindingScope(Thread& thread, FortranCall& call) : thread_(thread) {
+        thread.state.inside = true;
+        thread.state.call.site = nullptr;
+        thread.state.fortran = &call;
+    }
+    BindingScope(const BindingScope&) = delete;
+    BindingScope& operator=(const BindingScope&) = delete;
+    ~BindingScope() {
+        thread_.state.inside = false;
+        thread_.state.fortran = nullptr;
+    }
+
+private:
+    Thread& thread_;
+};
+
+// Open MPI makes Fortran's keyvals and error handlers without its C functions.
+enum class Bypass { none, keyval, errhandler };
+
+Bypass bypass_of(const Function& called) {
+    if (!is_open_mpi || called.family != Family::other) return Bypass::none;
+    if (called.meaning.ends_with("_create_keyval")) return Bypass::keyval;
+    return called.meaning.ends_with("_create_errhandler") ? Bypass::errhandler : Bypass::none;
+}
+
+void wrap_callbacks(FortranCall& call, Bypass bypass) {
+    const auto wrap = [&](std::size_t index, CallbackKind kind) {
+        call.arguments[index] =
+            reinterpret_cast<Word>(trampoline_for(reinterpret_cast<void*>(call.arguments[index]), kind));
+    };
+    if (bypass == Bypass::errhandler) wrap(0, CallbackKind::error_handler);
+    if (bypass != Bypass::keyval) return;
+    wrap(0, CallbackKind::attribute_copy);
+    wrap(1, CallbackKind::attribute_delete);
+}
+
+/// A call that the binding has dealt with by itself is recorded afterwards, without a duration.
+void record_bypassed(Thread& thread, const FortranCall& fortran, Bypass bypass) {
+    CallScope call(thread, function(fortran.function), fortran.anchor);
+    if (bypass == Bypass::none) return call.returned(MPI_SUCCESS);
+    const auto integer = [&](std::size_t index) {
+        return reinterpret_cast<const MPI_Fint*>(fortran.arguments[index]);
+    };
+    const auto* error = integer(bypass == Bypass::keyval ? 4 : 2);
+    call.returned(error != nullptr ? *error : MPI_SUCCESS);
+    if (error != nullptr && *error != MPI_SUCCESS) return;
+    if (bypass == Bypass::keyval)
+        create(call, HandleKind::keyval, value_of(*integer(2)), fortran.arguments[2]);
+#ifdef OPEN_MPI
+    if (bypass == Bypass::errhandler) {
+        create(call, HandleKind::errhandler, value_of(PMPI(Errhandler_f2c)(*integer(1))),
+               fortran.arguments[1]);
+    }
+#endif
+}
+
+}  // namespace
+
+Word call_fortran(FortranCall& call, void* binding) {
+    auto* thread = is_bound() ? Thread::in_application() : nullptr;
+    if (thread == nullptr) return forward(call, binding);
+    const auto& called = function(call.function);
+    if (Recorder::finalized() && !called.outlives_finalize) {
+        // The binding may abort before it reaches the C function.
+        record_bypassed(*thread, call, Bypass::none);
+        call.recorded = true;
+    }
+    const auto bypass = bypass_of(called);
+    wrap_callbacks(call, bypass);
+    Word result = 0;
+    {
+        const BindingScope scope(*thread, call);
+        result = forward(call, binding);
+    }
+    if (!call.recorded && Recorder::recording()) record_bypassed(*thread, call, bypass);
+    return result;
+}
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,60 @@
+// The functions behind include/mpitrace/mpitrace.h.
+#include <cstring>
+
+#include "intercept/entry/binding.hpp"
+#include "intercept/record/call.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+/// Regions that begin before the first MPI call are recorded too, so the MPI is looked for here.
+Thread* recording_thread() {
+    find_mpi();
+    auto* thread = is_bound() ? Thread::in_application() : nullptr;
+    // A callback's region has to end before MPI's call does, which nothing could enforce.
+    return thread != nullptr && thread->state.callback == nullptr ? thread : nullptr;
+}
+
+bool enter(Thread& thread, Family family, const char* name, trace::Anchor anchor) {
+    if (!Recorder::timeline_has(family)) return false;
+    const auto text = name != nullptr ? std::string_view(name, strnlen(name, limit::string_length)) : "";
+    const auto& site =
+        site_at(thread, anchor, {text, family}, trace::mix(trace::hash_bytes(text), family), nullptr);
+    const auto time = Recorder::now();
+    thread.events.flush_runs(time);
+    thread.events.enter(site.id, time);
+    return true;
+}
+
+}  // namespace
+
+extern "C" {
+
+[[gnu::visibility("default")]] void mpitrace_record_region_begin(const char* name) {
+    if (auto* thread = recording_thread()) {
+        thread->regions.push_back(
+            enter(*thread, Family::region, name, {__builtin_frame_address(0), __builtin_return_address(0)}));
+    }
+}
+
+/// Ends the thread's innermost region.
+[[gnu::visibility("default")]] void mpitrace_record_region_end() {
+    auto* thread = recording_thread();
+    if (thread == nullptr || thread->regions.empty()) return;
+    const auto time = Recorder::now();
+    thread->events.flush_runs(time);
+    if (thread->regions.back()) thread->events.leave(time);
+    thread->regions.pop_back();
+}
+
+[[gnu::visibility("default")]] void mpitrace_record_checkpoint(const char* name) {
+    auto* thread = recording_thread();
+    if (thread != nullptr &&
+        enter(*thread, Family::checkpoint, name, {__builtin_frame_address(0), __builtin_return_address(0)})) {
+        thread->events.leave(Recorder::now());
+    }
+}
+
+}  // extern "C"
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,128 @@
+#include "intercept/rank/sites.hpp"
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <tuple>
+
+#include "intercept/process/python.hpp"
+#include "intercept/rank/recorder.hpp"
+#include "trace/hash.hpp"
+#include "trace/stack/modules.hpp"
+#include "trace/unnoticed.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+using trace::Frame;
+
+constexpr std::size_t most_whole_stacks = 1U << 14U;
+constexpr std::size_t short_stack = 8;
+
+struct Registry {
+    std::mutex mutex;
+    /// By name and build id, since an address can be another library's after dlclose.
+    std::map<std::pair<std::string, std::string>, trace::ModuleId> modules;
+    /// By file and function.
+    std::map<std::pair<std::string, std::string>, trace::ModuleId> python_functions;
+    std::map<std::tuple<std::string, Family, bool, std::vector<Frame>>, Site> sites;
+};
+
+Registry& registry() {
+    static auto* const instance = new Registry();
+    return *instance;
+}
+
+// The loader's lock is never taken under ours: a library's constructor holds it, and may call MPI.
+Frame frame_at(std::uintptr_t address) {
+    const auto module = trace::module_at(address);
+    if (!module) return {trace::ModuleId::none, 0, address};
+    const std::lock_guard lock(registry().mutex);
+    const auto [entry, added] =
+        registry().modules.try_emplace({std::string(module->name), std::string(module->build_id)});
+    if (added)
+        entry->second =
+            recorder().journal().add_module(trace::Language::native, module->path(), module->build_id);
+    return {entry->second, 0, address - module->bias};
+}
+
+Frame frame_at(const python::SourceLine& place) {
+    const std::lock_guard lock(registry().mutex);
+    const auto [entry, added] = registry().python_functions.try_emplace({place.file, place.function});
+    if (added)
+        entry->second = recorder().journal().add_module(trace::Language::python, place.file, place.function);
+    return {entry->second, 0, place.line};
+}
+
+/// How many frames lie between MPI and the Python interpreter; 0 if Python did not make the call.
+std::size_t frames_below_python(std::span<const std::uintptr_t> return_addresses) {
+    std::optional<trace::LoadedModule> module;
+    for (std::size_t index = 0; index < return_addresses.size(); ++index) {
+        if (module && module->contains(return_addresses[index])) continue;
+        module = trace::module_at(return_addresses[index]);
+        if (module && python::is_running_in(*module)) return index;
+    }
+    return 0;
+}
+
+Site& intern(SiteName name, std::vector<Frame> stack, std::span<const Frame> outer, bool partial = false) {
+    stack.insert(stack.end(), outer.begin(), outer.end());
+    stack.resize(std::min<std::size_t>(stack.size(), limit::stack_depth));
+    const std::lock_guard lock(registry().mutex);
+    // Recursion can make a new stack for each call.
+    if (registry().sites.size() >= most_whole_stacks &&
+        !registry().sites.contains({std::string(name.name), name.family, partial, stack})) {
+        stack.resize(std::min(stack.size(), short_stack));
+    }
+    const auto [entry, added] =
+        registry().sites.try_emplace({std::string(name.name), name.family, partial, stack});
+    auto& site = entry->second;
+    if (added) {
+        site.partial = partial;
+        site.id = partial ? trace::SiteId::none
+                          : recorder().journal().add_site(name.name, name.family, name.role, stack);
+        site.family = name.family;
+        site.stack = std::move(stack);
+    }
+    return site;
+}
+
+}  // namespace
+
+Site& site_of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback) {
+    const trace::Unnoticed unnoticed;
+    std::span<const std::uintptr_t> addresses = trace.return_addresses;
+    const auto below_python = frames_below_python(addresses);
+    const bool partial = below_python > 0;
+    if (partial) addresses = addresses.first(below_python);
+    std::vector<Frame> stack;
+    // A return address can belong to the next line, or the next function. The byte before it is in the call.
+    for (const auto address : addresses) stack.push_back(frame_at(address - 1));
+    std::span<const Frame> outer;
+    // The callback's own frame stands in only where a tail call has left none.
+    if (trace.in_callback && callback != nullptr && !partial)
+        outer = std::span(callback->stack).subspan(stack.empty() ? 0 : 1);
+    return intern(name, std::move(stack), outer, partial);
+}
+
+Site& complete_site(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache) {
+    // A script can compile new code without end.
+    constexpr std::size_t most_stacks = 1U << 14U;
+    const auto key = trace::mix(python::fingerprint(), reinterpret_cast<std::uintptr_t>(&partial));
+    if (auto* const* known = cache.find(key)) return **known;
+    const trace::Unnoticed unnoticed;
+    std::vector<Frame> outer;
+    for (const auto& place : python::stack()) outer.push_back(frame_at(place));
+    auto& site = intern(name, partial.stack, outer);
+    if (cache.size() == most_stacks) cache = {};
+    cache[key] = &site;
+    return site;
+}
+
+Site& site_of_callback(SiteName name, const void* function, const Site* call) {
+    const trace::Unnoticed unnoticed;
+    return intern(name, {frame_at(reinterpret_cast<std::uintptr_t>(function))},
+                  call != nullptr ? std::span(call->stack) : std::span<const Frame>());
+}
+
+}  // namespace mpitrace::intercept

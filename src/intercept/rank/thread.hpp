@@ -1,0 +1,129 @@
+#pragma once
+
+#include "intercept/entry/fortran.hpp"
+#include "intercept/rank/recorder.hpp"
+#include "intercept/rank/sites.hpp"
+#include "intercept/rank/values.hpp"
+#include "trace/journal/event_writer.hpp"
+#include "trace/stack/stack_cache.hpp"
+
+namespace mpitrace::intercept {
+
+/// What one thread needs in order to record without a lock.
+class Thread {
+public:
+    /// This thread, if it is in the application's code and calls are being recorded.
+    [[gnu::always_inline]] static Thread* in_application() {
+        auto* thread = current();
+        return thread != nullptr && !thread->state.inside ? thread : nullptr;
+    }
+    /// This thread, if its call is as most are: on the timeline, before MPI_Finalize, and made by the
+    /// application, though neither through Fortran nor in a callback.
+    [[gnu::always_inline]] static Thread* usually(const Function& called) {
+        auto* thread = current_;
+        const bool usual = thread != nullptr && Recorder::is_usual(called.family) && !thread->state.inside &&
+                           thread->state.callback == nullptr;
+        return usual ? thread : nullptr;
+    }
+    /// This thread, if it makes its `spin` again. The same stack means that it is as usual as it was.
+    [[gnu::always_inline]] static Thread* spinning(const Function& called, trace::Anchor anchor,
+                                                   std::uint64_t request) {
+        auto* thread = current_;
+        return likely(thread != nullptr) && likely(thread->spin.stack != nullptr) &&
+                       likely(thread->spin.request == request) &&
+                       likely(thread->spin.holder->id == thread->spin.id) &&
+                       likely(Recorder::is_usual(called.family)) &&
+                       thread->spin.stack->is_at(anchor, index_of(called.id))
+                   ? thread
+                   : nullptr;
+    }
+    /// This thread, if a call of the C function is the application's: made directly or through a Fortran
+    /// binding.
+    [[gnu::always_inline]] static Thread* about_to_call(const Function& called) {
+        auto* thread = current();
+        return thread != nullptr && (!thread->state.inside || thread->serves_fortran(called)) ? thread
+                                                                                              : nullptr;
+    }
+    /// Null if calls are not being recorded.
+    [[gnu::always_inline]] static Thread* current() {
+        if (!Recorder::recording()) [[unlikely]] {
+            return nullptr;
+        }
+        return current_ != nullptr ? current_ : adopt();
+    }
+    static bool is_inside_mpi() { return current_ != nullptr && current_->state.inside; }
+    /// The sum over all threads.
+    static std::uint64_t total_progress();
+
+    trace::HandleId take_id() {
+        const trace::HandleId id{next_id_};
+        if (++next_id_ % id_block == 0) next_id_ = reserve_ids();
+        return id;
+    }
+
+    /// The MPI call that the thread is inside.
+    struct OpenCall {
+        Site* site = nullptr;
+        bool hidden = false;  ///< The timeline leaves it out, and goes back to `before` at its end.
+        trace::EventWriter::Mark before{};
+        std::uint64_t entered = 0;  ///< Where its Enter ends in the events; 0 once a callback has run.
+    };
+    /// Where the thread is. A callback sets it aside.
+    struct State {
+        bool inside = false;  ///< In MPI's code, whose calls are not the application's.
+        bool hidden = false;  ///< In a callback of a call that the timeline leaves out.
+        OpenCall call;
+        FortranCall* fortran = nullptr;
+        const Site* callback = nullptr;
+    };
+    State state;
+
+    /// A test of one request that the thread has been making in vain, with no other call in between.
+    struct Spin {
+        const trace::StackCache<Site*>::Known* stack = nullptr;  ///< Null if there is none.
+        std::uint64_t request = 0;
+        Holder* holder = nullptr;
+        trace::HandleId id{};  ///< Another thread can release the holder between two tests.
+        trace::SiteId site{};
+    };
+    Spin spin;
+
+    trace::EventWriter events;
+    trace::StackCache<Site*> stacks;
+    trace::FlatMap<Site*> callback_sites;
+    trace::FlatMap<Site*> python_sites;
+
+    /// Vacant cells. Other threads give back those that they release through `returned`.
+    Holder* spare = nullptr;
+    std::atomic<Holder*> returned = nullptr;
+
+    /// The cell of the latest handle made at an address, or at one that shares its slot. It may be vacant.
+    Holder*& recent(Word address) { return recent_[address / 4 % recent_.size()]; }
+
+    /// Like Value::find, and quicker for the value of that kind that was last asked for.
+    Value* find(HandleKind kind, std::uint64_t number) {
+        auto*& last = last_found_[index_of(kind)];
+        if (last != nullptr && last->number == number) [[likely]] {
+            return last;
+        }
+        return last = Value::find(kind, number);
+    }
+
+    /// For each region that the application has begun, whether it is in the timeline.
+    std::vector<bool> regions;
+
+private:
+    static constexpr std::uint64_t id_block = 1024;
+
+    Thread() : events(recorder().journal()), next_id_(reserve_ids()) {}
+    static Thread* adopt();
+    static std::uint64_t reserve_ids();
+    bool serves_fortran(const Function& called) const;
+
+    [[gnu::tls_model("initial-exec")]] static inline thread_local Thread* current_ = nullptr;
+    std::uint64_t next_id_;
+    std::array<Value*, handle_kind_count> last_found_{};
+    std::array<Holder*, 256> recent_{};
+};
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,146 @@
+#include "intercept/rank/values.hpp"
+
+#include <sched.h>
+
+#include <mutex>
+
+#include "intercept/abi/mpi.hpp"
+#include "intercept/rank/recorder.hpp"
+#include "trace/hash.hpp"
+#include "trace/stack/modules.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+std::atomic<Value*> no_slot = nullptr;
+
+void define(HandleKind kind, std::uint64_t number, std::string_view name) {
+    auto& value = Value::get(kind, number);
+    value.predefined = true;
+    if (kind == HandleKind::datatype) {
+        // Asking for the size of the null datatype, under any of its names, would raise an error.
+        value.detail = number == value_of(MPI_DATATYPE_NULL) ? 0 : Value::unknown_size;
+    }
+    const auto* reduction = std::find(reduction_names.begin(), reduction_names.end(), name);
+    if (reduction != reduction_names.end())
+        value.detail = static_cast<std::uint64_t>(reduction - reduction_names.begin());
+}
+
+}  // namespace
+
+constinit const Value::Table Value::empty_table_ = {0, &no_slot, nullptr};
+constinit decltype(Value::tables_) Value::tables_ = []<std::size_t... Kind>(std::index_sequence<Kind...>) {
+    return decltype(tables_){(static_cast<void>(Kind), &empty_table_)...};
+}
+(std::make_index_sequence<handle_kind_count>());
+
+void define_predefined_values() {
+#define MPITRACE_CONSTANT(kind, name) define(HandleKind::kind, value_of(name), #name);
+#include "constants.inc"
+#undef MPITRACE_CONSTANT
+    define(HandleKind::keyval, value_of(MPI_KEYVAL_INVALID), "MPI_KEYVAL_INVALID");
+}
+
+void SpinLock::wait() {
+    // The holder may have lost its core to another rank.
+    for (int spins = 0; taken_.load(std::memory_order_relaxed); ++spins) {
+        if (spins > 100) sched_yield();
+    }
+}
+
+// Values are never removed, and a table that was outgrown stays for the threads that are still reading it.
+Value& Value::insert(HandleKind kind, std::uint64_t number) {
+    static std::mutex mutex;
+    static std::array<std::size_t, handle_kind_count> counts{};
+    const std::lock_guard lock(mutex);
+    if (auto* value = find(kind, number)) return *value;
+    const auto place = [](const Table& table, Value* value) {
+        auto at = home(value->number);
+        while (table.slots[at & table.mask].load() != nullptr) ++at;
+        table.slots[at & table.mask].store(value, std::memory_order_release);
+    };
+    auto& current = tables_[index_of(kind)];
+    if (const auto* old = current.load(); 2 * ++counts[index_of(kind)] > old->mask) {
+        const auto size = std::max<std::size_t>(512, 2 * (old->mask + 1));
+        const auto* larger = new Table{size - 1, new std::atomic<Value*>[size](), old};
+        for (const auto& slot : std::span(old->slots, old->mask + 1)) {
+            if (auto* value = slot.load()) place(*larger, value);
+        }
+        current = larger;
+    }
+    auto* value = new Value(kind, number);
+    place(*current, value);
+    return *value;
+}
+
+Holder* Value::complete(const Site& where) {
+    const Guard guard(*this);
+    if (auto* holder = latest(); holder != nullptr && orphan_ == nullptr) {
+        holder->set(flag::done);
+        holder->note(Step::completed, where);
+    }
+    return std::exchange(orphan_, nullptr);
+}
+
+Holder* Value::holder_at(Word address) {
+    const Guard guard(*this);
+    bool guessed = false;
+    auto* holder = choose(address, guessed);
+    return holder != nullptr ? holder : latest();
+}
+
+Value::Release Value::stale() {
+    // Keyvals stay in use after their release, and Open MPI's C++ bindings make error handlers unseen.
+    if (predefined || kind == HandleKind::keyval || kind == HandleKind::errhandler) return {};
+    // A ready-made request is a built-in handle in MPICH, and a static variable in Open MPI.
+    if (kind == HandleKind::request &&
+        (is_open_mpi ? trace::module_at(number).has_value() : number >> 30U == 1))
+        return {};
+    const Guard guard(*this);
+    return oldest_ != nullptr || claims_ > 0 || orphan_ != nullptr || ready_made_ ? Release{} : last_release_;
+}
+
+void Value::revive() {
+    const Guard guard(*this);
+    last_release_ = {};
+}
+
+Value::Sharing& Value::sharing() {
+    if (!sharing_) sharing_ = std::make_unique<Sharing>();
+    return *sharing_;
+}
+
+void Value::index_new_holders() {
+    for (auto* holder = indexed_ ? newest_ : oldest_; holder != nullptr; holder = holder->newer) {
+        holder->older_here = std::exchange(sharing().newest_at[key_of(holder->address)], holder);
+        holder->newer_here = nullptr;
+        if (holder->older_here != nullptr) holder->older_here->newer_here = holder;
+    }
+    indexed_ = true;
+}
+
+void Value::unindex(Holder& holder) {
+    indexed_ = holders_ > 0;
+    if (holder.older_here != nullptr) holder.older_here->newer_here = holder.newer_here;
+    if (holder.newer_here != nullptr) {
+        holder.newer_here->older_here = holder.older_here;
+    } else if (holder.older_here != nullptr) {
+        sharing_->newest_at[key_of(holder.address)] = holder.older_here;
+    } else {
+        sharing_->newest_at.erase(key_of(holder.address));
+    }
+}
+
+void Value::note_guess(const Holder& holder, std::uint64_t time) {
+    auto*& guess = sharing().guesses[trace::mix(0, holder.site)];
+    if (guess == nullptr) {
+        guess = &recorder().journal().add<trace::GuessCell>();
+        guess->value = number;
+        guess->kind = kind;
+        guess->site = holder.site;
+    }
+    guess->time = time;
+    trace::Journal::show(*guess);
+}
+
+}  // namespace mpitrace::intercept

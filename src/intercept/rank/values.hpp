@@ -1,0 +1,258 @@
+// MPI's handle values, and who holds each.
+//
+// A value is no identity: MPI hands out one value for several live handles, and reuses a released one at
+// once. So each creation gets a Holder, and a Value lists its holders.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "intercept/abi/functions.hpp"
+#include "intercept/rank/sites.hpp"
+#include "trace/flat_map.hpp"
+#include "trace/likely.hpp"
+#include "trace/relaxed.hpp"
+
+namespace mpitrace::intercept {
+
+class Thread;
+class Value;
+struct Context;
+
+/// A live handle. It lies in the ledger; the fields added here mean nothing outside the process.
+struct Holder : trace::HandleCell {
+    Value* held = nullptr;
+    Word address = 0;  ///< Of the variable that it was made into.
+    Site* made_at = nullptr;
+    Tally* tally = nullptr;
+    Thread* owner = nullptr;
+    Context* own_context = nullptr;  ///< Of a communicator, window or file.
+    Holder* older = nullptr;
+    Holder* newer = nullptr;
+    Holder* older_here = nullptr;  ///< Among those made at the same address.
+    Holder* newer_here = nullptr;
+
+    bool guessed = false;
+    bool creation_shown = false;  ///< In the timeline.
+    bool start_shown = false;
+
+    /// Other threads may be using the same handle, so a count can be short.
+    void note(Step step, const Site& where);
+    [[nodiscard]] std::uint32_t times(Step step) const;
+    [[nodiscard]] bool has(std::uint32_t flag) const { return (trace::peek(flags) & flag) != 0; }
+    void set(std::uint32_t flag) { __atomic_or_fetch(&flags, flag, __ATOMIC_RELAXED); }
+};
+
+class SpinLock {
+public:
+    void lock() {
+        while (taken_.exchange(true, std::memory_order_acquire)) wait();
+    }
+    void unlock() { taken_.store(false, std::memory_order_release); }
+
+private:
+    void wait();
+    std::atomic<bool> taken_ = false;
+};
+
+class Value {
+public:
+    Value(HandleKind of_kind, std::uint64_t bits) : number(bits), kind(of_kind) {}
+
+    /// Null for a value that was never seen. It takes no lock.
+    static Value* find(HandleKind kind, std::uint64_t number);
+    static Value& get(HandleKind kind, std::uint64_t number) {
+        auto* value = find(kind, number);
+        return value != nullptr ? *value : insert(kind, number);
+    }
+
+    // `serial` spares the lock: see Call::is_serial.
+
+    void add(Holder& holder, bool serial);
+    /// Takes the newest holder made at `address`, else the oldest, out of other calls' reach. Null if there
+    /// is none.
+    Holder* claim(Word address, bool serial);
+    /// The claimed holder lives on.
+    void restore(Holder& holder, bool serial);
+    /// The claimed holder has been released. Returns false if it has to stay in the ledger: a generalized
+    /// request lives until it has also been completed.
+    bool remove(Holder& holder, const Site* where, std::uint64_t time, bool serial);
+    /// Marks a generalized request as complete. Returns it if it has been freed already, and so ends now.
+    Holder* complete(const Site& where);
+
+    /// The holder that `claim` would take or, if there is none, the one that a call has claimed.
+    Holder* holder_at(Word address);
+    [[nodiscard]] Holder* latest() const { return latest_.load(std::memory_order_acquire); }
+
+    struct Release {
+        const Site* made_at = nullptr;
+        const Site* released_at = nullptr;
+    };
+    /// The last release, if no handle can have this value now.
+    Release stale();
+    /// MPI has handed the value out in a way that needs no release.
+    void revive();
+
+    const std::uint64_t number;
+    const HandleKind kind;
+    std::atomic<bool> predefined = false;
+    /// A datatype's size, or a predefined op's index in `reduction_names`.
+    std::atomic<std::uint64_t> detail = 0;
+    static constexpr std::uint64_t unknown_size = UINT64_MAX;
+    std::atomic<Context*> context = nullptr;
+
+private:
+    class Guard {
+    public:
+        explicit Guard(Value& value, bool serial = false) : lock_(serial ? nullptr : &value.lock_) {
+            if (lock_ != nullptr) lock_->lock();
+        }
+        Guard(const Guard&) = delete;
+        Guard& operator=(const Guard&) = delete;
+        ~Guard() {
+            if (lock_ != nullptr) lock_->unlock();
+        }
+
+    private:
+        SpinLock* lock_;
+    };
+    struct Sharing {
+        trace::FlatMap<Holder*> newest_at;
+        trace::FlatMap<trace::GuessCell*> guesses;
+    };
+    struct Table {
+        std::size_t mask;
+        std::atomic<Value*>* slots;
+        const Table* earlier;
+    };
+
+    static std::size_t home(std::uint64_t number) { return number * 0x9e3779b97f4a7c15U >> 32U; }
+    static std::uint64_t key_of(Word address) { return std::rotl(address * 0x9e3779b97f4a7c15U, 32); }
+    static Value& insert(HandleKind kind, std::uint64_t number);
+    Holder* choose(Word address, bool& guessed);
+    void link(Holder& holder);
+    void unlink(Holder& holder);
+    Sharing& sharing();
+    void index_new_holders();
+    void unindex(Holder& holder);
+    void note_guess(const Holder& holder, std::uint64_t time);
+
+    static const Table empty_table_;
+    static std::array<std::atomic<const Table*>, handle_kind_count> tables_;
+    SpinLock lock_;
+    bool ready_made_ = false;
+    bool indexed_ = false;  ///< The holders are many, and found through `newest_at`.
+    std::size_t holders_ = 0;
+    std::uint32_t claims_ = 0;
+    Holder* oldest_ = nullptr;
+    Holder* newest_ = nullptr;
+    std::atomic<Holder*> latest_ = nullptr;
+    Holder* orphan_ = nullptr;
+    Release last_release_;
+    std::unique_ptr<Sharing> sharing_;
+};
+
+inline Value* Value::find(HandleKind kind, std::uint64_t number) {
+    const auto& table = *tables_[index_of(kind)].load(std::memory_order_acquire);
+    for (auto at = home(number);; ++at) {
+        auto* value = table.slots[at & table.mask].load(std::memory_order_acquire);
+        if (unlikely(value == nullptr)) return nullptr;
+        if (likely(value->number == number)) return value;
+    }
+}
+
+inline Holder* Value::choose(Word address, bool& guessed) {
+    if (likely(oldest_ == newest_)) return oldest_;
+    if (indexed_) {
+        if (auto** here = sharing_->newest_at.find(key_of(address))) return *here;
+    } else {
+        for (auto* holder = newest_; holder != nullptr; holder = holder->older) {
+            if (holder->address == address) return holder;
+        }
+    }
+    guessed = true;
+    return oldest_;
+}
+
+inline void Value::link(Holder& holder) {
+    constexpr std::size_t few = 16;
+    holder.older = newest_;
+    holder.newer = nullptr;
+    (unlikely(newest_ != nullptr) ? newest_->newer : oldest_) = &holder;
+    newest_ = &holder;
+    if (unlikely(++holders_ > few) || unlikely(indexed_)) index_new_holders();
+}
+
+inline void Value::unlink(Holder& holder) {
+    (unlikely(holder.older != nullptr) ? holder.older->newer : oldest_) = holder.newer;
+    (unlikely(holder.newer != nullptr) ? holder.newer->older : newest_) = holder.older;
+    --holders_;
+    if (unlikely(indexed_)) unindex(holder);
+}
+
+inline void Value::add(Holder& holder, bool serial) {
+    const Guard guard(*this, serial);
+    if (unlikely(oldest_ != nullptr) && kind == HandleKind::request) ready_made_ = true;
+    orphan_ = nullptr;
+    link(holder);
+    latest_.store(&holder, std::memory_order_release);
+}
+
+inline Holder* Value::claim(Word address, bool serial) {
+    const Guard guard(*this, serial);
+    bool guessed = false;
+    auto* holder = choose(address, guessed);
+    if (holder == nullptr) return nullptr;
+    holder->guessed = guessed;
+    unlink(*holder);
+    ++claims_;
+    return holder;
+}
+
+inline void Value::restore(Holder& holder, bool serial) {
+    const Guard guard(*this, serial);
+    --claims_;
+    link(holder);
+    if (latest() == nullptr) latest_.store(&holder, std::memory_order_release);
+}
+
+inline bool Value::remove(Holder& holder, const Site* where, std::uint64_t time, bool serial) {
+    const Guard guard(*this, serial);
+    --claims_;
+    if (likely(latest() == &holder)) latest_.store(newest_, std::memory_order_release);
+    if (unlikely(holder.own_context != nullptr) && context.load() == holder.own_context) context = nullptr;
+    if (unlikely(holder.guessed)) note_guess(holder, time);
+    last_release_ = {holder.made_at, where};
+    if (holder.transfer.operation != Operation::generalized || holder.has(flag::done)) [[likely]] {
+        return true;
+    }
+    holder.set(flag::freed);
+    orphan_ = &holder;
+    return false;
+}
+
+inline std::uint32_t Holder::times(Step step) const {
+    return (trace::peek(steps) >> index_of(step) & 1U) != 0 ? trace::peek(history[index_of(step)].count) : 0;
+}
+
+inline void Holder::note(Step step, const Site& where) {
+    auto& latest = history[index_of(step)];
+    const auto known = trace::peek(steps);
+    if ((known >> index_of(step) & 1U) == 0) [[unlikely]] {
+        trace::poke(latest.site, where.id);
+        trace::poke(latest.count, 1);
+        trace::poke(steps, static_cast<std::uint8_t>(known | 1U << index_of(step)));
+    } else if (step != Step::used) {
+        trace::poke(latest.site, where.id);
+        if (const std::uint32_t more = trace::peek(latest.count) + 1; more != 0)
+            trace::poke(latest.count, more);
+    } else if (trace::peek(latest.site) != where.id) {
+        // Only then, since threads that share a communicator would fight over its cache line.
+        trace::poke(latest.site, where.id);
+    }
+}
+
+/// Enters MPI_COMM_WORLD, MPI_INT, the null handles and the like.
+void define_predefined_values();
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,173 @@
+#pragma once
+
+#include "intercept/abi/mpi.hpp"
+#include "intercept/rank/misuse.hpp"
+#include "intercept/rank/thread.hpp"
+
+namespace mpitrace::intercept {
+
+namespace event = trace::event;
+struct Context;
+
+/// One MPI call of the application, as its behaviour sees it.
+///
+/// A frequent wrapper keeps this in registers, so long as nothing takes its address. That is why the rare
+/// turns of those wrappers are given a copy, and why what a callback can change is in `Thread::State`.
+class Call {
+public:
+    /// Field by field, since a copy of the whole would need the original in memory.
+    Call(const Call& other)
+        : usual_(other.usual_),
+          folds_(other.folds_),
+          returned_(other.returned_),
+          thread(other.thread),
+          site(other.site),
+          context(other.context) {}
+    Call& operator=(const Call&) = delete;
+    ~Call() = default;
+
+    /// To be called as soon as MPI returns.
+    void returned(int code) {
+        if (code != MPI_SUCCESS) [[unlikely]] {
+            write_failure(thread, code, now());
+        } else if (!is_folding()) {
+            thread.events.leave(now());
+        }
+        returned_ = true;
+    }
+    /// Gives a call that would be folded a place of its own in the timeline.
+    void unfold() {
+        if (!is_folding()) return;
+        const auto time = now();
+        write_unfolded(thread, time);
+        if (returned_) thread.events.leave(time);
+    }
+
+    template <class Record>
+    void put(Record record) {
+        unfold();
+        thread.events.put(record);
+    }
+
+    [[nodiscard]] bool is_folding() const { return folds_ && thread.events.polls.under_way(); }
+    [[nodiscard]] bool on_timeline() const { return usual_ || !thread.state.call.hidden; }
+    /// No other thread can be working on handles of this kind.
+    [[nodiscard]] bool is_serial(HandleKind kind) const {
+        return kind == HandleKind::request && (usual_ || Recorder::requests_are_serial());
+    }
+    /// Null unless it came through a Fortran binding.
+    [[nodiscard]] const FortranCall* fortran() const { return usual_ ? nullptr : thread.state.fortran; }
+    /// Of its return, or of its entry before that. It must not be folding.
+    [[nodiscard]] std::uint64_t time() const { return thread.events.mark().time; }
+    [[nodiscard]] bool ran_callbacks() const { return thread.state.call.entered == 0; }
+
+    /// Application code is about to run inside the thread's call: an error handler, if there is a `code`.
+    static void yield_to_callback(Thread& thread, const int* code);
+
+private:
+    friend class CallScope;
+
+    Call(Thread& caller, const Function& function, trace::Anchor anchor, bool usual);
+    Call(Thread& caller, Site& spinning) : usual_(true), folds_(true), thread(caller), site(spinning) {}
+    [[nodiscard]] std::uint64_t now() const { return usual_ ? trace::Clock::counter() : Recorder::now(); }
+    void finish();
+
+    static Site& begin(Thread& thread, const Function& called, trace::Anchor anchor, bool usual);
+    static void write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden);
+    static void write_unfolded(Thread& thread, std::uint64_t time);
+    static void write_failure(Thread& thread, int code, std::uint64_t time);
+    /// An error handler has thrown an exception through the call.
+    static void write_exception(Thread& thread);
+    static void retract(Thread& thread, int code);
+
+    bool usual_;  ///< See Thread::usually.
+    bool folds_;
+    bool returned_ = false;
+
+public:
+    Thread& thread;
+    Site& site;
+    /// The first communicator, window or file among the arguments, if it is one that the trace defines.
+    Context* context = nullptr;
+};
+
+/// A call from its entry to its last result. While it lives, the thread is inside MPI.
+///
+/// A call that the timeline leaves out is recorded too, and taken back when it ends: if the process dies
+/// inside it, the journal says where.
+class CallScope : public Call {
+public:
+    CallScope(Thread& caller, const Function& function, trace::Anchor anchor, bool usual = false)
+        : Call(caller, function, anchor, usual) {}
+    /// Takes over a test of the thread's spin, which is under way already.
+    CallScope(Thread& caller, Site& spinning) : Call(caller, spinning) {}
+    CallScope(const CallScope&) = delete;
+    CallScope& operator=(const CallScope&) = delete;
+    ~CallScope() { finish(); }
+};
+
+/// The site of the application's call at `anchor`. `purpose` tells apart the names that one stack can call.
+[[gnu::always_inline]] inline Site& site_at(Thread& thread, trace::Anchor anchor, const SiteName& name,
+                                            std::uint64_t purpose, const Site* callback) {
+    thread.spin.stack = nullptr;
+    if (callback != nullptr) purpose = trace::mix(purpose, callback->id);
+    auto& site = *thread.stacks.find(anchor, purpose, [&name, callback](const auto& trace) {
+        return &site_of_call(name, trace, callback);
+    });
+    if (site.partial) [[unlikely]] {
+        return complete_site(name, site, thread.python_sites);
+    }
+    return site;
+}
+
+inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor anchor, bool usual) {
+    auto& state = thread.state;
+    state.inside = true;
+    if (usual) return site_at(thread, anchor, called, index_of(called.id), nullptr);
+    const auto* named = &called;
+    if (state.fortran != nullptr) {
+        state.fortran->recorded = true;
+        anchor = state.fortran->anchor;
+        named = &function(state.fortran->function);
+    }
+    auto& site = site_at(thread, anchor, *named, index_of(named->id), state.callback);
+    state.call.hidden = state.hidden || !Recorder::timeline_has(called.family);
+    if (Recorder::finalized() && !called.outlives_finalize) [[unlikely]] {
+        report_misuse({Misuse::call_after_finalize, {}, &site});
+    }
+    return site;
+}
+
+inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor, bool usual)
+    : usual_(usual), folds_(function.folds), thread(caller), site(begin(caller, function, anchor, usual_)) {
+    caller.state.call.site = &site;
+    folds_ ? caller.events.polls.begin(site.id, [this] { return now(); })
+           : write_entry(caller, site.id, now(), !on_timeline());
+}
+
+inline void Call::write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden) {
+    auto& events = thread.events;
+    events.flush_runs(time);
+    if (hidden) thread.state.call.before = events.mark();
+    events.enter(site, time);
+    thread.state.call.entered = events.written();
+}
+
+inline void Call::finish() {
+    auto& state = thread.state;
+    if (!returned_) [[unlikely]] {
+        write_exception(thread);
+    }
+    if (on_timeline()) {
+        if (folds_) thread.events.fold_poll([this] { return now(); });
+    } else {
+        is_folding() ? thread.events.polls.end() : thread.events.rewind(state.call.before);
+    }
+    if (!usual_) {
+        state.call.site = nullptr;
+        state.call.hidden = false;
+    }
+    state.inside = fortran() != nullptr;
+}
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,120 @@
+#include "intercept/record/callbacks.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "intercept/entry/binding.hpp"
+#include "intercept/record/call.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+constexpr std::array<std::string_view, index_of(CallbackKind::datarep) + 1> callback_names = {
+    "op callback",
+    "error handler callback",
+    "attribute copy callback",
+    "attribute delete callback",
+    "grequest query callback",
+    "grequest free callback",
+    "grequest cancel callback",
+    "grequest poll callback",
+    "grequest wait callback",
+    "datarep callback"};
+
+constexpr std::size_t trampoline_count = 512;
+
+/// Enough for every callback: Fortran's attribute copy has seven words, and wait_fn has a double.
+using Trampoline = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, double);
+
+struct Callback {
+    void* function;
+    CallbackKind kind;
+    auto operator<=>(const Callback&) const = default;
+};
+
+std::array<Callback, trampoline_count> callbacks{};
+
+/// The time that MPI spends in a callback. The thread is back in the application's code while this lives.
+class CallbackScope {
+public:
+    CallbackScope(Thread& thread, std::size_t index, Word second_argument) : thread_(thread) {
+        const auto& callback = callbacks[index];
+        const auto* caller = thread.state.inside ? thread.state.call.site : nullptr;
+        if (caller != nullptr) {
+            const bool handles_error = callback.kind == CallbackKind::error_handler;
+            Call::yield_to_callback(thread,
+                                    handles_error ? reinterpret_cast<const int*>(second_argument) : nullptr);
+        }
+        outer_ = thread.state;
+        auto*& site = thread.callback_sites[trace::mix(index, reinterpret_cast<Word>(caller))];
+        if (site == nullptr) {
+            site = &site_of_callback({callback_names[index_of(callback.kind)], Family::callback},
+                                     callback.function, caller);
+        }
+        const bool hidden = caller != nullptr ? outer_.call.hidden
+                                              : outer_.hidden || !Recorder::timeline_has(Family::callback);
+        thread.state = {false, hidden, {}, nullptr, site};
+        const auto time = Recorder::now();
+        thread.events.flush_runs(time);
+        before_ = thread.events.mark();
+        thread.events.enter(site->id, time);
+    }
+    CallbackScope(const CallbackScope&) = delete;
+    CallbackScope& operator=(const CallbackScope&) = delete;
+    ~CallbackScope() {
+        const auto time = Recorder::now();
+        thread_.events.flush_runs(time);
+        thread_.events.leave(time);
+        if (thread_.state.hidden) thread_.events.rewind(before_);
+        thread_.state = outer_;
+    }
+
+private:
+    Thread& thread_;
+    Thread::State outer_;
+    trace::EventWriter::Mark before_{};
+};
+
+[[gnu::noinline]] Word run_callback(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h,
+                                    double real, std::size_t index) {
+    const auto function = reinterpret_cast<Trampoline>(callbacks[index].function);
+    auto* thread = Thread::current();
+    if (thread == nullptr) return function(a, b, c, d, e, f, g, h, real);
+    const CallbackScope scope(*thread, index, b);
+    return function(a, b, c, d, e, f, g, h, real);
+}
+
+template <std::size_t Index>
+[[gnu::no_sanitize("address", "thread", "undefined")]] Word trampoline(Word a, Word b, Word c, Word d, Word e,
+                                                                       Word f, Word g, Word h, double real) {
+    return run_callback(a, b, c, d, e, f, g, h, real, Index);
+}
+
+constexpr auto trampolines = []<std::size_t... Index>(std::index_sequence<Index...>) {
+    return std::array<Trampoline, trampoline_count>{&trampoline<Index>...};
+}
+(std::make_index_sequence<trampoline_count>());
+
+}  // namespace
+
+void* trampoline_for(void* function, CallbackKind kind) {
+    if (function == nullptr || is_in_mpi_library(function)) return function;
+    static std::mutex mutex;
+    static auto* const assigned = new std::map<Callback, std::size_t>();
+    const std::lock_guard lock(mutex);
+    auto found = assigned->find({function, kind});
+    if (found == assigned->end()) {
+        const auto index = assigned->size();
+        if (index == trampoline_count) {
+            // The calls inside such a callback would be missed, and what they free would look leaked.
+            recorder().journal().stop("the program gives MPI more than " + std::to_string(trampoline_count) +
+                                      " different callbacks");
+            return function;
+        }
+        callbacks[index] = {function, kind};
+        found = assigned->emplace(callbacks[index], index).first;
+    }
+    return reinterpret_cast<void*>(trampolines[found->second]);
+}
+
+}  // namespace mpitrace::intercept

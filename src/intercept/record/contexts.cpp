@@ -1,0 +1,235 @@
+#include "intercept/record/contexts.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "trace/hash.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+using trace::ContextId;
+using trace::mix;
+
+struct Contexts {
+    std::mutex mutex;
+    std::uint32_t last_id = static_cast<std::uint32_t>(ContextId::self);
+    Context* spare = nullptr;
+    std::map<std::uint64_t, std::uint64_t> made_by_members;
+    std::vector<std::uint64_t> sessions;
+    bool has_world = false;
+};
+
+Contexts& contexts() {
+    static auto* const instance = new Contexts();
+    return *instance;
+}
+
+/// Gives `description` an id and a place in the ledger.
+Context* add(Context description) {
+    auto& known = contexts();
+    if (trace::peek(known.last_id) >= limit::definitions)
+        recorder().close_timeline("there are too many communicators");
+    if (!Recorder::timeline_closed()) recorder().journal().spend(sizeof(Context) / 4);
+    const std::lock_guard lock(known.mutex);
+    auto* context = known.spare != nullptr ? std::exchange(known.spare, known.spare->next_spare)
+                                           : &recorder().journal().add<Context>();
+    description.type = trace::CellType::vacant;
+    description.size = context->size;
+    if (description.id == ContextId::none) description.id = ContextId{trace::increment(known.last_id)};
+    description.live = 1;
+    description.shown = !Recorder::timeline_closed();
+    *context = description;
+    trace::Journal::show(*context);
+    return context;
+}
+
+class Group {
+public:
+    Group(decltype(&MPI_Comm_group) getter, MPI_Comm comm) { getter(comm, &group_); }
+    /// All ranks of the job.
+    Group() {
+        const std::lock_guard lock(contexts().mutex);
+        if (contexts().has_world && !recorder().world_finalized()) {
+            PMPI(Comm_group)(MPI_COMM_WORLD, &group_);
+            return;
+        }
+#ifdef MPI_SESSION_NULL
+        if (contexts().sessions.empty()) return;
+        PMPI(Group_from_session_pset)
+        (handle_of<MPI_Session>(contexts().sessions.back()), "mpi://WORLD", &group_);
+#endif
+    }
+    Group(const Group&) = delete;
+    Group& operator=(const Group&) = delete;
+    ~Group() {
+        if (group_ != MPI_GROUP_NULL) PMPI(Group_free)(&group_);
+    }
+
+    /// The ranks in the job of the first `count` members; empty if one is not of this job.
+    [[nodiscard]] std::vector<int> first_in(const Group& world, std::uint32_t count) const {
+        if (world.group_ == MPI_GROUP_NULL) return {};
+        std::vector<int> own(count);
+        std::vector<int> ranks(count);
+        std::iota(own.begin(), own.end(), 0);
+        PMPI(Group_translate_ranks)(group_, static_cast<int>(count), own.data(), world.group_, ranks.data());
+        if (std::find(ranks.begin(), ranks.end(), MPI_UNDEFINED) != ranks.end()) ranks.clear();
+        return ranks;
+    }
+
+private:
+    MPI_Group group_ = MPI_GROUP_NULL;
+};
+
+template <class Query>
+std::uint32_t ask(Query query, MPI_Comm comm) {
+    int answer = 0;
+    query(comm, &answer);
+    return static_cast<std::uint32_t>(answer);
+}
+
+void describe_topology(MPI_Comm comm, Context& context) {
+    const auto topology = static_cast<int>(ask(PMPI(Topo_test), comm));
+    int sources = 0;
+    int destinations = 0;
+    if (topology == MPI_CART) {
+        const auto dimensions = ask(PMPI(Cartdim_get), comm);
+        sources = destinations = static_cast<int>(2 * dimensions);
+        for (unsigned axis = 0; axis < std::min(dimensions, 32U); ++axis) {
+            int below = 0;
+            int above = 0;
+            PMPI(Cart_shift)(comm, static_cast<int>(axis), 1, &below, &above);
+            const std::uint64_t absent =
+                (below == MPI_PROC_NULL ? 1U : 0U) | (above == MPI_PROC_NULL ? 2U : 0U);
+            context.absent_neighbours |= absent << (2 * axis);
+        }
+    } else if (topology == MPI_GRAPH) {
+        PMPI(Graph_neighbors_count)(comm, static_cast<int>(context.rank), &sources);
+        destinations = sources;
+    } else if (topology == MPI_DIST_GRAPH) {
+        int weighted = 0;
+        PMPI(Dist_graph_neighbors_count)(comm, &sources, &destinations, &weighted);
+    }
+    context.sources = static_cast<std::uint32_t>(sources);
+    context.destinations = static_cast<std::uint32_t>(destinations);
+}
+
+/// Its key is a hash of its members: of each group's first alone, unless `all_members`, since Open MPI
+/// searches the job for each rank that it translates.
+std::optional<Context> describe(MPI_Comm comm, const Context* parent, bool all_members) {
+    Context context;
+    context.parent = id_of(parent);
+    context.rank = ask(PMPI(Comm_rank), comm);
+    context.members = ask(PMPI(Comm_size), comm);
+    const Group world;
+    std::vector<int> local = Group(PMPI(Comm_group), comm).first_in(world, all_members ? context.members : 1);
+    std::vector<int> remote;
+    if (local.empty()) return std::nullopt;
+    if (ask(PMPI(Comm_test_inter), comm) != 0) {
+        context.remote_members = ask(PMPI(Comm_remote_size), comm);
+        remote =
+            Group(PMPI(Comm_remote_group), comm).first_in(world, all_members ? context.remote_members : 1);
+        if (remote.empty()) return std::nullopt;
+        context.side = local.front() > remote.front() ? 1 : 0;
+        if (context.side == 1) std::swap(local, remote);
+    } else {
+        describe_topology(comm, context);
+    }
+    context.key = local.size();
+    for (const auto* group : {&local, &remote}) {
+        for (const int rank : *group) context.key = mix(context.key, rank);
+    }
+    return context;
+}
+
+}  // namespace
+
+void define_world(std::uint32_t rank, std::uint32_t ranks) {
+    Context world;
+    world.id = ContextId::world;
+    world.key = 1;
+    world.rank = rank;
+    world.members = ranks;
+    Value::get(HandleKind::comm, value_of(MPI_COMM_WORLD)).context = add(world);
+    Context self;
+    self.id = ContextId::self;
+    self.key = mix(2, rank);
+    self.members = 1;
+    Value::get(HandleKind::comm, value_of(MPI_COMM_SELF)).context = add(self);
+    const std::lock_guard lock(contexts().mutex);
+    contexts().has_world = true;
+}
+
+void add_session(std::uint64_t session) {
+    const std::lock_guard lock(contexts().mutex);
+    contexts().sessions.push_back(session);
+}
+
+void remove_session(std::uint64_t session) {
+    const std::lock_guard lock(contexts().mutex);
+    std::erase(contexts().sessions, session);
+}
+
+std::uint64_t next_child_key(Call& call) {
+    return call.context != nullptr ? mix(call.context->key, trace::increment(call.context->children)) : 0;
+}
+
+Context* define_child(Call& call, MPI_Comm made, std::uint64_t key) {
+    if (call.context == nullptr || made == MPI_COMM_NULL) return nullptr;
+    auto context = describe(made, call.context, false);
+    if (!context) return nullptr;
+    context->key = mix(key, context->key);
+    return add(*context);
+}
+
+Context* define_like_parent(Call& call, HandleKind kind, std::uint64_t key) {
+    if (call.context == nullptr) return nullptr;
+    const auto& parent = *call.context;
+    Context context;
+    context.kind = kind;
+    context.key = key;
+    context.parent = parent.id;
+    context.like_parent = 1;
+    context.rank = parent.rank;
+    context.members = parent.members;
+    context.remote_members = parent.remote_members;
+    context.side = parent.side;
+    context.sources = parent.sources;
+    context.destinations = parent.destinations;
+    context.absent_neighbours = parent.absent_neighbours;
+    return add(context);
+}
+
+Context* define_by_members(MPI_Comm made, const Context* parent, std::uint64_t tag) {
+    if (made == MPI_COMM_NULL) return nullptr;
+    auto context = describe(made, parent, true);
+    if (!context) return nullptr;
+    const auto members = mix(context->key, tag, parent != nullptr ? parent->key : 0);
+    {
+        const std::lock_guard lock(contexts().mutex);
+        context->key = mix(members, ++contexts().made_by_members[members]);
+    }
+    return add(*context);
+}
+
+void open_context(Call& call, HandleKind kind, std::uint64_t number, Word address, Context* context,
+                  event::Access access) {
+    Origin origin;
+    origin.own_context = context;
+    origin.transfer.context = kind == HandleKind::comm ? id_of(context) : id_of(call.context);
+    const auto* holder = create(call, kind, number, address, origin);
+    if (holder != nullptr) holder->held->context = context;
+    if (context != nullptr) call.put(event::Opened{context->id, access});
+}
+
+void close_context(Call call, Context& context) {
+    call.put(event::Closed{context.id});
+    context.live = 0;
+    if (context.shown) return;
+    trace::publish(context.type, trace::CellType::vacant);
+    const std::lock_guard lock(contexts().mutex);
+    context.next_spare = std::exchange(contexts().spare, &context);
+}
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,225 @@
+// The creation, use and release of handles of every kind.
+#pragma once
+
+#include "intercept/rank/values.hpp"
+#include "intercept/record/call.hpp"
+
+namespace mpitrace::intercept {
+
+/// A variable of the application's that holds a handle, or an array of them.
+template <class Handle>
+struct Variable {
+    HandleKind kind;
+    Handle* pointer;
+    Word address;  ///< Differs from `pointer` in Fortran, where MPI is given a copy.
+    std::size_t stride;
+
+    [[nodiscard]] std::uint64_t value() const { return value_of(*pointer); }
+    Variable operator[](std::ptrdiff_t index) const {
+        return {kind, pointer + index, address + static_cast<Word>(index) * stride, stride};
+    }
+};
+
+/// What is known of a new handle.
+struct Origin {
+    trace::HandleId id{};  ///< If it was needed before the handle existed.
+    trace::Transfer transfer{};
+    std::uint32_t flags = 0;
+    std::uint32_t members = 0;
+    trace::HandleId parent{};
+    trace::HandleId second_parent{};
+    Context* own_context = nullptr;
+    bool posted = false;  ///< The call has put this request into the timeline.
+};
+
+// The rare turns of a creation.
+Tally& add_tally(Site& site, HandleKind kind);
+void raise_peak(Tally& tally, std::uint64_t live, std::uint64_t time);
+void refill_spare_cells(Thread& thread);
+
+inline std::uint64_t count_up(std::uint64_t& counter, bool serial) {
+    return serial ? ++counter : trace::increment(counter);
+}
+
+inline void count_creation(Call& call, HandleKind kind, Holder& holder) {
+    auto* known = call.site.tallies[index_of(kind)].load(std::memory_order_acquire);
+    auto& tally = known != nullptr ? *known : add_tally(call.site, kind);
+    holder.tally = &tally;
+    holder.serial = count_up(tally.made, call.is_serial(kind));
+    const auto live = static_cast<std::int64_t>(holder.serial - trace::peek(tally.released));
+    if (live > static_cast<std::int64_t>(trace::peek(tally.peak.live)))
+        raise_peak(tally, static_cast<std::uint64_t>(live), holder.time);
+}
+
+inline Holder& take_cell(Thread& thread) {
+    if (thread.spare == nullptr) refill_spare_cells(thread);
+    return *std::exchange(thread.spare, thread.spare->older);
+}
+
+/// Marks the handle that this thread last made into `address`, if it is still live.
+inline void note_at(Call& call, HandleKind kind, Word address, Step step) {
+    auto* holder = call.thread.recent(address);
+    if (holder != nullptr && unlikely(trace::peek(holder->id) != trace::HandleId::none) &&
+        holder->address == address && holder->kind == kind) {
+        holder->note(step, call.site);
+    }
+}
+
+/// Records a new handle. Returns null for a predefined value, which needs no release.
+inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word address,
+                      const Origin& origin = {}) {
+    auto& thread = call.thread;
+    auto& value = Value::get(kind, number);
+    if (value.predefined.load(std::memory_order_relaxed)) return nullptr;
+    note_at(call, kind, address, Step::overwritten);
+    const bool shown = call.on_timeline();
+
+    auto& holder = take_cell(thread);
+    const auto id = origin.id != trace::HandleId::none ? origin.id : thread.take_id();
+    trace::poke(holder.id, id);
+    trace::poke(holder.flags, origin.flags);
+    trace::poke(holder.steps, 0);
+    holder.value = number;
+    holder.kind = kind;
+    holder.time = call.time();
+    holder.site = call.site.id;
+    holder.parent = origin.parent;
+    holder.members = origin.members;
+    holder.transfer = origin.transfer;
+    holder.held = &value;
+    holder.address = address;
+    holder.made_at = &call.site;
+    holder.own_context = origin.own_context;
+    holder.creation_shown = holder.start_shown = shown;
+    count_creation(call, kind, holder);
+    trace::Journal::show(holder);
+    value.add(holder, call.is_serial(kind));
+    thread.recent(address) = &holder;
+
+    if (kind == HandleKind::group) {
+        call.put(event::GroupCreated{id, origin.members, origin.parent, origin.second_parent});
+    } else if (origin.posted) {
+        call.put(event::PostedCreated{});
+    } else {
+        call.put(event::Created{kind, id});
+    }
+    return &holder;
+}
+
+template <class Handle>
+Holder* create(Call& call, const Variable<Handle>& variable, const Origin& origin = {}) {
+    return create(call, variable.kind, variable.value(), variable.address, origin);
+}
+
+[[gnu::cold]] void check_stale(const Thread& thread, const Site& site, Value& value);
+
+/// Notes that a call uses a handle. Returns null for a value that was never seen.
+inline Value* use(Call& call, HandleKind kind, std::uint64_t number) {
+    auto* value = call.thread.find(kind, number);
+    if (unlikely(value == nullptr) || likely(value->predefined.load(std::memory_order_relaxed))) return value;
+    if (auto* holder = value->latest()) {
+        if (kind != HandleKind::request) holder->note(Step::used, call.site);
+    } else {
+        check_stale(call.thread, call.site, *value);
+    }
+    return value;
+}
+
+/// The same for a request, of which no use is noted. Returns its latest holder.
+inline Holder* use_request(Call& call, std::uint64_t number) {
+    auto* value = call.thread.find(HandleKind::request, number);
+    if (value == nullptr) return nullptr;
+    auto* holder = value->latest();
+    if (holder == nullptr) check_stale(call.thread, call.site, *value);
+    return holder;
+}
+
+/// The id of a live handle with this value; none for a predefined one.
+inline trace::HandleId id_of(const Value* value) {
+    const auto* holder = value != nullptr ? value->latest() : nullptr;
+    return holder != nullptr ? trace::peek(holder->id) : trace::HandleId::none;
+}
+
+/// Takes a handle's identity before a call that may release it, since another thread can be given the same
+/// value before that call returns. The holder must then be restored or released. Null if there is none.
+inline Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address) {
+    auto* value = Value::find(kind, number);
+    if (value == nullptr) return nullptr;
+    auto* holder = value->claim(address, call.is_serial(kind));
+    if (holder == nullptr) {
+        check_stale(call.thread, call.site, *value);
+    } else {
+        holder->awaited_by = static_cast<std::uint16_t>(call.thread.events.thread() + 1);
+    }
+    return holder;
+}
+
+inline void restore(Call& call, Holder& holder) {
+    holder.awaited_by = 0;
+    holder.held->restore(holder, call.is_serial(holder.kind));
+}
+
+void return_to_owner(Holder& holder);
+void close_context(Call call, Context& context);
+
+/// Takes a handle that has ended out of the ledger.
+inline void vacate(Thread& thread, Holder& holder) {
+    trace::publish(holder.type, trace::CellType::vacant);
+    trace::poke(holder.id, trace::HandleId::none);
+    if (unlikely(holder.owner != &thread)) return return_to_owner(holder);
+    holder.older = std::exchange(thread.spare, &holder);
+}
+
+/// The part of a release that is not in the timeline.
+inline void retire(Call& call, HandleKind kind, Holder& holder) {
+    holder.awaited_by = 0;
+    count_up(holder.tally->released, call.is_serial(kind));
+    if (holder.held->remove(holder, &call.site, call.time(), call.is_serial(kind)))
+        vacate(call.thread, holder);
+}
+
+inline void release(Call& call, HandleKind kind, Holder& holder) {
+    auto* context = holder.own_context;
+    if (holder.creation_shown) call.put(event::Released{kind, holder.id, holder.times(Step::tested)});
+    retire(call, kind, holder);
+    if (context != nullptr) close_context(call, *context);
+}
+
+/// A claim on the handle in one variable. At its end the handle is released if MPI has changed the variable:
+/// a call that fails can still release, and one that succeeds always sets the null handle.
+template <class Handle>
+class Claim {
+public:
+    Claim(Call& call, const Variable<Handle>& variable)
+        : call_(call),
+          variable_(variable),
+          before_(variable.pointer != nullptr ? variable.value() : 0),
+          holder_(variable.pointer != nullptr ? claim(call, variable.kind, before_, variable.address)
+                                              : nullptr) {}
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim() {
+        if (holder_ != nullptr)
+            released() ? release(call_, variable_.kind, *holder_) : restore(call_, *holder_);
+    }
+
+    [[nodiscard]] Holder* holder() const { return holder_; }
+    [[nodiscard]] bool released() const {
+        return holder_ != nullptr && (succeeded_ || variable_.value() != before_);
+    }
+    /// For a call that releases whenever it succeeds. A callback may have freed the variable's memory by
+    /// then.
+    int settle(int code) {
+        succeeded_ = code == MPI_SUCCESS;
+        return code;
+    }
+
+private:
+    Call& call_;
+    Variable<Handle> variable_;
+    std::uint64_t before_;
+    Holder* holder_;
+    bool succeeded_ = false;
+};
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,129 @@
+#include "intercept/record/requests.hpp"
+
+#include "intercept/rank/misuse.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+Holder* holder_of(MPI_Request request, Word address) {
+    auto* value = Value::find(HandleKind::request, value_of(request));
+    return value != nullptr ? value->holder_at(address) : nullptr;
+}
+
+}  // namespace
+
+// After an error a persistent request counts as complete unless MPI says otherwise, so that starting it again
+// is not taken for a misuse.
+bool RequestClaims::settle(Call call, Holder& holder, MPI_Request after, const MPI_Status* status) {
+    const auto flags = trace::peek(holder.flags);
+    const bool released = after == MPI_REQUEST_NULL;
+    if (!released && (flags & flag::persistent) == 0) return false;
+    if ((flags & flag::active) != 0) {
+        call.unfold();
+        call.thread.events.count_progress();
+        completed(call, holder, status);
+        if (!released) holder.note(Step::completed, call.site);
+    }
+    if (released) {
+        // Whoever has completed a generalized request, it has happened.
+        trace::poke(holder.flags, flag::done);
+        release(call, HandleKind::request, holder);
+    } else {
+        trace::poke(holder.flags, flags & ~(flag::active | flag::cancelled | flag::done));
+        restore(call, holder);
+    }
+    return true;
+}
+
+void RequestClaims::settle_the_rest(Call call, const MPI_Request* after, std::span<Holder* const> holders,
+                                    bool tests) {
+    for (std::size_t index = 0; index < holders.size(); ++index) {
+        auto* holder = holders[index];
+        if (holder == nullptr) continue;
+        if (after[index] == MPI_REQUEST_NULL) {
+            settle(call, *holder, after[index], nullptr);
+            continue;
+        }
+        if (tests && holder->has(flag::active)) holder->note(Step::tested, call.site);
+        restore(call, *holder);
+    }
+}
+
+void RequestClaims::completed_some(int count, const int* indices, const MPI_Status* statuses) {
+    for (int done = 0; done < std::min(count, static_cast<int>(holders_.size())); ++done) {
+        completed_one(indices[done], statuses != nullptr ? statuses + done : nullptr);
+    }
+}
+
+void RequestClaims::before_start() {
+    tests_ = false;
+    for (auto* holder : holders_) {
+        if (holder == nullptr || !holder->has(flag::persistent)) continue;
+        if (holder->has(flag::active) && holder->held->latest() == holder && !holder->guessed) {
+            report_misuse({Misuse::start_active_request, HandleKind::request, &call_.site, holder->made_at});
+        }
+        post(call_, holder->transfer, holder->id);
+    }
+}
+
+void RequestClaims::after_start(int code) {
+    for (std::size_t index = 0; code == MPI_SUCCESS && index < holders_.size(); ++index) {
+        auto* holder = holders_[index];
+        if (holder == nullptr) continue;
+        holder->set(flag::active);
+        holder->note(Step::started, call_.site);
+        holder->start_shown = call_.on_timeline();
+        const auto number = value_of(requests_.pointer[index]);
+        if (number == holder->value) continue;
+        // Open MPI starts a buffered send that it is still busy with under a new value.
+        holder->held->remove(*holder, nullptr, call_.time(), false);
+        holder->held = &Value::get(HandleKind::request, number);
+        holder->value = number;
+        holder->awaited_by = 0;
+        holder->held->add(*holder, false);
+        holders_[index] = nullptr;
+        --unsettled_;
+    }
+}
+
+void cancel_request(Call& call, const Requests& request) {
+    if (request.pointer == nullptr) return;
+    use(call, HandleKind::request, request.value());
+    if (auto* holder = holder_of(*request.pointer, request.address)) {
+        holder->set(flag::cancelled);
+        holder->note(Step::cancelled, call.site);
+    }
+}
+
+void peeked_at_request(Call& call, MPI_Request request, bool done) {
+    auto* value = Value::find(HandleKind::request, value_of(request));
+    auto* holder = value != nullptr ? value->latest() : nullptr;
+    if (holder == nullptr) return;
+    holder->note(Step::peeked, call.site);
+    if (done && holder->has(flag::active)) holder->set(flag::done);
+}
+
+void complete_generalized(Call& call, MPI_Request request) {
+    auto* value = Value::find(HandleKind::request, value_of(request));
+    if (auto* ended = value != nullptr ? value->complete(call.site) : nullptr) vacate(call.thread, *ended);
+}
+
+void check_freeing(Call& call, const Holder& request) {
+    // A program that has cancelled a receive, or seen that it is done, knows what it is doing.
+    if (!request.has(flag::active) || request.has(flag::cancelled | flag::done) || request.guessed) return;
+    if (request.transfer.source != no_peer || request.transfer.operation == Operation::collective) {
+        report_misuse({Misuse::active_request_freed, HandleKind::request, &call.site, request.made_at});
+    }
+}
+
+void freed_request(Call& call, const Holder& request) {
+    const auto& transfer = request.transfer;
+    if (!request.has(flag::active) || !request.start_shown || transfer.context == trace::ContextId::none)
+        return;
+    if (transfer.destination != no_peer) call.put(event::SendDone{request.id});
+    if (transfer.source != no_peer) {
+        call.put(event::Receive{transfer.context, any_peer, any_tag, event::unknown_length, request.id});
+    }
+}
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,123 @@
+// Calls that start, complete or free requests.
+#pragma once
+
+#include "intercept/record/scratch.hpp"
+#include "intercept/record/transfers.hpp"
+
+namespace mpitrace::intercept {
+
+using Requests = Variable<MPI_Request>;
+
+/// Claims on the requests that a call is given. Those that it has not settled are restored at the end, or
+/// released if MPI has set them to null.
+class RequestClaims {
+public:
+    /// `before` holds the values that the requests had, if the claims are made after the call.
+    RequestClaims(Call& call, const Requests& requests, int count, Scratch<Holder*>& storage,
+                  const MPI_Request* before = nullptr);
+    RequestClaims(const RequestClaims&) = delete;
+    RequestClaims& operator=(const RequestClaims&) = delete;
+    ~RequestClaims() {
+        if (unsettled_ > 0) settle_the_rest(call_, requests_.pointer, holders_, tests_);
+    }
+
+    /// A request needs its status to be recorded.
+    [[nodiscard]] bool need_statuses() const { return need_statuses_; }
+
+    // What the call has returned. The statuses are null if they were ignored.
+    void completed_one(int index, const MPI_Status* status) {
+        if (static_cast<std::size_t>(index) < holders_.size())
+            complete(static_cast<std::size_t>(index), status);
+    }
+    void completed_all(int code, const MPI_Status* statuses);
+    void completed_some(int count, const int* indices, const MPI_Status* statuses);
+
+    void before_start();
+    void after_start(int code);
+
+private:
+    void complete(std::size_t index, const MPI_Status* status) {
+        auto*& holder = holders_[index];
+        if (unlikely(holder == nullptr)) return;
+        const auto after = requests_.pointer[index];
+        const bool plain = likely(after == MPI_REQUEST_NULL) && end_plain(call_, *holder, status);
+        if (unlikely(!plain) && !settle(call_, *holder, after, status)) return;
+        holder = nullptr;
+        --unsettled_;
+    }
+    static bool end_plain(Call& call, Holder& request, const MPI_Status* status);
+    /// Returns false if the request is still active.
+    static bool settle(Call call, Holder& holder, MPI_Request after, const MPI_Status* status);
+    static void settle_the_rest(Call call, const MPI_Request* after, std::span<Holder* const> holders,
+                                bool tests);
+
+    Call& call_;
+    Requests requests_;
+    std::span<Holder*> holders_;
+    std::size_t unsettled_ = 0;
+    bool need_statuses_ = false;
+    bool tests_ = true;  ///< The requests that stay active were asked about in vain.
+};
+
+inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int count,
+                                    Scratch<Holder*>& storage, const MPI_Request* before)
+    : call_(call), requests_(requests) {
+    if (requests.pointer == nullptr || count <= 0) return;
+    if (before == nullptr) before = requests.pointer;
+    auto** const holders = storage.take(static_cast<std::size_t>(count));
+    holders_ = {holders, static_cast<std::size_t>(count)};
+    for (int index = 0; index < count; ++index) {
+        auto* holder =
+            unlikely(before[index] == MPI_REQUEST_NULL)
+                ? nullptr
+                : claim(call, HandleKind::request, value_of(before[index]), requests[index].address);
+        holders[index] = holder;
+        if (holder == nullptr) continue;
+        ++unsettled_;
+        need_statuses_ = need_statuses_ || receives(holder->transfer) ||
+                         holder->transfer.operation == Operation::io || holder->has(flag::cancelled);
+    }
+}
+
+// Most requests are a send or a receive to which nothing happens but that it completes. One record ends
+// those.
+inline bool RequestClaims::end_plain(Call& call, Holder& request, const MPI_Status* status) {
+    const auto& transfer = request.transfer;
+    if (trace::peek(request.flags) != flag::active || trace::peek(request.steps) != 0 ||
+        transfer.context == trace::ContextId::none) [[unlikely]] {
+        return false;
+    }
+    const bool sent = transfer.operation == Operation::send && sends(transfer);
+    if (!sent && (transfer.operation != Operation::receive || !receives(transfer))) return false;
+    if (!request.creation_shown) [[unlikely]] {
+        call.unfold();
+    } else if (sent) {
+        call.put(event::SendEnded{{request.id}});
+    } else {
+        call.put(event::ReceiveEnded{receipt(transfer, status, request.id)});
+    }
+    call.thread.events.count_progress();
+    retire(call, HandleKind::request, request);
+    return true;
+}
+
+inline void RequestClaims::completed_all(int code, const MPI_Status* statuses) {
+    const auto count = holders_.size();
+    for (std::size_t index = 0; index < count; ++index) {
+        const auto* status = statuses != nullptr ? statuses + index : nullptr;
+        if (likely(code == MPI_SUCCESS) || status == nullptr || status->MPI_ERROR != MPI_ERR_PENDING)
+            complete(index, status);
+    }
+    if (count > 0)
+        note_at(call_, HandleKind::request, requests_[static_cast<std::ptrdiff_t>(count)].address,
+                Step::missed);
+}
+
+void cancel_request(Call& call, const Requests& request);
+void peeked_at_request(Call& call, MPI_Request request, bool done);
+void complete_generalized(Call& call, MPI_Request request);
+/// Before MPI_Request_free, and after it has succeeded.
+void check_freeing(Call& call, const Holder& request);
+void freed_request(Call& call, const Holder& request);
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,89 @@
+// A short way for the commonest call of all: the test of one request, again, and again in vain.
+//
+// It records what the full way would. A loop that works between its tests loses much more than their own
+// time, since the processor no longer reaches the next memory access while it waits for the last.
+#pragma once
+
+#include <climits>
+#include <tuple>
+
+#include "intercept/record/requests.hpp"
+
+namespace mpitrace::intercept {
+
+/// To be called after a usual test of one request. A spin starts with a batch of untimed polls, so that a
+/// loop over several calls or requests seldom pays for trying.
+inline void try_spin(Thread& thread, trace::Anchor anchor, const MPI_Request* variable) {
+    if (!thread.events.polls.batch_begins()) return;
+    const auto request = value_of(*variable);
+    const auto* stack = thread.stacks.latest(anchor);
+    const auto* value = thread.find(HandleKind::request, request);
+    auto* holder = value != nullptr ? value->latest() : nullptr;
+    // The count of its tests must have begun, and be far from its limit.
+    if (stack == nullptr || stack->value != thread.state.call.site || holder == nullptr ||
+        !holder->has(flag::active) || holder->times(Step::tested) - 1 >= UINT32_MAX - UINT16_MAX) {
+        return;
+    }
+    thread.spin = {stack, request, holder, holder->id, stack->value->id};
+}
+
+/// One test of a spin, once its poll has begun. `Form` knows the arguments.
+template <class Form, class... Arguments>
+class SpinningTest {
+public:
+    [[gnu::always_inline]] static int run(Thread& thread, int (*real)(Arguments...), MPI_Request* request,
+                                          Arguments... given) {
+        MPI_Status own_status;
+        SpinningTest test(thread, request, given...);
+        if (test.status() == MPI_STATUSES_IGNORE) test.status() = &own_status;
+        thread.state.inside = true;
+        const int code = test.code_ = std::apply(real, test.arguments_);
+        // After a callback the poll is no longer untimed.
+        if (likely(code == MPI_SUCCESS) && likely(!Form::found(given...)) &&
+            thread.events.polls.fold_untimed()) {
+            auto& tests = thread.spin.holder->history[index_of(Step::tested)].count;
+            trace::poke(tests, trace::peek(tests) + 1);
+            thread.state.inside = false;
+            test.request_ = nullptr;
+        }
+        return code;
+    }
+
+    SpinningTest(const SpinningTest&) = delete;
+    SpinningTest& operator=(const SpinningTest&) = delete;
+    /// Any other outcome is settled the full way, also an exception from an error handler.
+    [[gnu::always_inline]] ~SpinningTest() {
+        if (request_ == nullptr) return;
+        std::apply([&](auto... given) { settle(thread_, request_, before_, code_, status(), given...); },
+                   arguments_);
+    }
+
+private:
+    static constexpr int thrown = INT_MIN;  ///< No MPI has such a code.
+
+    SpinningTest(Thread& thread, MPI_Request* request, Arguments... given)
+        : thread_(thread), request_(request), before_(*request), arguments_(given...) {}
+
+    MPI_Status*& status() { return std::get<sizeof...(Arguments) - 1>(arguments_); }
+
+    /// Static, so that the test can stay in registers.
+    [[gnu::noinline]] static void settle(Thread& thread, MPI_Request* request, MPI_Request before, int code,
+                                         const MPI_Status* filled, Arguments... given) {
+        CallScope call(thread, *thread.state.call.site);
+        if (code != thrown) call.returned(code);
+        const Requests variable{HandleKind::request, request, reinterpret_cast<Word>(request),
+                                sizeof(MPI_Request)};
+        Scratch<Holder*> holders;
+        RequestClaims claims(call, variable, 1, holders, &before);
+        if (code != thrown && (code != MPI_SUCCESS || Form::found(given...)))
+            Form::settle(claims, code, filled, given...);
+    }
+
+    Thread& thread_;
+    MPI_Request* request_;  ///< Null once there is nothing to settle.
+    MPI_Request before_;
+    std::tuple<Arguments...> arguments_;
+    int code_ = thrown;
+};
+
+}  // namespace mpitrace::intercept

@@ -1,0 +1,52 @@
+#include "intercept/record/transfers.hpp"
+
+namespace mpitrace::intercept {
+std::uint64_t measure(Value& datatype) {
+    if (!recorder().active()) return 0;
+    MPI_Count size = 0;
+    PMPI(Type_size_x)(handle_of<MPI_Datatype>(datatype.number), &size);
+    return datatype.detail = static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0));
+}
+
+namespace {
+
+void completed_messages(Call& call, const Holder& request, const MPI_Status* status) {
+    const auto& transfer = request.transfer;
+    // MPICH leaves an MPI_Isendrecv's status zeroed, and a partitioned message is what both sides declared.
+    if (transfer.operation == Operation::sendrecv && !is_open_mpi) status = nullptr;
+    const bool cancelled = request.has(flag::cancelled) && status != nullptr && was_cancelled(*status);
+    if (sends(transfer))
+        cancelled ? call.put(event::Cancelled{request.id}) : call.put(event::SendDone{request.id});
+    if (!receives(transfer)) return;
+    const auto id = receive_id(transfer, request.id);
+    if (cancelled) {
+        call.put(event::Cancelled{id});
+    } else if (request.has(flag::partitioned)) {
+        call.put(
+            event::Receive{transfer.context, transfer.source, transfer.receive_tag, transfer.received, id});
+    } else if (status == nullptr && request.has(flag::cancelled)) {
+        call.put(event::Receive{transfer.context, any_peer, any_tag, event::unknown_length, id});
+    } else {
+        call.put(receipt(transfer, status, id));
+    }
+}
+
+}  // namespace
+
+void completed(Call& call, const Holder& request, const MPI_Status* status) {
+    const auto& transfer = request.transfer;
+    if (!request.start_shown || transfer.context == trace::ContextId::none) return;
+    switch (transfer.operation) {
+        case Operation::send:
+        case Operation::receive:
+        case Operation::sendrecv: return completed_messages(call, request, status);
+        case Operation::collective: return put_collective(call, transfer, request.id);
+        case Operation::rma: return call.put(event::RmaDone{transfer.context, request.id});
+        case Operation::io:
+            return call.put(event::IoDone{
+                transfer.context, status != nullptr ? bytes_of(*status) : event::unknown_length, request.id});
+        default: return;
+    }
+}
+
+}  // namespace mpitrace::intercept
