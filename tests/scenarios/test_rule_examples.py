@@ -32,7 +32,7 @@ def program(build, tmp_path_factory):
 
 
 def test_every_rule_has_an_entry():
-    source = (ROOT / "tools/analyzer/analyse/rules.cpp").read_text()
+    source = (ROOT / "tools/analyzer/check/rules/rules.cpp").read_text()
     catalogue = re.findall(r'\{"([a-z-]+)", Severity::(error|warning),', source)
     assert dict(catalogue) == {rule: severity for rule, (severity, _) in EXAMPLES.items()}
 

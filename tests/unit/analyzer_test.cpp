@@ -3,12 +3,12 @@
 #include <random>
 #include <set>
 
-#include "analyse/growth.hpp"
-#include "analyse/rank_state.hpp"
-#include "analyse/wait_graph.hpp"
 #include "catch.hpp"
-#include "read/fold.hpp"
-#include "report/terminal.hpp"
+#include "check/growth.hpp"
+#include "check/rank_state.hpp"
+#include "check/rules/wait_graph.hpp"
+#include "parallel/map_ranks.hpp"
+#include "text/terminal.hpp"
 
 using namespace mpitrace;
 using namespace mpitrace::analyzer;
@@ -36,7 +36,7 @@ std::string blame(std::vector<Frame> frames) {
 /// A site whose Nth handle is made at progress `when(N)`, with levels as the library keeps them.
 template <class When>
 SiteCounts site_making(std::uint64_t handles, const When& when) {
-    SiteCounts site{HandleKind::comm, ContextId::none, handles, 0, {handles, when(handles), 0}, {}};
+    SiteCounts site{HandleKind::comm, CallingContextId::none, handles, 0, {handles, when(handles), 0}, {}};
     for (std::uint64_t live = 1; live <= handles; live += std::max<std::uint64_t>(1, live / 4)) {
         site.growth.push_back({live, when(live), 0});
     }
@@ -165,7 +165,7 @@ TEST_CASE("parts are merged in rank order, and few exist at once") {
     std::atomic<unsigned> alive = 0;
     unsigned most_alive = 0;
     std::vector<Rank> merged;
-    const auto fold = [&](Rank rank) {
+    const auto work = [&](Rank rank) {
         if (rank >= 500) throw std::runtime_error("rank " + std::to_string(rank));
         ++alive;
         return 2 * rank;
@@ -176,7 +176,7 @@ TEST_CASE("parts are merged in rank order, and few exist at once") {
     };
     std::string failure;
     try {
-        fold_ranks(600, "folding", fold, merge);
+        map_ranks(600, "folding", work, merge);
     } catch (const std::runtime_error& error) {
         failure = error.what();
     }

@@ -2,15 +2,15 @@
 #include <sstream>
 
 #include "catch.hpp"
-#include "gate/baseline.hpp"
-#include "gate/suppressions.hpp"
+#include "check/gate/baseline.hpp"
+#include "check/gate/suppressions.hpp"
 #include "report/formats.hpp"
 
 using namespace mpitrace::analyzer;
 
 namespace {
 
-Site site_at(StackTable& stacks, const std::string& function, std::uint32_t line) {
+CallSite site_at(StackTable& stacks, const std::string& function, std::uint32_t line) {
     Frame frame;
     frame.function = function;
     frame.path = "/checkout/a.c";
@@ -18,7 +18,7 @@ Site site_at(StackTable& stacks, const std::string& function, std::uint32_t line
     return stacks.intern("MPI_Isend", {frame});
 }
 
-Finding leak(const Site& site, Rank rank, std::uint64_t count) {
+Finding leak(const CallSite& site, Rank rank, std::uint64_t count) {
     Finding finding(rule_named("request-leak"), site, count);
     finding.assign_to(rank);
     return finding;

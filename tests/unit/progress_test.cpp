@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "catch.hpp"
-#include "read/fold.hpp"
+#include "parallel/map_ranks.hpp"
 
 using namespace mpitrace::analyzer;
 
@@ -27,7 +27,7 @@ TEST_CASE("by default a rank is folded on each core at once") {
         arrival.notify_all();
         return arrival.wait_for(lock, std::chrono::seconds(60), [&] { return begun == cores; });
     };
-    fold_ranks(cores, "", wait_for_all, [](Rank, bool all_began) { CHECK(all_began); });
+    map_ranks(cores, "", wait_for_all, [](Rank, bool all_began) { CHECK(all_began); });
 }
 
 TEST_CASE("long work shows its progress on a terminal") {
@@ -43,7 +43,7 @@ TEST_CASE("long work shows its progress on a terminal") {
     const int before = dup(STDERR_FILENO);
     dup2(terminal, STDERR_FILENO);
     std::string seen;
-    fold_ranks(2, "checking", watch_screen, [&](Rank, const std::string& text) { seen += text; });
+    map_ranks(2, "checking", watch_screen, [&](Rank, const std::string& text) { seen += text; });
     dup2(before, STDERR_FILENO);
     for (const int descriptor : {before, terminal, screen}) close(descriptor);
     CHECK(seen.starts_with("\rchecking: 1 of 2 ranks"));

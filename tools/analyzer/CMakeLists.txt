@@ -1,8 +1,31 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS read/*.cpp analyse/*.cpp gate/*.cpp report/*.cpp launch/*.cpp
-     commands/*.cpp)
+add_library(mpitrace_analyzer_base INTERFACE)
+target_include_directories(mpitrace_analyzer_base INTERFACE .)
+target_compile_definitions(mpitrace_analyzer_base INTERFACE MPITRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mpitrace_analyzer_base INTERFACE mpitrace_trace OTF2::OTF2 fmt::fmt nlohmann_json::nlohmann_json)
+
+function(analyzer_layer name)
+    mpitrace_layer(analyzer ${name} ${ARGN})
+    target_link_libraries(analyzer_${name} PUBLIC mpitrace_analyzer_base)
+    mpitrace_forbid(analyzer_${name} mpi.h)
+endfunction()
+
+analyzer_layer(text)
+analyzer_layer(parallel USES text)
+analyzer_layer(archive USES text parallel)
+analyzer_layer(replay USES text parallel archive)
+analyzer_layer(check FOLDERS check check/rules USES text parallel archive replay)
+analyzer_layer(gate FOLDERS check/gate USES text archive check)
+analyzer_layer(profile FOLDERS profile profile/timeline USES text parallel archive replay)
+analyzer_layer(export USES text parallel archive replay)
+analyzer_layer(diff USES text archive check gate profile)
+analyzer_layer(report FOLDERS report report/html USES text archive check gate profile diff)
+analyzer_layer(launch USES text archive)
+analyzer_layer(commands USES text parallel archive check gate profile export diff report launch)
+add_library(mpitrace_analyzer ALIAS analyzer_commands)
+
 file(GLOB page_sources CONFIGURE_DEPENDS page/*.html page/*.css page/*.js)
 set(page_scripts data.js,elements.js,findings.js,tables.js,rows.js,timeline.js,handles.js,matrix.js,main.js)
 add_custom_command(OUTPUT page_template.cpp
@@ -10,30 +33,24 @@ add_custom_command(OUTPUT page_template.cpp
             -DOUTPUT=page_template.cpp -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake
     DEPENDS ${page_sources} ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake
     VERBATIM)
-add_library(mpitrace_analyzer STATIC ${sources} page_template.cpp)
-target_include_directories(mpitrace_analyzer PUBLIC .)
-target_compile_definitions(mpitrace_analyzer PRIVATE MPITRACE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mpitrace_analyzer PUBLIC mpitrace_trace OTF2::OTF2 fmt::fmt nlohmann_json::nlohmann_json)
-mpitrace_forbid(mpitrace_analyzer mpi.h)
-mpitrace_compile_by_folder(mpitrace_analyzer)
+target_sources(analyzer_report PRIVATE page_template.cpp)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(launch/builds.cpp PROPERTIES COMPILE_DEFINITIONS MPITRACE_BIN_TO_LIB="${bin_to_lib}")
 
 add_library(mpitrace_main OBJECT main.cpp)
-target_compile_definitions(mpitrace_main PRIVATE MPITRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpitrace_main PUBLIC mpitrace_analyzer PRIVATE CLI11::CLI11)
 mpitrace_forbid(mpitrace_main mpi.h)
 # Optimising CLI11 takes longer than all command lines will ever take to parse.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(mpitrace_command crew/alone.cpp)
+add_executable(mpitrace_command parallel/programs/alone.cpp)
 set_target_properties(mpitrace_command PROPERTIES OUTPUT_NAME mpitrace)
 target_link_libraries(mpitrace_command PRIVATE mpitrace_main)
 install(TARGETS mpitrace_command)
 
 if(MPITRACE_MPI_ANALYZER)
     find_package(MPI REQUIRED COMPONENTS C)
-    add_executable(mpitrace-mpi crew/mpi.cpp)
+    add_executable(mpitrace-mpi parallel/programs/mpi.cpp)
     target_compile_definitions(mpitrace-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
     target_link_libraries(mpitrace-mpi PRIVATE mpitrace_main MPI::MPI_C)
     set_target_properties(mpitrace-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

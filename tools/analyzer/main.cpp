@@ -5,11 +5,13 @@
 #include <charconv>
 #include <cmath>
 
-#include "analyse/crew.hpp"
+#include "check/shared_states.hpp"
 #include "commands/command.hpp"
 #include "commands/threads.hpp"
-#include "read/fold.hpp"
-#include "report/terminal.hpp"
+#include "parallel/map_ranks.hpp"
+#include "parallel/processes.hpp"
+#include "profile/shared_tallies.hpp"
+#include "text/terminal.hpp"
 
 namespace {
 
@@ -121,8 +123,14 @@ int run_and_tell_errors(int argc, char** argv) {
     return status_unusable;
 }
 
+void serve(const Archive& archive, Task task, const std::string& terms, Share& share) {
+    task == Task::states ? serve_states(archive, share) : serve_tallies(archive, terms, share);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-    return run_with_crew([&] { return run_and_tell_errors(argc, argv); });
+    const auto command = [&] { return run_and_tell_errors(argc, argv); };
+    return run_on_processes(
+        [&](AnalyzerProcesses* all) { return all != nullptr ? work_as(*all, command, serve) : command(); });
 }

@@ -4,8 +4,8 @@
 #include <set>
 #include <stdexcept>
 
-#include "report/output.hpp"
-#include "report/terminal.hpp"
+#include "text/output.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

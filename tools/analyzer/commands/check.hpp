@@ -3,9 +3,9 @@
 
 #include <functional>
 
+#include "check/gate/gate.hpp"
 #include "commands/command.hpp"
 #include "commands/job_selection.hpp"
-#include "gate/gate.hpp"
 #include "report/formats.hpp"
 
 namespace mpitrace::analyzer {

@@ -3,11 +3,11 @@
 
 #include <ostream>
 
+#include "archive/jobs.hpp"
 #include "commands/command.hpp"
 #include "launch/builds.hpp"
-#include "read/jobs.hpp"
-#include "report/output.hpp"
-#include "report/terminal.hpp"
+#include "text/output.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

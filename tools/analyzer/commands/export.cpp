@@ -2,10 +2,10 @@
 
 #include "commands/check.hpp"
 #include "commands/scope.hpp"
-#include "report/export/excerpt.hpp"
-#include "report/export/perfetto.hpp"
-#include "report/output.hpp"
-#include "report/terminal.hpp"
+#include "export/excerpt.hpp"
+#include "export/perfetto.hpp"
+#include "text/output.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analyse/wording.hpp"
+#include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "commands/check.hpp"
 #include "commands/scope.hpp"
-#include "report/output.hpp"
 #include "report/profile_report.hpp"
+#include "text/output.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

@@ -1,11 +1,11 @@
 #include <ostream>
 
-#include "analyse/wording.hpp"
+#include "archive/archive.hpp"
 #include "commands/command.hpp"
-#include "read/archive.hpp"
-#include "read/fold.hpp"
-#include "report/output.hpp"
-#include "report/terminal.hpp"
+#include "parallel/map_ranks.hpp"
+#include "text/numbers.hpp"
+#include "text/output.hpp"
+#include "text/terminal.hpp"
 #include "trace/recovery.hpp"
 
 namespace mpitrace::analyzer {

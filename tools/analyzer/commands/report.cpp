@@ -2,8 +2,8 @@
 #include "commands/scope.hpp"
 #include "report/details.hpp"
 #include "report/html/page.hpp"
-#include "report/output.hpp"
-#include "report/terminal.hpp"
+#include "text/output.hpp"
+#include "text/terminal.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer {
@@ -54,7 +54,7 @@ std::vector<Rank> notable_ranks(const CheckResult& result, std::size_t job, cons
 }
 
 /// A damaged rank must not cost the verdict its report.
-Profile profile_if_possible(const Archive& archive, StackTable& stacks, const ProfileScope& scope) {
+Profile profile_if_possible(const Archive& archive, StackTable& stacks, const Scope& scope) {
     try {
         return profile_of(archive, stacks, scope);
     } catch (const trace::Error& error) {
@@ -104,7 +104,7 @@ public:
         for (const auto job : drawn) {
             const Archive archive(jobs[job], Archive::Foreign::accept);
             const Selection selection(archive, scope);
-            Sites sites(archive.definitions(), stacks);
+            CallSites sites(archive.definitions(), stacks);
             const auto profile = profile_if_possible(archive, stacks, scope);
             const auto overview =
                 overview_of(archive, sites, selection, notable_ranks(result, job, profile), page.budget());

@@ -7,7 +7,7 @@
 #include "launch/ctest.hpp"
 #include "launch/environment.hpp"
 #include "launch/run_folder.hpp"
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 #include "trace/file.hpp"
 
 namespace mpitrace::analyzer {

@@ -42,7 +42,7 @@ Options ScopeOptions::options() {
     };
 }
 
-ProfileScope ScopeOptions::scope() const {
+Scope ScopeOptions::scope() const {
     if (to_ && *to_ <= from_) throw std::runtime_error("--to must be later than --from");
     return {parse_ranks(ranks_), from_, to_};
 }

@@ -1,8 +1,8 @@
 // The options that pick some ranks and a window of time.
 #pragma once
 
-#include "analyse/profile/profile.hpp"
 #include "commands/command.hpp"
+#include "profile/profile.hpp"
 
 namespace mpitrace::analyzer {
 
@@ -10,7 +10,7 @@ class ScopeOptions {
 public:
     Options options();
     /// Throws for bad usage.
-    [[nodiscard]] ProfileScope scope() const;
+    [[nodiscard]] Scope scope() const;
 
 private:
     std::string ranks_;

@@ -1,6 +1,6 @@
 #include "commands/check.hpp"
-#include "report/output.hpp"
 #include "report/text.hpp"
+#include "text/output.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

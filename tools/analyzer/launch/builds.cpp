@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer {

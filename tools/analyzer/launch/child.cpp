@@ -11,7 +11,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 #include "trace/error.hpp"
 #include "trace/file.hpp"
 

@@ -1,8 +1,8 @@
 // CTest tells a test nothing about itself, so a job's test is found by its command.
 #pragma once
 
+#include "archive/archive.hpp"
 #include "launch/program.hpp"
-#include "read/archive.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -1,8 +1,8 @@
 // The variables that make every rank of a command load the library, on other hosts too.
 #pragma once
 
+#include "archive/archive.hpp"
 #include "launch/builds.hpp"
-#include "read/archive.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "read/runs.hpp"
+#include "archive/runs.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "analyse/wording.hpp"
+#include "check/wording.hpp"
+#include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

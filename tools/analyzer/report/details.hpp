@@ -1,7 +1,7 @@
 // The wording that the formats share. Nothing here is escaped yet.
 #pragma once
 
-#include "analyse/check.hpp"
+#include "check/check.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "report/details.hpp"
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

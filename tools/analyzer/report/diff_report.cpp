@@ -4,7 +4,8 @@
 
 #include "report/profile_report.hpp"
 #include "report/table.hpp"
-#include "report/terminal.hpp"
+#include "text/numbers.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

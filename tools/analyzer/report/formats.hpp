@@ -4,7 +4,7 @@
 #include <iosfwd>
 #include <span>
 
-#include "analyse/check.hpp"
+#include "check/check.hpp"
 
 namespace mpitrace::analyzer {
 

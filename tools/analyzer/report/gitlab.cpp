@@ -4,7 +4,7 @@
 #include "report/diagnostics.hpp"
 #include "report/formats.hpp"
 #include "report/json.hpp"
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

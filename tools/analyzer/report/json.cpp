@@ -85,7 +85,8 @@ void add_handles(Json& json, const Finding& finding) {
         entry.update(json_of(*step.site, false));
         return entry;
     });
-    json["candidates"] = list_of(finding.candidates, [](const Site& site) { return json_of(*site, true); });
+    json["candidates"] =
+        list_of(finding.candidates, [](const CallSite& site) { return json_of(*site, true); });
 }
 
 Json finding_json(const Finding& finding, const CheckResult& result) {

@@ -3,7 +3,7 @@
 #include <iosfwd>
 #include <nlohmann/json_fwd.hpp>
 
-#include "analyse/check.hpp"
+#include "check/check.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <ostream>
 
-#include "gate/identity.hpp"
+#include "check/gate/identity.hpp"
 #include "report/diagnostics.hpp"
 #include "report/formats.hpp"
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

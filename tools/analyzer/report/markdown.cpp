@@ -8,7 +8,7 @@
 #include "report/details.hpp"
 #include "report/diagnostics.hpp"
 #include "report/formats.hpp"
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <ostream>
 
-#include "analyse/wording.hpp"
 #include "report/source_lines.hpp"
 #include "report/table.hpp"
-#include "report/terminal.hpp"
+#include "text/numbers.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <iosfwd>
 
-#include "analyse/diff.hpp"
+#include "diff/diff.hpp"
 
 namespace mpitrace::analyzer {
 

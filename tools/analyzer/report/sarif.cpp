@@ -4,7 +4,7 @@
 #include "report/diagnostics.hpp"
 #include "report/formats.hpp"
 #include "report/json.hpp"
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -61,7 +61,7 @@ void add_stack(Json& json, const CallStack& site) {
 }
 
 void add_related(Json& json, const Finding& finding) {
-    const auto relate = [&](const Site& site, const std::string& text) {
+    const auto relate = [&](const CallSite& site, const std::string& text) {
         if (!site || site == finding.site || site->place() == nullptr) return;
         auto& related = json["relatedLocations"];
         related.push_back(location(site->place(), text));

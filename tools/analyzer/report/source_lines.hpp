@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analyse/call_stack.hpp"
+#include "archive/call_stack.hpp"
 
 namespace mpitrace::analyzer {
 

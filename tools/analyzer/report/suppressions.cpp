@@ -1,11 +1,11 @@
 // A suppression file that covers the findings.
-#include "gate/suppressions.hpp"
+#include "check/gate/suppressions.hpp"
 
 #include <ostream>
 
 #include "report/details.hpp"
 #include "report/formats.hpp"
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 

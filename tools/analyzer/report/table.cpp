@@ -6,8 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "analyse/profile/profile.hpp"
-#include "report/terminal.hpp"
+#include "profile/profile.hpp"
+#include "text/numbers.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -31,7 +32,7 @@ std::string number_text(const Cell& cell) {
 std::string text_of(const Cell& cell, Unit unit) {
     switch (unit) {
         case Unit::text: return printable(std::get<std::string>(cell));
-        case Unit::site: return printable(position_text(std::get<Site>(cell)));
+        case Unit::site: return printable(position_text(std::get<CallSite>(cell)));
         case Unit::bytes: return bytes_text(std::get<std::uint64_t>(cell));
         case Unit::seconds: return seconds_text(std::get<double>(cell));
         case Unit::change:
@@ -59,7 +60,7 @@ std::string csv_text(std::string_view text) {
     return shown.empty() ? "" : field + '"';
 }
 
-const Frame& frame_of(const Site& site) {
+const Frame& frame_of(const CallSite& site) {
     static const Frame none;
     return site && site->place() != nullptr ? *site->place() : none;
 }
@@ -72,7 +73,7 @@ std::string frame_members(std::string_view prefix, const Frame& frame) {
            (frame.offset != 0 ? fmt::format(R"(, "{}offset": {})", prefix, frame.offset) : "");
 }
 
-std::string site_members(std::string_view prefix, const Site& site) {
+std::string site_members(std::string_view prefix, const CallSite& site) {
     std::string stack;
     for (std::size_t index = 0; site && index < site->frames.size(); ++index)
         stack += (index == 0 ? "{" : ", {") + frame_members("", site->frames[index]) + "}";
@@ -81,7 +82,7 @@ std::string site_members(std::string_view prefix, const Site& site) {
 
 }  // namespace
 
-std::string position_text(const Site& site) {
+std::string position_text(const CallSite& site) {
     if (!site || site->frames.empty()) return {};
     auto text = site->place()->text();
     for (auto outer = site->blamed + 1; outer < site->telling_frames(); ++outer)
@@ -104,7 +105,7 @@ std::string json_members(const std::vector<Column>& columns, const std::vector<C
     for (std::size_t index = 0; index < columns.size(); ++index) {
         const auto& cell = cells.at(index);
         if (index > 0) members += ", ";
-        if (const auto* site = std::get_if<Site>(&cell)) {
+        if (const auto* site = std::get_if<CallSite>(&cell)) {
             members += site_members(columns[index].key, *site);
         } else {
             const auto* text = std::get_if<std::string>(&cell);
@@ -137,7 +138,7 @@ void write_csv_rows(const Table& table, std::ostream& out) {
         for (const auto& cell : table.row(row)) {
             out << separator;
             separator = ",";
-            if (const auto* site = std::get_if<Site>(&cell)) {
+            if (const auto* site = std::get_if<CallSite>(&cell)) {
                 const auto& frame = frame_of(*site);
                 out << csv_text(frame.file) << ',' << (frame.file.empty() ? "" : std::to_string(frame.line))
                     << ',' << csv_text(frame.function) << ',' << csv_text(position_text(*site));

@@ -5,12 +5,12 @@
 #include <iosfwd>
 #include <variant>
 
-#include "analyse/call_stack.hpp"
+#include "archive/call_stack.hpp"
 
 namespace mpitrace::analyzer {
 
 /// A site stands for its position; its call has a column of its own.
-using Cell = std::variant<std::string, std::uint64_t, double, Site>;
+using Cell = std::variant<std::string, std::uint64_t, double, CallSite>;
 
 struct Column {
     enum class Unit : std::uint8_t { text, count, bytes, seconds, change, ratio, site };
@@ -38,7 +38,7 @@ Table table_of(std::string_view key, std::string title, std::vector<Column> colu
 }
 
 /// "src/halo.c:41 in exchange", with any callers after it; empty without frames.
-std::string position_text(const Site& site);
+std::string position_text(const CallSite& site);
 
 /// Writes nothing for an empty table. `most_rows` is 0 for all.
 void write_table_text(const Table& table, std::size_t most_rows, bool colour, std::ostream& out);

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <ostream>
 
-#include "analyse/wording.hpp"
+#include "check/wording.hpp"
 #include "report/details.hpp"
 #include "report/formats.hpp"
 #include "report/source_lines.hpp"
-#include "report/terminal.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <iosfwd>
 
-#include "analyse/check.hpp"
+#include "check/check.hpp"
 
 namespace mpitrace::analyzer {
 

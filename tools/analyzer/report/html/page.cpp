@@ -4,10 +4,10 @@
 
 #include <ostream>
 
-#include "analyse/wording.hpp"
 #include "report/details.hpp"
 #include "report/html/page_data.hpp"
 #include "report/source_lines.hpp"
+#include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

@@ -4,8 +4,9 @@
 #include <iosfwd>
 #include <memory>
 
-#include "analyse/check.hpp"
-#include "analyse/timeline/overview.hpp"
+#include "check/check.hpp"
+#include "profile/profile.hpp"
+#include "profile/timeline/overview.hpp"
 
 namespace mpitrace::analyzer {
 
@@ -15,8 +16,8 @@ extern const std::string_view page_template;
 /// What is drawn of one job.
 struct JobPicture {
     const Archive& archive;
-    Sites& sites;
-    const timeline::Selection& selection;
+    CallSites& sites;
+    const Selection& selection;
     const Profile& profile;
     const timeline::Overview& overview;
 };

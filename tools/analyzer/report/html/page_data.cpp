@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "report/call_place.hpp"
-#include "report/terminal.hpp"
+#include "archive/call_place.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 

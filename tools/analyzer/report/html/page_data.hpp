@@ -4,7 +4,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "analyse/profile/profile.hpp"
+#include "profile/profile.hpp"
 #include "report/json.hpp"
 
 namespace mpitrace::analyzer {

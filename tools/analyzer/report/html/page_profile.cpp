@@ -1,7 +1,7 @@
 // A profile as the page's figures, tables and matrix.
 #include <fmt/core.h>
 
-#include "report/call_place.hpp"
+#include "archive/call_place.hpp"
 #include "report/html/page_data.hpp"
 
 namespace mpitrace::analyzer {
@@ -101,7 +101,7 @@ public:
     }
 
 private:
-    Json index(const Site& site) { return site ? Json(sites_.index(*site, Family::other)) : Json(); }
+    Json index(const CallSite& site) { return site ? Json(sites_.index(*site, Family::other)) : Json(); }
 
     PageSites& sites_;
     std::size_t most_;

@@ -1,0 +1,125 @@
+#include "archive/call_stack.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+namespace mpitrace::analyzer {
+namespace {
+
+/// Inlining multiplies the return addresses that were kept; the bound also ends a cycle of parents.
+constexpr std::size_t most_frames = std::size_t{8} * limit::stack_depth;
+
+/// Ownership is ordered from the most to the least likely to be mended by the user.
+std::size_t frame_to_blame(const std::vector<Frame>& frames) {
+    const auto merit = [](const Frame& frame) { return std::pair(frame.ownership, frame.file.empty()); };
+    const auto best = std::min_element(frames.begin(), frames.end(),
+                                       [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
+    if (best != frames.end() && best->ownership < Ownership::dependency)
+        return static_cast<std::size_t>(best - frames.begin());
+    // With nothing but other people's code, the line that called MPI says the most. mpi4py only passes calls
+    // on.
+    const auto caller = std::find_if(frames.begin(), frames.end(), [](const Frame& frame) {
+        return frame.python || !is_binding(library_name(frame.path, frame.module_path, {}));
+    });
+    return caller != frames.end() && caller->python ? static_cast<std::size_t>(caller - frames.begin()) : 0;
+}
+
+std::string library_inside(const CallStack& stack) {
+    for (auto inner = stack.blamed; inner-- > 0;) {
+        const auto& frame = stack.frames[inner];
+        auto name = library_name(frame.path, frame.module_path, stack.frames[stack.blamed].module_path);
+        if (!name.empty()) return name;
+    }
+    return {};
+}
+
+auto identity(const Frame& frame) {
+    return std::tie(frame.file, frame.line, frame.function, frame.module, frame.offset);
+}
+
+}  // namespace
+
+std::string Frame::position() const {
+    if (!file.empty()) return fmt::format("{}:{}", file, line);
+    return fmt::format("{}+{:#x}", module.empty() ? "?" : module, offset);
+}
+
+std::string Frame::text() const { return function.empty() ? position() : position() + " in " + function; }
+
+std::string CallStack::text() const {
+    return place() == nullptr ? call : call + " at " + place()->position();
+}
+
+std::size_t CallStack::telling_frames() const {
+    auto count = frames.size();
+    const auto starts_up = [](const Frame& frame) {
+        return frame.ownership == Ownership::system && !frame.python;
+    };
+    while (count > blamed + 1 && starts_up(frames[count - 1])) --count;
+    return count;
+}
+
+bool comes_before(const CallStack& a, const CallStack& b) {
+    if (a.place() != nullptr && b.place() != nullptr && identity(*a.place()) != identity(*b.place())) {
+        return identity(*a.place()) < identity(*b.place());
+    }
+    if (a.frames.empty() != b.frames.empty()) return b.frames.empty();
+    if (a.call != b.call) return a.call < b.call;
+    return std::lexicographical_compare(
+        a.frames.begin(), a.frames.end(), b.frames.begin(), b.frames.end(),
+        [](const auto& x, const auto& y) { return identity(x) < identity(y); });
+}
+
+CallSite StackTable::intern(std::string call, std::vector<Frame> frames) {
+    auto key = call;
+    for (auto& frame : frames) {
+        // Compilers give line 0 to code that belongs to no one line.
+        if (frame.line == 0) frame.path.clear();
+        if (!frame.path.empty()) frame.offset = 0;
+        frame.file = root_.shorten(frame.path);
+        frame.module = frame.module_path.substr(frame.module_path.rfind('/') + 1);
+        frame.ownership = root_.ownership(frame.path, frame.module_path, frame.function);
+        key += fmt::format("{0}{1}{0}{2}{0}{3}{0}{4}{0}{5}", '\0', frame.function, frame.file, frame.line,
+                           frame.module, frame.offset);
+    }
+    const std::lock_guard lock(mutex_);
+    auto& site = stacks_[key];
+    if (!site) {
+        CallStack stack{std::move(call), std::move(frames), 0, {}};
+        stack.blamed = frame_to_blame(stack.frames);
+        stack.library = library_inside(stack);
+        site = std::make_shared<const CallStack>(std::move(stack));
+    }
+    return site;
+}
+
+CallSite CallSites::find(CallingContextId context) {
+    const auto* call = definitions_.contexts.find(context);
+    if (call == nullptr) return nullptr;
+    const std::lock_guard lock(mutex_);
+    auto& site = sites_[context];
+    if (site) return site;
+    std::vector<Frame> frames;
+    for (const auto* outer = definitions_.contexts.find(call->parent);
+         outer != nullptr && frames.size() < most_frames; outer = definitions_.contexts.find(outer->parent)) {
+        auto& frame = frames.emplace_back();
+        frame.function = definitions_.name_of(outer->region);
+        frame.path = outer->file;
+        frame.line = outer->line;
+        frame.module_path = outer->module;
+        frame.offset = outer->offset;
+        frame.inlined = outer->inlined;
+        frame.python = outer->python;
+    }
+    site = table_.intern(std::string(definitions_.name_of(call->region)), std::move(frames));
+    return site;
+}
+
+CallSite CallSites::at(CallingContextId context, std::string_view call) {
+    auto site = find(context);
+    return site ? site : table_.intern(std::string(call), {});
+}
+
+}  // namespace mpitrace::analyzer

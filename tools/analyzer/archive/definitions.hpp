@@ -1,0 +1,144 @@
+// An archive's global definitions, with references to strings and groups resolved.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "mpitrace/vocabulary.hpp"
+#include "parallel/rank.hpp"
+
+namespace mpitrace::analyzer {
+
+using Ticks = std::uint64_t;
+enum class RegionId : std::uint32_t { none = UINT32_MAX };
+enum class CallingContextId : std::uint32_t { none = UINT32_MAX };
+enum class CommId : std::uint32_t { world = 0, none = UINT32_MAX };
+
+/// Definitions by id. Ours count from 0, but other tools leave gaps of any size.
+template <class Id, class Definition>
+class DefinitionTable {
+public:
+    Definition& add(Id id, Definition definition) {
+        if (index_of(id) == dense_.size()) return dense_.emplace_back(std::move(definition));
+        return sparse_.emplace(id, std::move(definition)).first->second;
+    }
+    [[nodiscard]] const Definition* find(Id id) const { return find_in(*this, id); }
+    [[nodiscard]] Definition* find(Id id) { return find_in(*this, id); }
+    [[nodiscard]] std::size_t size() const { return dense_.size() + sparse_.size(); }
+    /// Calls visit(id, definition) for each.
+    template <class Visit>
+    void for_each(const Visit& visit) const {
+        for (std::size_t id = 0; id < dense_.size(); ++id) visit(static_cast<Id>(id), dense_[id]);
+        for (const auto& entry : sparse_) visit(entry.first, entry.second);
+    }
+
+private:
+    template <class Table>
+    static auto* find_in(Table& table, Id id) {
+        if (index_of(id) < table.dense_.size()) return &table.dense_[index_of(id)];
+        const auto found = table.sparse_.find(id);
+        return found == table.sparse_.end() ? nullptr : &found->second;
+    }
+
+    std::deque<Definition> dense_;  // Not a vector: views into strings must outlast growth.
+    std::unordered_map<Id, Definition> sparse_;
+};
+
+struct Region {
+    std::string_view name;
+    Family family = Family::region;  ///< For another tool's archive, as the name and role suggest.
+
+    [[nodiscard]] bool is_mpi() const { return family <= Family::other; }
+};
+
+struct CallingContext {
+    RegionId region = RegionId::none;
+    CallingContextId parent = CallingContextId::none;
+    std::string_view file{};
+    std::uint32_t line = 0;
+    std::string_view module{};
+    std::uint64_t offset = 0;
+    bool inlined = false;
+    bool python = false;
+};
+
+struct Group {
+    std::vector<Rank> members;
+    std::vector<Rank> sorted;  ///< Filled only for the first group of an inter-communicator.
+    bool self = false;
+    bool peers_are_ranks = false;  ///< OTF2_GROUP_FLAG_GLOBAL_MEMBERS
+};
+
+struct Communicator {
+    std::string_view name;
+    CommId parent = CommId::none;
+    std::shared_ptr<const Group> group;
+    std::shared_ptr<const Group> second_group;  ///< Of an inter-communicator.
+
+    /// The group that the peers of `own` are in.
+    [[nodiscard]] const Group& peers_of(Rank own) const;
+    /// Who `peer` is when `own` names it; nothing if it is out of range.
+    [[nodiscard]] std::optional<Rank> rank_of(Rank own, std::int64_t peer) const;
+};
+
+struct Location {
+    std::uint64_t id = 0;
+    std::uint64_t events = 0;
+};
+
+/// A rank. In another tool's archive it has only its host and threads.
+struct Process {
+    std::string_view host;
+    std::vector<Location> threads;  ///< The main thread is first.
+    Ending ending = Ending::missing;
+    std::optional<std::int64_t> exit_status;
+    WorldState world = WorldState::unused;
+    std::string_view problem;
+    std::string_view timeline_gaps;
+    bool thread_multiple = false;
+    std::uint64_t pid = 0;
+    std::uint64_t progress = 0;
+    std::uint64_t summary_events = 0;
+
+    /// Whether it was seen from start to end.
+    [[nodiscard]] bool whole() const { return ending == Ending::exited && problem.empty(); }
+};
+
+struct Clock {
+    Ticks ticks_per_second = 1;
+    Ticks start = 0;
+    Ticks length = 0;
+
+    [[nodiscard]] double seconds(Ticks ticks) const {
+        return static_cast<double>(ticks) / static_cast<double>(ticks_per_second);
+    }
+};
+
+/// Its string views point into `strings`, so it can be moved but not copied.
+struct Definitions {
+    Clock clock;
+    std::vector<Process> ranks;
+    DefinitionTable<RegionId, Region> regions;
+    DefinitionTable<CallingContextId, CallingContext> contexts;
+    DefinitionTable<CommId, Communicator> communicators;
+    std::unique_ptr<DefinitionTable<std::uint32_t, std::string>> strings =
+        std::make_unique<DefinitionTable<std::uint32_t, std::string>>();
+
+    /// Each of these is empty for an id that is not defined.
+    [[nodiscard]] std::string_view string(std::uint32_t id) const;
+    [[nodiscard]] std::string_view name_of(RegionId region) const;
+    [[nodiscard]] std::string_view name_of(CallingContextId context) const;
+    [[nodiscard]] std::optional<Rank> rank_of(CommId comm, Rank own, std::int64_t peer) const;
+};
+
+/// Throws trace::Error.
+Definitions read_definitions(const std::filesystem::path& anchor, bool foreign);
+
+}  // namespace mpitrace::analyzer

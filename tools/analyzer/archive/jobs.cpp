@@ -1,0 +1,155 @@
+#include "archive/jobs.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <thread>
+
+#include "archive/runs.hpp"
+#include "trace/error.hpp"
+#include "trace/recovery.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+namespace fs = std::filesystem;
+using trace::Error;
+
+constexpr std::string_view latest = "latest";
+
+std::vector<fs::path> visible_entries(const fs::path& folder) {
+    std::error_code error;
+    std::vector<fs::path> entries;
+    for (const auto& entry : fs::directory_iterator(folder, error)) {
+        if (!entry.path().filename().string().starts_with('.')) entries.push_back(entry.path());
+    }
+    if (error) throw Error(folder, error.message());
+    std::sort(entries.begin(), entries.end());
+    return entries;
+}
+
+/// The library's names start with the date and time.
+bool has_job_name(const fs::path& folder) {
+    constexpr std::string_view shape = "00000000-000000.000-";
+    const auto name = folder.filename().string().substr(0, shape.size());
+    return std::equal(name.begin(), name.end(), shape.begin(), shape.end(),
+                      [](char c, char model) { return model == '0' ? c >= '0' && c <= '9' : c == model; });
+}
+
+/// What is left of a damaged job counts too: passing over it would make a suite look clean.
+bool is_own_job(const fs::path& folder) {
+    if (has_job_name(folder) && fs::is_directory(folder)) return true;
+    for (const auto* part : {"traces.otf2", "traces.def", "traces/checksums", "traces/0.evt"}) {
+        std::error_code error;
+        if (fs::exists(folder / part, error) || error == std::errc::permission_denied) return true;
+    }
+    return trace::job_state(folder) != trace::JobState::none;
+}
+
+/// "mpitrace-out/latest" is named after the job that it points to now.
+fs::path follow_latest(fs::path folder) {
+    while (!folder.has_filename() && folder.has_relative_path()) folder = folder.parent_path();
+    std::error_code error;
+    // After `mpitrace run`, it leads to the run's own link.
+    for (int link = 0; link < 2 && folder.filename() == latest; ++link) {
+        const auto target = fs::read_symlink(folder, error);
+        if (!error) folder = folder.parent_path() / target;
+    }
+    return folder;
+}
+
+/// The job that `folder` is, or the archives of other tools in it.
+std::vector<JobPath> jobs_at(const fs::path& folder) {
+    if (is_own_job(folder)) return {{follow_latest(folder)}};
+    std::vector<JobPath> jobs;
+    for (const auto& entry : visible_entries(folder)) {
+        if (entry.extension() == ".otf2" && fs::is_regular_file(entry)) {
+            jobs.push_back({folder, entry.filename().string()});
+        }
+    }
+    return jobs;
+}
+
+std::vector<JobPath> jobs_named_by(const fs::path& path) {
+    std::error_code error;
+    const auto status = fs::status(path, error);
+    if (fs::is_directory(status)) {
+        auto jobs = jobs_at(path);
+        if (jobs.empty()) jobs = jobs_in(path);
+        if (jobs.empty()) throw Error(path, "holds no trace: no traces.otf2, no journal and no job folder");
+        return jobs;
+    }
+    const auto folder = follow_latest(path.has_parent_path() ? path.parent_path() : ".");
+    // The anchor of an unfinished job does not exist yet.
+    if (path.filename() == JobPath{}.anchor && is_own_job(folder)) return {{folder}};
+    if (error) throw Error(path, "holds no trace: " + error.message());
+    if (path.extension() != ".otf2") {
+        throw Error(path,
+                    "holds no trace: expected an .otf2 anchor file, a job's folder or a folder of jobs");
+    }
+    return {{folder, path.filename().string()}};
+}
+
+std::vector<JobPath> latest_job() {
+    const auto folder = trace_folder();
+    std::error_code error;
+    // A link that dangles is an error: an older job must not pass for the latest.
+    if (fs::exists(fs::symlink_status(folder / latest, error))) return jobs_named_by(folder / latest);
+    // Artifact stores and some file systems drop links.
+    const auto jobs = fs::is_directory(folder, error) ? jobs_in(folder) : std::vector<JobPath>{};
+    if (jobs.empty()) {
+        throw Error(folder, "holds no trace; run the program with LD_PRELOAD=libmpitrace.so, or name a path");
+    }
+    return {jobs.back()};
+}
+
+}  // namespace
+
+std::string JobPath::name() const { return (anchor == JobPath{}.anchor ? folder : folder / anchor).string(); }
+
+fs::path trace_folder() {
+    const char* folder = std::getenv("MPITRACE_DIR");
+    return folder != nullptr && *folder != '\0' ? folder : "mpitrace-out";
+}
+
+bool is_run_folder(const fs::path& folder) {
+    const auto name = folder.filename().string();
+    const auto time = std::string_view("20260131-142501.042113").size();
+    return name.find_first_not_of("0123456789-.") > time && name.size() > time &&
+           name.substr(time) == run_folder_suffix;
+}
+
+std::vector<JobPath> jobs_in(const fs::path& folder) {
+    std::vector<JobPath> jobs;
+    for (const auto& entry : visible_entries(folder)) {
+        std::error_code error;
+        if (entry.filename() == latest || !fs::is_directory(entry, error)) continue;
+        for (auto& job : is_run_folder(entry) ? jobs_in(entry) : jobs_at(entry))
+            jobs.push_back(std::move(job));
+    }
+    if (jobs.empty() && is_own_job(folder / latest)) return jobs_at(folder / latest);
+    return jobs;
+}
+
+std::vector<JobPath> find_jobs(const std::vector<std::string>& paths) {
+    if (paths.empty()) return latest_job();
+    std::vector<JobPath> jobs;
+    std::set<fs::path> seen;
+    for (const auto& path : paths) {
+        for (auto& job : jobs_named_by(path)) {
+            if (seen.insert(fs::canonical(job.folder) / job.anchor).second) jobs.push_back(std::move(job));
+        }
+    }
+    return jobs;
+}
+
+void await_ending_jobs(const std::vector<JobPath>& jobs) {
+    const auto running = [](const JobPath& job) {
+        return trace::job_state(job.folder) == trace::JobState::running;
+    };
+    for (int round = 0; round < 40 && std::any_of(jobs.begin(), jobs.end(), running); ++round) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+}
+
+}  // namespace mpitrace::analyzer

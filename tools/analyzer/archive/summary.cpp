@@ -1,0 +1,179 @@
+#include "archive/summary.hpp"
+
+#include <algorithm>
+
+#include "archive/events.hpp"
+#include "trace/error.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+template <class Value>
+std::optional<Value> optional_of(const Event& event, Attribute attribute) {
+    return event.has(attribute) ? std::optional(event.get(attribute, Value{})) : std::nullopt;
+}
+
+Ticks time_of(const Event& event) { return event.time - std::min(event.time, event.number(Attribute::age)); }
+
+Level level_of(const Event& event, std::uint64_t live) {
+    return {live, event.number(Attribute::progress), time_of(event)};
+}
+
+class Decoder : public EventVisitor {
+public:
+    Decoder(SummaryVisitor& visitor, std::filesystem::path file)
+        : visitor_(visitor), file_(std::move(file)) {}
+
+    void parameter(const Event& event, Parameter parameter, std::uint64_t value) override {
+        switch (parameter) {
+            case Parameter::history:
+                return handle_.history.push_back(
+                    {enum_of<Step>(event, Attribute::step, step_names.size()), event.context(), value});
+            case Parameter::candidate: return handle_.candidates.push_back(event.context());
+            case Parameter::growth: return site_.growth.push_back(level_of(event, value));
+            default: flush();
+        }
+        held_ = parameter;
+        switch (parameter) {
+            case Parameter::open_handle: return hold_handle(event, value);
+            case Parameter::call_site: return hold_site(event, value);
+            case Parameter::misuse: return visitor_.misuse(misuse_of(event, value));
+            case Parameter::pending_call:
+                return visitor_.pending_call({static_cast<std::uint32_t>(value), event.context(),
+                                              event.number(Attribute::age), transfer_of(event)});
+            case Parameter::collectives_entered:
+                return visitor_.collectives_entered(event.get(Attribute::communicator, CommId::none), value);
+            default: return;
+        }
+    }
+
+    /// A handle or a site is complete only when the next record starts.
+    void flush() {
+        if (held_ == Parameter::open_handle) visitor_.open_handle(handle_);
+        if (held_ == Parameter::call_site) visitor_.call_site(site_);
+        held_.reset();
+    }
+
+private:
+    template <class Enum>
+    [[nodiscard]] Enum enum_of(const Event& event, Attribute attribute, std::size_t count) const {
+        if (event.number(attribute) >= count)
+            throw trace::Error(file_, "damaged: unknown value in the summary");
+        return event.get(attribute, Enum{});
+    }
+    [[nodiscard]] HandleKind kind_of(const Event& event) const {
+        return enum_of<HandleKind>(event, Attribute::kind, handle_kind_count);
+    }
+    [[nodiscard]] Transfer transfer_of(const Event& event) const {
+        return {enum_of<Operation>(event, Attribute::operation, operation_names.size()),
+                event.get<std::uint32_t>(Attribute::flags, 0),
+                event.get(Attribute::communicator, CommId::none),
+                optional_of<std::int32_t>(event, Attribute::destination),
+                event.get<std::int32_t>(Attribute::send_tag, 0),
+                optional_of<std::uint64_t>(event, Attribute::bytes),
+                optional_of<std::int32_t>(event, Attribute::source),
+                event.get<std::int32_t>(Attribute::receive_tag, any_tag),
+                event.number(Attribute::ordinal)};
+    }
+    [[nodiscard]] MisuseCount misuse_of(const Event& event, std::uint64_t times) const {
+        return {enum_of<Misuse>(event, Attribute::misuse, misuse_names.size()),
+                event.has(Attribute::kind) ? std::optional(kind_of(event)) : std::nullopt,
+                event.context(),
+                event.get(Attribute::made_at, CallingContextId::none),
+                event.get(Attribute::released_at, CallingContextId::none),
+                times};
+    }
+    void hold_handle(const Event& event, std::uint64_t id) {
+        handle_.id = id;
+        handle_.kind = kind_of(event);
+        handle_.context = event.context();
+        handle_.made = time_of(event);
+        handle_.thread = event.get<std::uint32_t>(Attribute::thread, 0);
+        handle_.serial = event.number(Attribute::serial);
+        handle_.size = optional_of<std::uint64_t>(event, Attribute::size);
+        handle_.awaited_by = optional_of<std::uint32_t>(event, Attribute::awaited_by);
+        handle_.transfer = transfer_of(event);
+        handle_.history.clear();
+        handle_.candidates.clear();
+    }
+    void hold_site(const Event& event, std::uint64_t made) {
+        site_ = {kind_of(event),
+                 event.context(),
+                 made,
+                 event.number(Attribute::open),
+                 level_of(event, event.number(Attribute::peak)),
+                 {}};
+    }
+
+    SummaryVisitor& visitor_;
+    std::filesystem::path file_;
+    std::optional<Parameter> held_;
+    OpenHandle handle_;
+    SiteCounts site_;
+};
+
+struct CallSpotter : EventVisitor {
+    explicit CallSpotter(const Definitions& all) : definitions(all) {}
+
+    void enter(const Event& event, RegionId id) override {
+        const auto* region = definitions.regions.find(id);
+        if (region == nullptr || !region->is_mpi()) return;
+        if (region->name == "MPI_Init" || region->name == "MPI_Init_thread") init = event.context();
+        seen = true;
+        if (event.time < last_time) return;
+        last = event.context();
+        last_time = event.time;
+    }
+
+    const Definitions& definitions;
+    CallingContextId init = CallingContextId::none;
+    CallingContextId last = CallingContextId::none;
+    Ticks last_time = 0;
+    bool seen = false;
+};
+
+/// The number of events before the summary, which ProgramEnd follows.
+std::uint64_t timeline_length(const Process& process) {
+    const auto events = process.threads.front().events;
+    return events - std::min(events, process.summary_events + 1);
+}
+
+}  // namespace
+
+void read_summary(const Archive& archive, Rank rank, SummaryVisitor& visitor) {
+    const auto& process = archive.definitions().ranks.at(rank);
+    if (process.threads.empty()) return;
+    const auto& thread = process.threads.front();
+    if (process.summary_events == 0) return archive.verify(thread);
+    Decoder decoder(visitor, archive.file_of(thread, ".evt"));
+    read_events(archive, thread, decoder, {timeline_length(process)});
+    decoder.flush();
+}
+
+CallingContextId read_first_call(const Archive& archive, Rank rank) {
+    // Only a few queries and a session's calls can come before MPI_Init.
+    constexpr std::uint64_t enough = 4096;
+    const auto& process = archive.definitions().ranks.at(rank);
+    CallSpotter spotter(archive.definitions());
+    if (!process.threads.empty()) read_events(archive, process.threads.front(), spotter, {0, enough});
+    return spotter.init;
+}
+
+CallingContextId read_last_call(const Archive& archive, Rank rank) {
+    const auto& process = archive.definitions().ranks.at(rank);
+    if (!process.timeline_gaps.empty()) return CallingContextId::none;
+    CallSpotter spotter(archive.definitions());
+    for (const auto& thread : process.threads) {
+        auto end = &thread == process.threads.data() ? timeline_length(process) : thread.events;
+        spotter.seen = false;
+        // One Waitall can hold any number of events.
+        for (std::uint64_t window = 256; end > 0 && !spotter.seen; window *= 16) {
+            const auto count = std::min(end, window);
+            end -= count;
+            read_events(archive, thread, spotter, {end, count});
+        }
+    }
+    return spotter.last;
+}
+
+}  // namespace mpitrace::analyzer

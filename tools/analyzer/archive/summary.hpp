@@ -1,0 +1,96 @@
+// How things stood on a rank when its trace ended. docs/archive-format.md describes each field.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "archive/archive.hpp"
+
+namespace mpitrace::analyzer {
+
+struct Transfer {
+    Operation operation = Operation::none;
+    std::uint32_t flags = 0;
+    CommId comm = CommId::none;
+    std::optional<std::int32_t> destination;
+    std::int32_t send_tag = 0;
+    std::optional<std::uint64_t> bytes;
+    std::optional<std::int32_t> source;
+    std::int32_t receive_tag = 0;
+    std::uint64_t ordinal = 0;
+
+    [[nodiscard]] bool is(std::uint32_t any_of) const { return (flags & any_of) != 0; }
+    bool operator==(const Transfer&) const = default;
+};
+
+struct HandleStep {
+    Step step = Step::used;
+    CallingContextId context = CallingContextId::none;
+    std::uint64_t times = 0;
+};
+
+struct OpenHandle {
+    std::uint64_t id = 0;
+    HandleKind kind = HandleKind::request;
+    CallingContextId context = CallingContextId::none;
+    Ticks made = 0;
+    std::uint32_t thread = 0;
+    std::uint64_t serial = 0;
+    std::optional<std::uint64_t> size;
+    std::optional<std::uint32_t> awaited_by;
+    Transfer transfer;
+    std::vector<HandleStep> history;
+    std::vector<CallingContextId> candidates;
+};
+
+/// When a call site first had this many live handles.
+struct Level {
+    std::uint64_t live = 0;
+    std::uint64_t progress = 0;
+    Ticks time = 0;
+};
+
+struct SiteCounts {
+    HandleKind kind = HandleKind::request;
+    CallingContextId context = CallingContextId::none;
+    std::uint64_t made = 0;
+    std::uint64_t open = 0;
+    Level peak;
+    std::vector<Level> growth;
+};
+
+struct MisuseCount {
+    Misuse misuse = Misuse::stale_handle;
+    std::optional<HandleKind> kind;
+    CallingContextId context = CallingContextId::none;
+    CallingContextId made_at = CallingContextId::none;
+    CallingContextId released_at = CallingContextId::none;
+    std::uint64_t times = 0;
+};
+
+struct PendingCall {
+    std::uint32_t thread = 0;
+    CallingContextId context = CallingContextId::none;
+    Ticks age = 0;
+    Transfer transfer;
+};
+
+class SummaryVisitor {
+public:
+    virtual ~SummaryVisitor() = default;
+    virtual void open_handle(const OpenHandle& /*handle*/) {}
+    virtual void call_site(const SiteCounts& /*site*/) {}
+    virtual void misuse(const MisuseCount& /*misuse*/) {}
+    virtual void pending_call(const PendingCall& /*call*/) {}
+    virtual void collectives_entered(CommId /*comm*/, std::uint64_t /*count*/) {}
+};
+
+/// Decodes no event of the timeline, and holds one record at a time. Throws trace::Error.
+void read_summary(const Archive& archive, Rank rank, SummaryVisitor& visitor);
+
+/// The call that started MPI, if the timeline has it.
+CallingContextId read_first_call(const Archive& archive, Rank rank);
+/// The last MPI call that a rank entered, on any thread; none if its timeline has gaps.
+CallingContextId read_last_call(const Archive& archive, Rank rank);
+
+}  // namespace mpitrace::analyzer

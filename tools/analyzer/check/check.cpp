@@ -1,0 +1,201 @@
+#include "check/check.hpp"
+
+#include <algorithm>
+
+#include "check/checkpoints.hpp"
+#include "check/rules/detectors.hpp"
+#include "check/shared_states.hpp"
+#include "parallel/map_ranks.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+struct RankPart {
+    RankState state;
+    std::vector<Finding> findings;
+    std::vector<Finding> open_handles;
+    std::string checkpoint_problem{};
+};
+
+std::vector<Finding> detect(const Job& job, const RankState& state, std::span<const RankDetector> detectors) {
+    Findings found;
+    for (const auto detector : detectors) detector(job, state, found);
+    auto findings = std::move(found).take();
+    for (auto& finding : findings) finding.assign_to(state.rank);
+    return findings;
+}
+
+RankPart check_rank(const Job& job, RankState state, const Checkpoints& checkpoints) {
+    RankPart part{std::move(state), {}, {}};
+    part.findings = detect(job, part.state, rank_detectors());
+    part.open_handles = detect(job, part.state, std::array{list_open_handles});
+    if (checkpoints.from.empty()) return part;
+
+    std::erase_if(part.findings, [](const Finding& finding) { return finding.rule->is_leak(); });
+    const auto rank = part.state.rank;
+    auto between = leaks_between(job, rank, checkpoints);
+    for (const auto& open : between.open)
+        part.findings.emplace_back(leak_at_checkpoint(job, part.state, open, checkpoints)).assign_to(rank);
+    part.checkpoint_problem = std::move(between.problem);
+    return part;
+}
+
+void assign_to_job(Finding& finding, std::size_t job) {
+    finding.jobs = {{job, finding.count, finding.ranks}};
+    for (auto& example : finding.examples) example.job = job;
+    if (finding.rank_counts.empty()) {
+        for (const auto rank : finding.ranks.list())
+            finding.add_rank_counts({0, rank, rank, finding.most_on_one_rank});
+    }
+    for (auto& counts : finding.rank_counts) counts.job = job;
+}
+
+void note_missing_ranks(JobReport& report) {
+    const auto ended = [&](Ending how) {
+        return std::find_if(report.endings.begin(), report.endings.end(),
+                            [&](const auto& e) { return e.ending == how; });
+    };
+    const auto missing = ended(Ending::missing);
+    if (missing == report.endings.end()) return;
+    const bool early =
+        report.origin == Archive::Origin::running || ended(Ending::killed) != report.endings.end();
+    report.problems.push_back("no trace of " + missing->ranks.text() + ". " +
+                              (early ? "Unless it is that MPI_Init had not returned there, the" : "The") +
+                              " likely cause is that LD_PRELOAD did not reach every rank (Open MPI: mpirun "
+                              "-x LD_PRELOAD; MPICH: mpiexec "
+                              "-genv LD_PRELOAD PATH; Slurm: srun --export=ALL), or that MPITRACE_DIR is not "
+                              "one folder that all hosts share");
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) {
+    constexpr std::array<std::string_view, 3> names = {"clean", "findings", "inconclusive"};
+    return names.at(index_of(verdict));
+}
+
+bool JobReport::whole() const {
+    return readable && problems.empty() &&
+           std::all_of(endings.begin(), endings.end(), [](const auto& ending) { return ending.whole; });
+}
+
+const std::string& JobReport::title() const {
+    return description.label.empty() ? description.name : description.label;
+}
+
+bool CheckResult::any_readable() const {
+    return std::any_of(jobs.begin(), jobs.end(), [](const auto& job) { return job.readable; });
+}
+
+void CheckResult::set_aside(std::vector<Finding>& list, const std::function<bool(Finding&)>& accepted) {
+    std::vector<Finding> kept;
+    for (auto& finding : findings) (accepted(finding) ? list : kept).push_back(std::move(finding));
+    findings = std::move(kept);
+}
+
+bool CheckResult::whole() const {
+    return !jobs.empty() && problems.empty() &&
+           std::all_of(jobs.begin(), jobs.end(), [](const auto& job) { return job.whole(); });
+}
+
+Verdict CheckResult::verdict() const {
+    if (std::any_of(findings.begin(), findings.end(), [](const auto& finding) { return finding.fails; })) {
+        return Verdict::findings;
+    }
+    return whole() ? Verdict::clean : Verdict::inconclusive;
+}
+
+int CheckResult::exit_status() const {
+    constexpr std::array statuses = {0, 1, 3};
+    return statuses.at(index_of(verdict()));
+}
+
+void Checker::add(const JobPath& job) {
+    try {
+        add(Archive(job, Archive::Foreign::refuse));
+    } catch (const std::runtime_error& error) {
+        auto& report = result_.jobs.emplace_back();
+        report.description.name = job.name();
+        report.problems.emplace_back(error.what());
+    }
+}
+
+void Checker::add(const Archive& archive) {
+    CallSites sites(archive.definitions(), stacks_);
+    const Job job{archive, sites};
+    JobReport report{archive.description(),        true, archive.origin(), archive.ranks(), {},
+                     archive.verify_other_files(), {}};
+    const auto& ranks = archive.definitions().ranks;
+    const bool nobody_waits =
+        std::all_of(ranks.begin(), ranks.end(), [](const auto& rank) { return rank.whole(); });
+
+    Findings findings;
+    Findings open_handles;
+    std::vector<RankOutcome> outcomes;
+    std::map<std::string, RankSet> checkpoint_problems;
+    const auto merge = [&](RankPart part) {
+        if (!part.checkpoint_problem.empty())
+            checkpoint_problems[part.checkpoint_problem].add(part.state.rank);
+        for (auto& finding : part.findings) findings.add(std::move(finding));
+        for (auto& finding : part.open_handles) open_handles.add(std::move(finding));
+        for (auto& damage : part.state.damage) report.problems.push_back(std::move(damage));
+        add_call_sites(part.state.sites);
+        if (nobody_waits) part.state.outcome.collectives_entered.clear();
+        outcomes.push_back(std::move(part.state.outcome));
+    };
+    SharedRanks shared(archive, Task::states);
+    map_ranks(
+        archive.ranks(), "checking",
+        [&](Rank rank) {
+            return shared.is_own(rank)
+                       ? std::optional(check_rank(job, read_rank_state(job, rank), checkpoints_))
+                       : std::nullopt;
+        },
+        [&](Rank rank, std::optional<RankPart> own) {
+            merge(own ? std::move(*own) : check_rank(job, receive_state(job, shared, rank), checkpoints_));
+        });
+    for (const auto detector : job_detectors()) detector(job, outcomes, findings);
+
+    report.endings = describe_endings(job, outcomes);
+    note_missing_ranks(report);
+    for (const auto& [problem, where] : checkpoint_problems)
+        report.problems.push_back(where.text() + ": " + problem);
+    report.open_handles = std::move(open_handles).ranked();
+    std::stable_sort(report.open_handles.begin(), report.open_handles.end(),
+                     [](const auto& a, const auto& b) { return a.count > b.count; });
+    for (auto& finding : report.open_handles) assign_to_job(finding, result_.jobs.size());
+    for (auto& finding : std::move(findings).take()) {
+        assign_to_job(finding, result_.jobs.size());
+        findings_.add(std::move(finding));
+    }
+    result_.jobs.push_back(std::move(report));
+}
+
+void Checker::add_call_sites(const std::vector<SiteUsage>& sites) {
+    for (const auto& site : sites) {
+        const auto [entry, fresh] =
+            site_index_.try_emplace({site.kind, site.site.get()}, result_.call_sites.size());
+        if (fresh) result_.call_sites.push_back(site);
+        result_.call_sites[entry->second].usage.merge(site.usage);
+    }
+}
+
+CheckResult Checker::finish() && {
+    result_.findings = std::move(findings_).ranked();
+    std::sort(result_.call_sites.begin(), result_.call_sites.end(),
+              [](const SiteUsage& a, const SiteUsage& b) {
+                  if (a.usage.peak != b.usage.peak) return a.usage.peak > b.usage.peak;
+                  return a.site != b.site ? comes_before(*a.site, *b.site) : a.kind < b.kind;
+              });
+    return std::move(result_);
+}
+
+CheckResult check_jobs(const std::vector<JobPath>& jobs, const SourceRoot& root,
+                       const Checkpoints& checkpoints) {
+    StackTable stacks(root);
+    Checker checker(stacks, checkpoints);
+    for (const auto& job : jobs) checker.add(job);
+    return std::move(checker).finish();
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,110 @@
+#include "check/checkpoints.hpp"
+
+#include <algorithm>
+
+#include "archive/events.hpp"
+#include "trace/error.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+class IntervalFolder : public EventVisitor {
+public:
+    IntervalFolder(const Job& job, const Checkpoints& checkpoints) : job_(job), checkpoints_(checkpoints) {}
+
+    void thread(std::uint64_t location) override {
+        thread_ = static_cast<std::uint32_t>(location >> 32U);
+        calls_ = &calls_by_thread_[thread_];
+    }
+
+    void enter(const Event& event, RegionId id) override {
+        calls_->push_back(event.context());
+        const auto* region = job_.definitions().regions.find(id);
+        if (region == nullptr || region->family != Family::checkpoint) return;
+        if (inside_ && region->name == checkpoints_.to) close_interval();
+        if (region->name == checkpoints_.from) inside_ = true;
+    }
+    void leave(const Event& /*event*/, RegionId /*region*/) override {
+        if (!calls_->empty()) calls_->pop_back();
+    }
+
+    void created(const Event& event, HandleKind kind, std::uint64_t id) override {
+        if (inside_)
+            live_[id] = {kind, calls_->empty() ? CallingContextId::none : calls_->back(), thread_,
+                         event.time};
+    }
+    void released(const Event& /*event*/, HandleKind /*kind*/, std::uint64_t id) override { live_.erase(id); }
+
+    CheckpointLeaks finish() && {
+        if (intervals_ == 0 && !inside_) {
+            result_.problem = "checkpoint '" + checkpoints_.from + "' was never reached";
+        } else if (inside_ && (intervals_ == 0 || checkpoints_.from != checkpoints_.to)) {
+            result_.problem =
+                "checkpoint '" + checkpoints_.to + "' was not reached after '" + checkpoints_.from + "'";
+        }
+        return std::move(result_);
+    }
+
+private:
+    struct Made {
+        HandleKind kind = HandleKind::request;
+        CallingContextId context = CallingContextId::none;
+        std::uint32_t thread = 0;
+        Ticks time = 0;
+    };
+
+    void close_interval() {
+        for (const auto& [id, made] : live_) {
+            const auto site = job_.sites.at(made.context);
+            const auto [entry, fresh] = index_.try_emplace({made.kind, site.get()}, result_.open.size());
+            auto& open = fresh ? result_.open.emplace_back() : result_.open[entry->second];
+            open.kind = made.kind;
+            open.site = site;
+            if (site->call.ends_with("_init") || site->call.ends_with("_init_c"))
+                open.flags = made.kind == HandleKind::request ? flag::persistent : 0;
+            if (++open.count > Finding::most_examples) continue;
+            auto& example = open.examples.emplace_back();
+            example.id = id;
+            example.kind = made.kind;
+            example.context = made.context;
+            example.thread = made.thread;
+            example.made = made.time;
+        }
+        live_.clear();
+        inside_ = false;
+        ++intervals_;
+    }
+
+    const Job& job_;
+    const Checkpoints& checkpoints_;
+    std::map<std::uint32_t, std::vector<CallingContextId>> calls_by_thread_;
+    std::vector<CallingContextId>* calls_ = nullptr;
+    std::uint32_t thread_ = 0;
+    bool inside_ = false;
+    std::uint64_t intervals_ = 0;
+    std::map<std::uint64_t, Made> live_;
+    std::map<std::pair<HandleKind, const CallStack*>, std::size_t> index_;
+    CheckpointLeaks result_;
+};
+
+}  // namespace
+
+CheckpointLeaks leaks_between(const Job& job, Rank rank, const Checkpoints& checkpoints) {
+    const auto& process = job.process(rank);
+    // A release that is missing from the timeline would look like a leak.
+    if (!process.timeline_gaps.empty())
+        return {{},
+                "checkpoints need the whole timeline, and it has gaps (" +
+                    std::string(process.timeline_gaps) + ")"};
+    if (process.threads.size() > most_merged_threads)
+        return {{}, "checkpoints work with at most " + std::to_string(most_merged_threads) + " threads"};
+    try {
+        IntervalFolder folder(job, checkpoints);
+        read_rank_events_by_time(job.archive, rank, folder);
+        return std::move(folder).finish();
+    } catch (const trace::Error&) {
+        return {{}, "checkpoints cannot be checked in a damaged timeline"};
+    }
+}
+
+}  // namespace mpitrace::analyzer

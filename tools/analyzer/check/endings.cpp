@@ -1,0 +1,160 @@
+#include "check/endings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "check/wording.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+constexpr std::size_t most_listed_requests = 16;
+
+std::string ending_text(const RankEnding& rank) {
+    const auto status = [&](const char* word) {
+        return rank.exit_status ? fmt::format(" with {} {}", word, *rank.exit_status) : "";
+    };
+    const std::string finalized = rank.world == WorldState::finalized ? " after MPI_Finalize" : "";
+    switch (rank.ending) {
+        case Ending::exited:
+            return "exited" + status("status") +
+                   (rank.world == WorldState::initialized ? ", without MPI_Finalize" : "");
+        case Ending::aborted: return "aborted" + status("code");
+        case Ending::failed:
+            return "exited inside MPI" + status("status") +
+                   " (a fatal error, another rank's abort or a signal handler)";
+        case Ending::killed: return "killed" + finalized + " (a signal, a crash or _exit)";
+        case Ending::running: return "still running" + finalized;
+        case Ending::cut_short: return "trace cut short";
+        case Ending::missing: return "missing from the trace";
+        case Ending::damaged: break;
+    }
+    return "trace damaged";
+}
+
+class Describer {
+public:
+    Describer(const Job& job, const std::vector<RankOutcome>& outcomes)
+        : job_(job), outcomes_(outcomes), attendance_(job, outcomes) {}
+
+    RankEnding ending_of(Rank rank) {
+        const auto& process = job_.process(rank);
+        const auto& outcome = outcomes_[rank];
+        RankEnding ending;
+        ending.ending = outcome.intact ? process.ending : Ending::damaged;
+        ending.exit_status = process.exit_status;
+        ending.world = process.world;
+        ending.whole = process.whole() && outcome.intact;
+        ending.problem = process.problem;
+        ending.text = ending_text(ending);
+        ending.last_call = job_.sites.find(outcome.last_call);
+        for (const auto& blockage : outcome.blockages) ending.waits.push_back(wait_of(rank, blockage));
+        return ending;
+    }
+
+private:
+    Wait wait_of(Rank rank, const Blockage& blockage) {
+        const auto& call = blockage.call;
+        Wait wait{call.thread,
+                  job_.definitions().clock.seconds(call.age),
+                  call.transfer.is(flag::in_callback),
+                  unfinished(rank, call.context, call.transfer),
+                  {},
+                  blockage.request_count};
+        if (wait.call.site->call == "MPI_Finalize") wait.call.absent = attendance_.absent_from_finalize();
+        for (const auto& request : blockage.requests) {
+            if (wait.requests.size() == most_listed_requests) break;
+            wait.requests.push_back(unfinished(rank, request.context, request.transfer));
+        }
+        return wait;
+    }
+
+    Unfinished unfinished(Rank rank, CallingContextId context, const Transfer& transfer) {
+        return {job_.sites.at(context), describe(job_.definitions(), rank, transfer),
+                attendance_.absent_from(transfer)};
+    }
+
+    const Job& job_;
+    const std::vector<RankOutcome>& outcomes_;
+    Attendance attendance_;
+};
+
+/// Equal for ranks that a report can name together.
+std::string likeness(const RankEnding& ending) {
+    auto key = fmt::format("{}\n{}\n{}\n{}", ending.text, index_of(ending.world), ending.problem,
+                           fmt::ptr(ending.last_call.get()));
+    const auto add = [&](const Unfinished& part) {
+        key += fmt::format("\n{} {}", fmt::ptr(part.site.get()), part.subject.text);
+    };
+    for (const auto& wait : ending.waits) {
+        key += fmt::format("\n{} {} {}", wait.thread, wait.in_callback, wait.request_count);
+        add(wait.call);
+        std::for_each(wait.requests.begin(), wait.requests.end(), add);
+    }
+    return key;
+}
+
+}  // namespace
+
+bool Attendance::current(Rank rank) const {
+    const auto ending = job_.process(rank).ending;
+    return outcomes_[rank].readable && ending != Ending::cut_short && ending != Ending::missing &&
+           ending != Ending::damaged;
+}
+
+const RankSet& Attendance::absent_from(const Transfer& collective) {
+    const auto ordinal = collective.operation == Operation::collective ? collective.ordinal : 0;
+    const auto [entry, fresh] = absent_.try_emplace({collective.comm, ordinal});
+    const auto* comm = job_.definitions().communicators.find(collective.comm);
+    if (!fresh || ordinal == 0 || comm == nullptr) return entry->second;
+    std::vector<Rank> members = comm->group->members;
+    if (comm->second_group) {
+        members.insert(members.end(), comm->second_group->members.begin(), comm->second_group->members.end());
+    }
+    std::sort(members.begin(), members.end());
+    for (const auto member : members) {
+        if (member >= outcomes_.size() || !current(member)) continue;
+        // A member that has no count has freed the communicator, or is still making it.
+        const auto& entered = outcomes_[member].collectives_entered;
+        const auto count = entered.find(collective.comm);
+        if (count != entered.end() && count->second < ordinal) entry->second.add(member);
+    }
+    return entry->second;
+}
+
+bool Attendance::in_finalize(Rank rank) const {
+    const auto& blockages = outcomes_[rank].blockages;
+    return std::any_of(blockages.begin(), blockages.end(), [&](const Blockage& blockage) {
+        return job_.definitions().name_of(blockage.call.context) == "MPI_Finalize";
+    });
+}
+
+const RankSet& Attendance::absent_from_finalize() {
+    if (not_finalizing_) return *not_finalizing_;
+    auto& absent = not_finalizing_.emplace();
+    for (Rank rank = 0; rank < outcomes_.size(); ++rank) {
+        if (current(rank) && job_.process(rank).world == WorldState::initialized && !in_finalize(rank))
+            absent.add(rank);
+    }
+    return absent;
+}
+
+std::vector<RankEnding> describe_endings(const Job& job, const std::vector<RankOutcome>& outcomes) {
+    Describer describer(job, outcomes);
+    std::vector<RankEnding> endings;
+    std::unordered_map<std::string, std::size_t> index;
+    for (Rank rank = 0; rank < outcomes.size(); ++rank) {
+        auto ending = describer.ending_of(rank);
+        const auto [entry, fresh] = index.try_emplace(likeness(ending), endings.size());
+        if (fresh) endings.push_back(ending);
+        auto& shared = endings[entry->second];
+        shared.ranks.add(rank);
+        for (std::size_t i = 0; i < shared.waits.size(); ++i) {
+            shared.waits[i].seconds = std::min(shared.waits[i].seconds, ending.waits[i].seconds);
+        }
+    }
+    return endings;
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,138 @@
+// What check has to say. Reports format these, and decide nothing.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "archive/call_stack.hpp"
+#include "archive/rank_set.hpp"
+#include "archive/summary.hpp"
+#include "check/rules/rules.hpp"
+
+namespace mpitrace::analyzer {
+
+/// What a handle or a call works on.
+struct Subject {
+    Transfer transfer;
+    std::string communicator;  ///< Empty if there is none.
+    std::string text;          ///< "send of 4 bytes to rank 1, tag 7, on MPI_COMM_WORLD"; may be empty.
+};
+
+/// One of the handles or messages that a finding counts.
+struct Example {
+    std::size_t job = 0;  ///< In CheckResult::jobs.
+    Rank rank = 0;
+    std::uint32_t thread = 0;
+    Ticks time = 0;  ///< When it was made, on the archive's clock.
+    Subject subject;
+};
+
+/// Something that happened to the handles of a finding.
+struct HistoryEntry {
+    std::string_view step;  ///< "made", "released" or one of step_names.
+    CallSite site;
+    std::uint64_t times = 0;
+};
+
+struct Note {
+    std::string text;
+    CallSite site;  ///< May be null.
+};
+
+struct Cause {
+    std::string_view id;  ///< Stable; docs/rules.md lists them.
+    std::string text;
+};
+
+enum class Trend : std::uint8_t {
+    steady,       ///< Handles came and went, or there was only one.
+    accumulated,  ///< It ended with several handles open, and never had more.
+    growing,      ///< They piled up all through the run.
+};
+std::string_view name_of(Trend trend);
+
+/// The handles of one call site on one rank.
+struct Usage {
+    std::uint64_t made = 0;
+    std::uint64_t open = 0;
+    std::uint64_t peak = 0;
+    Trend trend = Trend::steady;
+    std::uint64_t ceiling = 0;   ///< How many the MPI allows; 0 if that is not known.
+    std::string ceiling_text{};  ///< How far off it is.
+
+    /// Keeps the worse of the two.
+    void merge(const Usage& other);
+};
+
+/// A finding's part in one job.
+struct JobShare {
+    std::size_t job = 0;  ///< In CheckResult::jobs.
+    std::uint64_t count = 0;
+    RankSet ranks;
+};
+
+/// Consecutive ranks of one job, on which a finding has the same count.
+struct RankCounts {
+    std::size_t job = 0;
+    Rank first = 0;
+    Rank last = 0;
+    std::uint64_t each = 0;
+};
+
+/// One rule at one call stack.
+struct Finding {
+    static constexpr std::size_t most_examples = 4;
+
+    const Rule* rule = nullptr;
+    CallSite site;
+    bool fails = false;  ///< Whether it fails the gate; at first, whether it is an error.
+    std::uint64_t count = 0;
+    std::uint64_t most_on_one_rank = 0;  ///< Of one job.
+    RankSet ranks;
+    std::vector<JobShare> jobs;
+    std::vector<RankCounts> rank_counts;
+    std::string fingerprint;   ///< The same from one commit to the next.
+    std::string_view novelty;  ///< Against a baseline, "new" or "worse".
+
+    std::optional<HandleKind> kind;
+    std::vector<Example> examples;
+    std::vector<HistoryEntry> history;
+    std::vector<CallSite> candidates;  ///< Other sites that may have made the handles.
+    std::vector<Note> notes;
+    std::vector<Rank> cycle;  ///< Of a deadlock: each waits for the next. The first, if several merged.
+    std::optional<Cause> cause;
+    std::optional<Usage> usage;  ///< On the rank where it is worst.
+    std::string fix;
+
+    Finding(const Rule& broken, CallSite where, std::uint64_t times);
+
+    /// "leaked 6 requests made by MPI_Isend"
+    [[nodiscard]] std::string message() const;
+    /// How to get a source line, if there is none; else empty.
+    [[nodiscard]] std::string debug_hint() const;
+
+    /// Says that all of `count` is on this rank.
+    void assign_to(Rank rank);
+    void add_rank_counts(const RankCounts& counts);
+    void add_history(const HistoryEntry& entry);
+    void add_candidate(const CallSite& candidate);
+    void merge(Finding other);
+};
+
+/// Merges findings of the same rule and stack.
+class Findings {
+public:
+    void add(Finding finding);
+    /// In the order of their first addition.
+    std::vector<Finding> take() &&;
+    /// Errors first, misuse before leaks, and what repeats before what happened once.
+    std::vector<Finding> ranked() &&;
+
+private:
+    std::vector<Finding> findings_;
+    std::map<std::pair<const Rule*, const CallStack*>, std::size_t> index_;
+};
+
+}  // namespace mpitrace::analyzer

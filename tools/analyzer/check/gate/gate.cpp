@@ -1,0 +1,72 @@
+#include "check/gate/gate.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+namespace fs = std::filesystem;
+
+Baseline baseline_to_replace(const std::string& path) {
+    const auto folder = fs::weakly_canonical(fs::absolute(path)).parent_path();
+    if (access(folder.c_str(), W_OK) != 0) trace::throw_system_error(path);
+    try {
+        return fs::exists(path) ? Baseline(read_entry_file(path, Baseline::kind)) : Baseline();
+    } catch (const std::runtime_error& error) {
+        throw std::runtime_error(std::string(error.what()) +
+                                 "; --write-baseline replaces only a sound baseline");
+    }
+}
+
+}  // namespace
+
+Gate::Gate(const GateSettings& settings)
+    : failing_(rules_to_fail_on(settings.fail_on)),
+      ignored_(rules_to_ignore(settings.ignore)),
+      target_(settings.write_baseline) {
+    for (const auto& path : settings.suppressions)
+        suppressions_.add(read_entry_file(path, Suppressions::kind));
+    if (!settings.baseline.empty()) baseline_.emplace(read_entry_file(settings.baseline, Baseline::kind));
+    if (!target_.empty()) replaced_ = baseline_to_replace(target_);
+}
+
+void Gate::apply(CheckResult& result) const {
+    // Before any is set aside, so that this changes no other's fingerprint.
+    add_fingerprints(result.findings);
+    for (auto& finding : result.findings) finding.fails = failing_.contains(finding.rule);
+    suppressions_.apply(result);
+    result.set_aside(result.ignored, [&](const Finding& finding) { return ignored_.contains(finding.rule); });
+    if (baseline_) {
+        baseline_->apply(result);
+    } else if (!target_.empty()) {
+        Baseline(result).apply(result);
+    }
+}
+
+std::vector<std::string> Gate::write_baseline(const CheckResult& result) const {
+    if (target_.empty()) return {};
+    Baseline next(result);
+    // What a partial run did not show may still be there.
+    if (!result.whole()) next.include(replaced_);
+    if (!result.whole() && baseline_) next.include(*baseline_);
+    next.take_comments(replaced_);
+    trace::replace_file(fs::weakly_canonical(target_), next.text());
+
+    const auto removed = replaced_.entries_beyond(next);
+    std::vector lines = {fmt::format("wrote {} with {} {}: {} added, {} removed", target_, next.size(),
+                                     next.size() == 1 ? "entry" : "entries",
+                                     next.entries_beyond(replaced_).size(), removed.size())};
+    for (const auto& entry : removed) lines.push_back("  removed: " + entry);
+    if (!result.whole()) {
+        lines.emplace_back(
+            "the run was not seen whole, so no entry was removed or lowered, and the baseline may lack "
+            "findings");
+    }
+    return lines;
+}
+
+}  // namespace mpitrace::analyzer

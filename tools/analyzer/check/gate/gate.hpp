@@ -1,0 +1,36 @@
+// Decides which findings are shown, and which of them fail.
+#pragma once
+
+#include "check/gate/baseline.hpp"
+#include "check/gate/suppressions.hpp"
+
+namespace mpitrace::analyzer {
+
+/// As the command line has them.
+struct GateSettings {
+    std::vector<std::string> fail_on;
+    std::vector<std::string> ignore;
+    std::vector<std::string> suppressions;
+    std::string baseline;
+    std::string write_baseline;
+};
+
+class Gate {
+public:
+    /// Reads the files, and throws for whatever is wrong with them or with the settings.
+    explicit Gate(const GateSettings& settings);
+
+    void apply(CheckResult& result) const;
+    /// Does nothing unless that was asked for. Returns lines that say what changed.
+    [[nodiscard]] std::vector<std::string> write_baseline(const CheckResult& result) const;
+
+private:
+    RuleSet failing_;
+    RuleSet ignored_;
+    Suppressions suppressions_;
+    std::optional<Baseline> baseline_;
+    std::string target_;
+    Baseline replaced_;  ///< What the target holds now.
+};
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,35 @@
+// What stays the same about a finding when lines move, or the code is built again or elsewhere.
+#pragma once
+
+#include <compare>
+
+#include "check/finding.hpp"
+
+namespace mpitrace::analyzer {
+
+/// Stands for the folders of a file that is outside the source root.
+inline constexpr std::string_view elsewhere = ".../";
+
+struct Place {
+    std::string file;
+    std::string module;  ///< Only if there is no file; a library's name ends at ".so".
+    std::string function;
+
+    auto operator<=>(const Place&) const = default;
+};
+
+/// Empty for a null frame.
+Place place_of(const Frame* frame);
+
+/// "ns::Grid::swap" for "void ns::Grid<int>::swap(int) const".
+std::string plain_name(std::string_view function);
+/// "swap" for the same. Debug information has no more for a local function that was inlined.
+std::string unqualified_name(std::string_view function);
+
+/// The site of a finding, then the others that may have made its handles.
+std::vector<const CallStack*> possible_sites(const Finding& finding);
+
+/// Gives each a fingerprint that no other has.
+void add_fingerprints(std::vector<Finding>& findings);
+
+}  // namespace mpitrace::analyzer

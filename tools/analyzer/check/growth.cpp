@@ -1,0 +1,86 @@
+#include "check/growth.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/rules/detectors.hpp"
+#include "check/wording.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+bool piles_up(const SiteCounts& site, std::uint64_t progress) {
+    // Fewer handles, or fewer steps, do not make a trend.
+    constexpr std::uint64_t least_peak = 20;
+    constexpr std::uint64_t least_span = 10;
+    if (site.peak.live < least_peak || site.growth.empty()) return false;
+    const auto first = site.growth.front().progress;
+    const auto last = site.peak.progress;
+    if (last < first + least_span) return false;
+    const auto span = last - first;
+
+    const auto run = std::max(last, progress);
+    if (2 * span < run || 4 * last < 3 * run) return false;
+
+    // Levels are a quarter apart, so in steady growth no wait between two is more than a fifth of the span.
+    auto previous = first;
+    auto half_way = last;
+    for (const auto& level : site.growth) {
+        if (2 * (level.progress - std::min(previous, level.progress)) > span) return false;
+        previous = level.progress;
+        if (2 * level.live <= site.peak.live) half_way = level.progress;
+    }
+    return 2 * (last - std::min(previous, last)) <= span && 5 * (last - std::min(half_way, last)) >= span;
+}
+
+}  // namespace
+
+std::vector<const SiteCounts*> piling_up(const std::vector<SiteCounts>& sites, std::uint64_t progress) {
+    // Completing piled-up requests at the end is progress too, but no part of the run's steps.
+    std::uint64_t cleaning_up = 0;
+    for (const auto& site : sites) {
+        if (site.kind != HandleKind::request) continue;
+        cleaning_up = std::max(cleaning_up, site.peak.live - std::min(site.peak.live, site.open));
+    }
+    std::vector<const SiteCounts*> growing;
+    for (const auto& site : sites) {
+        if (piles_up(site, progress - std::min(progress, cleaning_up))) growing.push_back(&site);
+    }
+    return growing;
+}
+
+void add_ceiling(Usage& usage, std::string_view mpi, std::uint64_t open_on_rank) {
+    // How often MPI_Comm_dup succeeds, as measured on Open MPI 4.1 and 5.0, and on MPICH 4.0.
+    const bool open_mpi = mpi.starts_with("Open MPI");
+    if (usage.peak < 2 || (!open_mpi && !mpi.starts_with("MPICH"))) return;
+    const std::uint64_t ceiling = open_mpi ? 65532 : 2046;
+    const auto held = std::max(usage.peak, open_on_rank);
+    if (held > ceiling) return;  // This build of the MPI allows more.
+    usage.ceiling = ceiling;
+    usage.ceiling_text = fmt::format("{} refuses more than {} communicators on a rank; ",
+                                     open_mpi ? "Open MPI" : "MPICH", ceiling);
+    usage.ceiling_text += held == ceiling ? "this run reached that"
+                                          : fmt::format("this run was {} short of that", ceiling - held);
+    if (usage.trend == Trend::growing && held < ceiling) {
+        const auto factor = 1 + static_cast<double>(ceiling - held) / static_cast<double>(usage.peak);
+        usage.ceiling_text += fmt::format(", and one {:.1f} times as long would reach it", factor);
+    }
+}
+
+void find_growth(const Job& job, const RankState& state, Findings& findings) {
+    // Releases that were not seen would look like growth.
+    const auto& process = job.process(state.rank);
+    if (!process.problem.empty()) return;
+    for (const auto& [kind, site, usage] : state.sites) {
+        if (usage.trend != Trend::growing) continue;
+        Finding finding(rule_named("handle-growth"), site, usage.peak);
+        finding.kind = kind;
+        finding.usage = usage;
+        finding.fix =
+            fmt::format("release each {} in the step that made it, or make one and reuse it", noun_of(kind));
+        findings.add(std::move(finding));
+    }
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,94 @@
+// A rank's summary, summed by call site: its size follows the sites, not the handles.
+#pragma once
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "check/finding.hpp"
+
+namespace mpitrace::analyzer {
+
+/// What the analyses of one job share.
+struct Job {
+    const Archive& archive;
+    CallSites& sites;
+
+    [[nodiscard]] const Definitions& definitions() const { return archive.definitions(); }
+    [[nodiscard]] const Process& process(Rank rank) const { return definitions().ranks.at(rank); }
+};
+
+/// The open handles of one kind that one call site made.
+struct OpenSite {
+    HandleKind kind = HandleKind::request;
+    CallSite site;
+    std::uint64_t count = 0;
+    std::uint32_t flags = 0;  ///< Those that any of them has; all agree on flag::freed.
+    bool newest = true;       ///< They are the last that the site made.
+    std::vector<OpenHandle> examples;
+    std::vector<HandleStep> history;
+    std::set<CallingContextId> candidates;
+
+    [[nodiscard]] bool is(std::uint32_t any_of) const { return (flags & any_of) != 0; }
+    [[nodiscard]] Operation operation() const { return examples.front().transfer.operation; }
+    /// Null if that step never happened.
+    [[nodiscard]] const HandleStep* find(Step step) const;
+};
+
+struct SiteUsage {
+    HandleKind kind = HandleKind::request;
+    CallSite site;
+    Usage usage;
+};
+
+/// An unfinished call, and the requests that it holds.
+struct Blockage {
+    static constexpr std::size_t most_requests = 256;
+
+    PendingCall call;
+    std::vector<OpenHandle> requests;
+    std::uint64_t request_count = 0;
+};
+
+/// The receives that a rank has begun and not completed, each of which may have taken a message.
+class PostedReceives {
+public:
+    /// Each of `comm`, `source` and `tag` may be a wildcard: CommId::none, any_peer, any_tag.
+    void add(CommId comm, std::int32_t source, std::int32_t tag);
+    [[nodiscard]] bool could_take(const Definitions& definitions, Rank own, CommId comm, Rank sender,
+                                  std::int32_t tag) const;
+    auto members() { return std::tie(receives_); }
+
+private:
+    /// By communicator and tag.
+    std::set<std::tuple<CommId, std::int32_t, std::int32_t>> receives_;
+};
+
+/// What the analyses across ranks need to keep of each.
+struct RankOutcome {
+    bool readable = false;  ///< Its summary was read.
+    bool intact = false;    ///< So are the files of its other threads.
+    std::vector<Blockage> blockages;
+    PostedReceives posted;
+    bool has_generalized_request = false;
+    std::map<CommId, std::uint64_t> collectives_entered;
+    CallingContextId last_call = CallingContextId::none;  ///< Read only for a rank that ended early.
+};
+
+struct RankState {
+    Rank rank = 0;
+    std::vector<std::string> damage;  ///< Sentences that name a file.
+    std::vector<OpenSite> open;
+    std::vector<SiteUsage> sites;
+    std::map<std::pair<HandleKind, const CallStack*>, std::size_t> site_index;
+    std::vector<MisuseCount> misuses;
+    RankOutcome outcome;
+
+    /// Null if the summary has no counts for that site.
+    [[nodiscard]] const Usage* usage_of(HandleKind kind, const CallSite& site) const;
+};
+
+/// Damage to the rank's files is noted in the result, not thrown.
+RankState read_rank_state(const Job& job, Rank rank);
+
+}  // namespace mpitrace::analyzer

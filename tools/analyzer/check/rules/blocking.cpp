@@ -1,0 +1,69 @@
+#include "check/rules/blocking.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+
+namespace mpitrace::analyzer {
+namespace {
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+/// "MPI_Bcast_c" is "bcast".
+std::string stem_of(std::string_view call) {
+    if (!call.starts_with("MPI_")) return {};
+    if (call.ends_with("_c")) call.remove_suffix(2);
+    std::string stem(call.substr(std::min<std::size_t>(4, call.size())));
+    if (!stem.empty()) stem[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(stem[0])));
+    return stem;
+}
+
+}  // namespace
+
+Blocks how_it_blocks(std::string_view call, const Transfer& transfer) {
+    const auto stem = stem_of(call);
+    if (stem == "finalize") return Blocks::in_finalize;
+    if (is_one_of(stem, {"wait", "waitall"})) return Blocks::on_all_requests;
+    if (is_one_of(stem, {"waitany", "waitsome"})) return Blocks::on_any_request;
+    if (is_one_of(stem, {"send", "ssend", "recv", "probe", "mprobe"})) return Blocks::on_transfer;
+    if (stem.starts_with("sendrecv")) return transfer.source ? Blocks::on_transfer : Blocks::unknown;
+    const bool only_starts =
+        stem.starts_with('i') || stem.starts_with("comm_idup") || stem.ends_with("_init");
+    return transfer.operation == Operation::collective && !only_starts ? Blocks::on_transfer
+                                                                       : Blocks::unknown;
+}
+
+Awaits whom_it_awaits(std::string_view call, const Transfer& transfer, bool is_root) {
+    auto stem = stem_of(call);
+    if (stem.starts_with('i')) stem.erase(0, 1);
+    // The members of a new communicator or window must agree on its identity.
+    if (is_one_of(stem, {"barrier", "comm_dup", "comm_dup_with_info", "comm_split", "comm_split_type",
+                         "win_create", "win_allocate", "win_allocate_shared", "file_open"})) {
+        return Awaits::everybody;
+    }
+    // The others wait only for the data that they need, and a rank may need none.
+    if (transfer.bytes.value_or(0) == 0) return Awaits::nobody;
+    if (is_one_of(stem, {"allreduce", "allgather", "alltoall", "reduce_scatter", "reduce_scatter_block"})) {
+        return Awaits::everybody;
+    }
+    if (is_one_of(stem, {"reduce", "gather"})) return is_root ? Awaits::everybody : Awaits::nobody;
+    return is_one_of(stem, {"bcast", "scatter", "scatterv"}) && !is_root ? Awaits::root : Awaits::nobody;
+}
+
+bool are_same_collective(std::string_view call, std::string_view other) {
+    return stem_of(call) == stem_of(other);
+}
+
+bool needs_its_receive(const Transfer& send, double seconds_alone) {
+    // MPI may buffer a standard send. Neither Open MPI nor MPICH does that for a message this large, and one
+    // that is buffered does not take this long.
+    constexpr std::uint64_t never_buffered = std::uint64_t{64} << 10U;
+    constexpr double too_long = 1;
+    if (send.is(flag::buffered)) return false;
+    return send.is(flag::synchronous) || send.bytes.value_or(0) >= never_buffered ||
+           seconds_alone >= too_long;
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,101 @@
+#include "check/rules/causes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/wording.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+std::optional<Cause> request_cause(const Job& job, const OpenSite& open, std::uint64_t made) {
+    const auto at = [&](const HandleStep* step) { return job.sites.at(step->context)->text(); };
+    if (open.is(flag::persistent)) {
+        if (open.find(Step::completed) == nullptr) return std::nullopt;
+        return Cause{"completed-not-freed",
+                     "completing a persistent request leaves it allocated, ready for the next start"};
+    }
+    if (const auto* step = open.find(Step::cancelled)) {
+        return Cause{"cancelled-not-completed",
+                     at(step) + " only marks the request for cancellation; it must still be completed"};
+    }
+    if (const auto* step = open.find(Step::missed)) {
+        return Cause{"missed-by-count", "the count given to " + at(step) +
+                                            " is too small: the request lies just past the end of its array"};
+    }
+    if (const auto* step = open.find(Step::peeked)) {
+        return Cause{"peeked-not-completed",
+                     at(step) + " tells whether a request is done, but does not release it"};
+    }
+    if (open.operation() == Operation::generalized && open.is(flag::done)) {
+        return Cause{"completed-not-awaited",
+                     "MPI_Grequest_complete marks the request as done, but does not release it"};
+    }
+    if (const auto* step = open.find(Step::overwritten)) {
+        return Cause{"overwritten", "the request was overwritten by the next one at the same address, from " +
+                                        at(step) + ", before anything waited for it"};
+    }
+    if (const auto* step = open.find(Step::tested)) {
+        return Cause{"tested-not-completed",
+                     at(step) + " found the request unfinished, and nothing tried again"};
+    }
+    if (open.newest && 2 * open.count <= made) {
+        const auto last = open.count == 1 ? "the last" : fmt::format("the last {}", open.count);
+        return Cause{"last-of-loop",
+                     fmt::format("only {} of {} leaked: a loop that waits for the previous step's "
+                                 "request needs one more wait after it",
+                                 last, made)};
+    }
+    if (open.count == made)
+        return Cause{"dropped", "the request was dropped: nothing waited for it, tested it or freed it"};
+    return std::nullopt;
+}
+
+/// Whether a group came from a communicator, or went into one.
+bool serves_communicator(const Job& job, const OpenSite& open) {
+    const auto makes_communicator = [&](const HandleStep& step) {
+        return job.definitions().name_of(step.context).starts_with("MPI_Comm_create");
+    };
+    return (open.count > 1 && open.site->call == "MPI_Comm_group") ||
+           std::any_of(open.history.begin(), open.history.end(), makes_communicator);
+}
+
+}  // namespace
+
+std::optional<Cause> likely_cause(const Job& job, const OpenSite& open, std::uint64_t made) {
+    if (open.is(flag::freed)) return std::nullopt;
+    if (open.kind == HandleKind::request) {
+        if (auto cause = request_cause(job, open, made)) return cause;
+    }
+    const auto noun = noun_of(open.kind);
+    const auto& library = open.site->library;
+    if (open.kind == HandleKind::group && serves_communicator(job, open)) {
+        return Cause{
+            "group-outlives-communicator",
+            fmt::format("each {} hands out a group of its own; freeing the communicator does not free it",
+                        open.site->call)};
+    }
+    if (made == 1) {
+        if (open.kind == HandleKind::request || open.kind == HandleKind::message) return std::nullopt;
+        return Cause{"made-once",
+                     fmt::format("this {} was made once and kept to the end, perhaps on purpose; "
+                                 "it does not grow with the run",
+                                 noun)};
+    }
+    if (open.count < made) {
+        return Cause{"some-released",
+                     fmt::format("{} of the {} made here on a rank were released, so one path misses "
+                                 "the release",
+                                 made - open.count, made)};
+    }
+    if (!library.empty() && !is_binding(library)) {
+        return Cause{"made-in-library",
+                     fmt::format("{} makes a new {} on each call from here, and releases none; "
+                                 "it may have a clean-up function that was not called",
+                                 library, noun)};
+    }
+    return Cause{"never-released", fmt::format("each pass makes a new {}, and none is released", noun)};
+}
+
+}  // namespace mpitrace::analyzer

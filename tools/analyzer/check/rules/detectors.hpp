@@ -1,0 +1,29 @@
+// The code behind the rules.
+#pragma once
+
+#include <span>
+
+#include "check/finding.hpp"
+#include "check/rank_state.hpp"
+
+namespace mpitrace::analyzer {
+
+/// Runs for each rank, side by side with other ranks. The caller fills in the findings' rank.
+using RankDetector = void (*)(const Job& job, const RankState& state, Findings& findings);
+/// Runs once for a job, with the outcome of each rank.
+using JobDetector = void (*)(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
+
+std::span<const RankDetector> rank_detectors();
+std::span<const JobDetector> job_detectors();
+
+void find_leaks(const Job& job, const RankState& state, Findings& findings);
+void find_misuse(const Job& job, const RankState& state, Findings& findings);
+void find_missing_finalize(const Job& job, const RankState& state, Findings& findings);
+void find_growth(const Job& job, const RankState& state, Findings& findings);
+void find_deadlocks(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
+void find_unmatched_sends(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
+
+/// The open handles that are not leaks, because the rank had no chance to release them.
+void list_open_handles(const Job& job, const RankState& state, Findings& findings);
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,124 @@
+// The leak rules, and grequest-never-completed.
+#include <algorithm>
+
+#include "check/checkpoints.hpp"
+#include "check/rules/causes.hpp"
+#include "check/rules/detectors.hpp"
+#include "check/wording.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+struct Release {
+    std::string_view in_c;
+    std::string_view in_python;
+};
+
+Release release_of(const OpenSite& open) {
+    constexpr std::array<Release, handle_kind_count> by_kind = {{
+        {"complete it with MPI_Wait, or with MPI_Test until that succeeds", "complete it with .Wait()"},
+        {"release it with MPI_Group_free", "release it with .Free()"},
+        {"release it with MPI_Op_free", "release it with .Free()"},
+        {"release it with MPI_Comm_free", "release it with .Free()"},
+        {"release it with MPI_Type_free", "release it with .Free()"},
+        {"release it with MPI_Info_free", "release it with .Free()"},
+        {"release it with MPI_Win_free", "release it with .Free()"},
+        {"close it with MPI_File_close", "close it with .Close()"},
+        {"receive it with MPI_Mrecv or MPI_Imrecv", "receive it with .Recv()"},
+        {"end it with MPI_Session_finalize", "end it with .Finalize()"},
+        {"release it with MPI_Errhandler_free", "release it with .Free()"},
+        {"release it with MPI_Comm_free_keyval", "release it with .Free_keyval()"},
+    }};
+    if (open.is(flag::freed))
+        return {"call MPI_Grequest_complete on a copy of the handle", "call .Complete() on it"};
+    if (open.is(flag::persistent) && open.is(flag::active)) {
+        return {"complete it with MPI_Wait, then release it with MPI_Request_free",
+                "call .Wait(), then .Free()"};
+    }
+    if (open.is(flag::persistent)) return {"release it with MPI_Request_free", "release it with .Free()"};
+    if (open.operation() == Operation::generalized && !open.is(flag::done)) {
+        return {"call MPI_Grequest_complete, then MPI_Wait", "call .Complete(), then .Wait()"};
+    }
+    auto release = by_kind.at(index_of(open.kind));
+    if (open.kind == HandleKind::keyval) {
+        if (open.site->call.starts_with("MPI_Type_")) release.in_c = "release it with MPI_Type_free_keyval";
+        if (open.site->call.starts_with("MPI_Win_")) release.in_c = "release it with MPI_Win_free_keyval";
+    }
+    return release;
+}
+
+std::string fix_for(const OpenSite& open) {
+    const auto release = release_of(open);
+    const auto& library = open.site->library;
+    if (!library.empty() && !is_binding(library)) {
+        return library + " made it, and must " + std::string(release.in_c) +
+               "; look for a clean-up call that is missing here";
+    }
+    if (!open.site->python()) return std::string(release.in_c);
+    return std::string(release.in_python) + "; garbage collection neither frees nor completes an MPI object";
+}
+
+const Rule& rule_for(const OpenSite& open) {
+    if (open.is(flag::freed)) return rule_named("grequest-never-completed");
+    if (open.is(flag::persistent)) return rule_named("persistent-request-leak");
+    return rule_named(std::string(handle_kind_names.at(index_of(open.kind))) + "-leak");
+}
+
+Finding finding_for(const Job& job, const RankState& state, const OpenSite& open) {
+    Finding finding(rule_for(open), open.site, open.count);
+    finding.kind = open.kind;
+    if (const auto* usage = state.usage_of(open.kind, open.site)) finding.usage = *usage;
+    for (const auto& handle : open.examples) {
+        finding.examples.push_back(
+            {0, state.rank, handle.thread, handle.made, describe(job.definitions(), state.rank, handle)});
+    }
+    finding.add_history({"made", open.site, open.count});
+    for (const auto& step : open.history) {
+        finding.add_history({step_names.at(index_of(step.step)), job.sites.find(step.context), step.times});
+    }
+    for (const auto candidate : open.candidates) finding.add_candidate(job.sites.find(candidate));
+    return finding;
+}
+
+/// Whether the program had its chance to release everything, and the trace would show it.
+bool open_means_leaked(const Process& process, const RankState& state) {
+    if (process.ending == Ending::cut_short || process.ending == Ending::damaged) return false;
+    if (process.ending == Ending::exited) return true;
+    // What belongs to a session outlives MPI_Finalize.
+    const auto is_session = [](const OpenSite& open) { return open.kind == HandleKind::session; };
+    return process.world == WorldState::finalized &&
+           std::none_of(state.open.begin(), state.open.end(), is_session);
+}
+
+}  // namespace
+
+void find_leaks(const Job& job, const RankState& state, Findings& findings) {
+    if (!open_means_leaked(job.process(state.rank), state)) return;
+    for (const auto& open : state.open) {
+        auto finding = finding_for(job, state, open);
+        finding.cause =
+            likely_cause(job, open, std::max(open.count, finding.usage ? finding.usage->made : 0));
+        finding.fix = fix_for(open);
+        findings.add(std::move(finding));
+    }
+}
+
+Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSite& open,
+                           const Checkpoints& checkpoints) {
+    auto finding = finding_for(job, state, open);
+    finding.usage.reset();
+    finding.notes.push_back({"made after checkpoint '" + checkpoints.from +
+                                 "' and still live at checkpoint '" + checkpoints.to + "'",
+                             nullptr});
+    finding.fix = fix_for(open);
+    return finding;
+}
+
+void list_open_handles(const Job& job, const RankState& state, Findings& findings) {
+    if (open_means_leaked(job.process(state.rank), state)) return;
+    for (const auto& open : state.open) {
+        if (!open.is(flag::freed)) findings.add(finding_for(job, state, open));
+    }
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,79 @@
+#include "check/rules/rules.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "check/rules/detectors.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+constexpr std::string_view leaked = "leaked {count} {handle}{s} made by {call}";
+
+}  // namespace
+
+std::string_view name_of(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+
+std::span<const Rule> all_rules() {
+    static const std::vector<Rule> rules = {
+        {"request-leak", Severity::error, leaked, "A request was never completed or freed."},
+        {"persistent-request-leak", Severity::error, "leaked {count} persistent request{s} made by {call}",
+         "A persistent or partitioned request was never freed."},
+        {"group-leak", Severity::error, leaked, "A group was never freed."},
+        {"op-leak", Severity::error, leaked, "A user-defined reduction op was never freed."},
+        {"comm-leak", Severity::error, leaked, "A communicator was never freed."},
+        {"datatype-leak", Severity::error, leaked, "A derived datatype was never freed."},
+        {"info-leak", Severity::error, leaked, "An info object was never freed."},
+        {"win-leak", Severity::error, leaked, "A window was never freed."},
+        {"file-leak", Severity::error, leaked, "An MPI file was never closed."},
+        {"message-leak", Severity::error, leaked, "A message that a probe matched was never received."},
+        {"session-leak", Severity::error, leaked, "An MPI session was never finalized."},
+        {"stale-handle", Severity::error, "{call} was given a released {handle}{times}",
+         "A handle was used or released after its release."},
+        {"start-active-request", Severity::error, "{call} was given a request that was still active{times}",
+         "A persistent request was started again before it was completed."},
+        {"grequest-never-completed", Severity::error,
+         "freed {count} generalized request{s} of {call} without completion",
+         "A generalized request was freed, and MPI_Grequest_complete was never called for it."},
+        {"call-after-finalize", Severity::error, "{call} was called after MPI_Finalize{times}",
+         "An MPI function was called after MPI_Finalize."},
+        {"missing-finalize", Severity::error, "exited without MPI_Finalize after {call}",
+         "A process exited without calling MPI_Finalize."},
+        {"deadlock", Severity::error, "deadlock in {call}",
+         "Ranks wait for each other, and none of them can go on."},
+        {"errhandler-leak", Severity::warning, leaked, "An error handler was never freed."},
+        {"keyval-leak", Severity::warning, leaked, "An attribute key was never freed."},
+        {"active-request-freed", Severity::warning, "{call} freed {count} active request{s}",
+         "A receive or collective was freed before its completion."},
+        {"unmatched-send", Severity::warning, "nothing received {count} message{s} sent by {call}",
+         "A message was sent and never received."},
+        {"handle-growth", Severity::warning,
+         "{handle}s made by {call} pile up all through the run, to {count}",
+         "The live handles of one call site grow in number all through the run."},
+    };
+    return rules;
+}
+
+std::span<const RankDetector> rank_detectors() {
+    static constexpr std::array detectors = {find_leaks, find_misuse, find_missing_finalize, find_growth};
+    return detectors;
+}
+
+std::span<const JobDetector> job_detectors() {
+    static constexpr std::array detectors = {find_deadlocks, find_unmatched_sends};
+    return detectors;
+}
+
+const Rule* find_rule(std::string_view name) {
+    const auto rules = all_rules();
+    const auto found =
+        std::find_if(rules.begin(), rules.end(), [&](const Rule& rule) { return rule.name == name; });
+    return found == rules.end() ? nullptr : &*found;
+}
+
+const Rule& rule_named(std::string_view name) {
+    if (const auto* rule = find_rule(name)) return *rule;
+    throw std::logic_error("no rule is named " + std::string(name));
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,70 @@
+#include "check/wording.hpp"
+
+#include <fmt/core.h>
+
+#include "text/numbers.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+std::string name_of(const Definitions& definitions, CommId id) {
+    const auto* comm = definitions.communicators.find(id);
+    if (comm == nullptr) return {};
+    return comm->name.empty() ? fmt::format("communicator {}", index_of(id)) : std::string(comm->name);
+}
+
+std::string envelope(const Definitions& definitions, Rank own, CommId comm, std::int32_t peer,
+                     std::int32_t tag) {
+    if (peer == no_peer) return "MPI_PROC_NULL";
+    auto text = peer == any_peer ? "any rank" : fmt::format("rank {}", peer);
+    if (const auto rank = definitions.rank_of(comm, own, peer); rank && *rank != static_cast<Rank>(peer)) {
+        text += fmt::format(" (world rank {})", *rank);
+    }
+    return text + (tag == any_tag ? ", any tag" : fmt::format(", tag {}", tag));
+}
+
+}  // namespace
+
+std::string_view noun_of(HandleKind kind) {
+    constexpr std::array<std::string_view, handle_kind_count> nouns = {
+        "request", "group", "op",      "communicator", "datatype",      "info object",
+        "window",  "file",  "message", "session",      "error handler", "keyval"};
+    return nouns.at(index_of(kind));
+}
+
+Subject describe(const Definitions& definitions, Rank rank, const Transfer& transfer) {
+    Subject subject{transfer, name_of(definitions, transfer.comm), {}};
+    auto& text = subject.text;
+    if (transfer.operation == Operation::collective) {
+        text = transfer.ordinal == 0 ? "collective" : fmt::format("collective {}", transfer.ordinal);
+        if (!subject.communicator.empty()) text += " on " + subject.communicator;
+        if (transfer.source) text += fmt::format(", root {}", *transfer.source);
+        return subject;
+    }
+    if (transfer.destination) {
+        text = transfer.bytes ? "send of " + counted(*transfer.bytes, "byte") + " to " : "send to ";
+        text += envelope(definitions, rank, transfer.comm, *transfer.destination, transfer.send_tag);
+    }
+    if (transfer.source) {
+        if (!text.empty()) text += ", and ";
+        text += transfer.operation == Operation::probe ? "probe for a message from " : "receive from ";
+        text += envelope(definitions, rank, transfer.comm, *transfer.source, transfer.receive_tag);
+    }
+    if (!text.empty() && !subject.communicator.empty()) text += ", on " + subject.communicator;
+    return subject;
+}
+
+Subject describe(const Definitions& definitions, Rank rank, const OpenHandle& handle) {
+    auto subject = describe(definitions, rank, handle.transfer);
+    const auto* comm = definitions.communicators.find(handle.transfer.comm);
+    if (handle.kind == HandleKind::group && handle.size)
+        subject.text = "group of " + counted(*handle.size, "rank");
+    if (handle.kind == HandleKind::comm && comm != nullptr) {
+        const auto size =
+            comm->group->members.size() + (comm->second_group ? comm->second_group->members.size() : 0);
+        subject.text = subject.communicator + ", of " + counted(std::max<std::size_t>(size, 1), "rank");
+    }
+    return subject;
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,118 @@
+#include "diff/diff.hpp"
+
+#include <algorithm>
+
+#include "check/gate/identity.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+/// Pairs rows although lines have moved. If a function of the program has as many lines that make some call
+/// in one run as in the other, they are paired in order; if not, by their numbers.
+class Pairing {
+public:
+    void add(std::size_t side, std::string_view rule, const std::string& name, const CallSite& site,
+             std::uint64_t count, double total) {
+        const auto* frame = site ? site->place() : nullptr;
+        const auto position = frame == nullptr ? 0 : frame->line + frame->offset;
+        auto& row = groups_[{std::string(rule), name, place_of(frame)}].at(side)[position];
+        row.name = name;
+        row.rule = rule;
+        if (!row.site) row.site = site;
+        row.count.at(side) += count;
+        row.total.at(side) += total;
+    }
+    void add(std::size_t side, const std::vector<CallProfile>& rows) {
+        for (const auto& row : rows) add(side, "", row.name, row.site, row.calls, row.total);
+    }
+
+    std::vector<Change> take() && {
+        std::vector<Change> changes;
+        for (auto& group : groups_) {
+            auto& [before, after] = group.second;
+            const bool in_order = before.size() == after.size();
+            for (auto& [position, row] : after) {
+                if (const auto old = in_order ? before.begin() : before.find(position); old != before.end()) {
+                    row.count[0] = old->second.count[0];
+                    row.total[0] = old->second.total[0];
+                    before.erase(old);
+                }
+                changes.push_back(std::move(row));
+            }
+            for (auto& entry : before) changes.push_back(std::move(entry.second));
+        }
+        const auto growth = [](const Change& row) {
+            return std::pair(row.slower(), static_cast<std::int64_t>(row.count[1] - row.count[0]));
+        };
+        std::stable_sort(changes.begin(), changes.end(),
+                         [&](const auto& a, const auto& b) { return growth(a) > growth(b); });
+        return changes;
+    }
+
+private:
+    std::map<std::tuple<std::string, std::string, Place>, std::array<std::map<std::uint64_t, Change>, 2>>
+        groups_;
+};
+
+}  // namespace
+
+std::string_view Change::fate() const {
+    if (count[0] == count[1]) return "same";
+    if (count[0] == 0 || count[1] == 0) return count[0] == 0 ? "new" : "gone";
+    return count[1] > count[0] ? "more" : "fewer";
+}
+
+Diff diff_of(const std::array<std::vector<JobPath>, 2>& jobs, const SourceRoot& root) {
+    Diff diff;
+    StackTable stacks(root);
+    Pairing functions;
+    Pairing call_sites;
+    Pairing callbacks;
+    Pairing regions;
+    Pairing leaks;
+    std::array<std::uint64_t, 2> ranks{};
+    for (std::size_t side = 0; side < 2; ++side) {
+        Checker checker(stacks);
+        auto& sums = diff.sides.at(side);
+        for (const auto& job : jobs.at(side)) {
+            const Archive archive(job, Archive::Foreign::accept);
+            const auto profile = profile_of(archive, stacks);
+            if (archive.foreign()) diff.leaks_compared = false;
+            if (diff.leaks_compared) checker.add(archive);
+            sums.jobs.push_back(profile.job.name);
+            sums.run_time += profile.run_time;
+            ranks.at(side) += profile.size;
+            for (const auto& rank : profile.ranks) {
+                sums.mpi_time += rank.mpi;
+                sums.waiting += rank.waiting;
+            }
+            for (const auto& caveat : profile.caveats)
+                diff.caveats.push_back(profile.job.name + ": " + caveat);
+            functions.add(side, profile.functions);
+            call_sites.add(side, profile.call_sites);
+            callbacks.add(side, profile.callbacks);
+            regions.add(side, profile.regions);
+        }
+        const auto result = std::move(checker).finish();
+        if (!result.whole()) diff.leaks_compared = false;
+        for (const auto& finding : result.findings) {
+            if (finding.rule->is_leak())
+                leaks.add(side, finding.rule->name, finding.site->call, finding.site, finding.count, 0);
+        }
+    }
+    if (ranks[0] != ranks[1])
+        diff.caveats.emplace_back("The runs differ in their number of ranks, and times are sums over ranks.");
+    if (diff.leaks_compared) {
+        diff.leaks = std::move(leaks).take();
+    } else {
+        diff.caveats.emplace_back(
+            "Leaks are not compared: that needs two runs that mpitrace saw from start to end.");
+    }
+    diff.functions = std::move(functions).take();
+    diff.call_sites = std::move(call_sites).take();
+    diff.callbacks = std::move(callbacks).take();
+    diff.regions = std::move(regions).take();
+    return diff;
+}
+
+}  // namespace mpitrace::analyzer

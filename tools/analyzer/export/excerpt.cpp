@@ -1,0 +1,104 @@
+#include "export/excerpt.hpp"
+
+#include <unistd.h>
+
+#include "archive/otf2.hpp"
+#include "trace/error.hpp"
+
+namespace mpitrace::analyzer::timeline {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::uint32_t index_in(const std::vector<std::uint32_t>& rising, std::uint64_t value) {
+    const auto found = std::lower_bound(rising.begin(), rising.end(), value);
+    if (found == rising.end() || *found != value) return OTF2_UNDEFINED_UINT32;
+    return static_cast<std::uint32_t>(found - rising.begin());
+}
+
+/// A folder beside the target, removed unless it has been moved into place.
+class Staging {
+public:
+    explicit Staging(const fs::path& target)
+        : path_(target.parent_path() / ("." + target.filename().string() + "." + std::to_string(getpid()))) {
+        trace::make_folders(path_ / "traces");
+    }
+    Staging(const Staging&) = delete;
+    Staging& operator=(const Staging&) = delete;
+    ~Staging() {
+        std::error_code ignored;
+        fs::remove_all(path_, ignored);
+    }
+
+    [[nodiscard]] const fs::path& path() const { return path_; }
+
+private:
+    fs::path path_;
+};
+
+}  // namespace
+
+Excerpt::Excerpt(const Archive& whole, const Selection& part, fs::path target)
+    : source(whole), selection(part), folder(std::move(target)) {
+    const auto otf2 = open_otf2(source.anchor());
+    const Otf2Owner<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
+        OTF2_GlobalDefReaderCallbacks_New());
+    OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(
+        callbacks.get(),
+        [](void* self, OTF2_RmaWinRef id, OTF2_StringRef, OTF2_CommRef comm, OTF2_RmaWinFlag) {
+            static_cast<Excerpt*>(self)->windows_[id] = CommId{comm};
+            return OTF2_CALLBACK_SUCCESS;
+        });
+    auto* reader = OTF2_Reader_GetGlobalDefReader(otf2.get());
+    std::uint64_t read = 0;
+    expect_success(OTF2_Reader_RegisterGlobalDefCallbacks(otf2.get(), reader, callbacks.get(), this),
+                   source.anchor());
+    expect_success(OTF2_Reader_ReadAllGlobalDefinitions(otf2.get(), reader, &read), source.anchor());
+}
+
+std::uint32_t Excerpt::new_rank(std::uint64_t rank) const { return index_in(selection.ranks, rank); }
+
+std::uint32_t Excerpt::new_peer(CommId comm, Rank own, std::uint32_t peer) {
+    const auto* communicator = source.definitions().communicators.find(comm);
+    if (communicator == nullptr) return OTF2_UNDEFINED_UINT32;
+    const auto& group = communicator->peers_of(own);
+    if (group.self) return peer;
+    const auto [entry, fresh] = kept_peers_.try_emplace(&group);
+    for (std::uint32_t index = 0; fresh && index < group.members.size(); ++index) {
+        if (selection.has(group.members[index])) entry->second.push_back(index);
+    }
+    return index_in(entry->second, peer);
+}
+
+CommId Excerpt::comm_of(OTF2_RmaWinRef window) const {
+    const auto found = windows_.find(window);
+    return found == windows_.end() ? CommId::none : found->second;
+}
+
+void write_excerpt(const Archive& archive, const Selection& selection, const fs::path& folder) {
+    const auto target = fs::weakly_canonical(fs::absolute(folder) / "x").parent_path();
+    if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
+        throw trace::Error(folder, "exists already; name a new or empty folder");
+    if (const auto damage = archive.verify_other_files(); !damage.empty()) throw trace::Error(damage.front());
+    const Staging staging(target);
+    const Pairing pairing(archive, selection);
+    Excerpt excerpt(archive, selection, staging.path());
+    for (const auto rank : selection.ranks) copy_events(excerpt, pairing, rank);
+
+    // OTF2 wants a fresh folder for the global files.
+    const auto global = staging.path() / "global";
+    copy_definitions(excerpt, global);
+    for (const char* name : {"traces.def", "traces.marker", "traces.otf2"})
+        fs::rename(global / name, staging.path() / name);
+    fs::remove_all(global);
+
+    trace::Checksums checksums;
+    for (const auto& entry : fs::recursive_directory_iterator(staging.path())) {
+        if (entry.is_regular_file())
+            checksums.add(entry.path().lexically_relative(staging.path()), trace::digest_file(entry));
+    }
+    checksums.write(staging.path());
+    if (rename(staging.path().c_str(), target.c_str()) != 0) trace::throw_system_error(folder);
+}
+
+}  // namespace mpitrace::analyzer::timeline

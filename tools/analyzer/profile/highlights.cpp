@@ -1,0 +1,76 @@
+#include "profile/highlights.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "text/numbers.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+/// Of the ranks' time together: less than this is not worth a line.
+constexpr double notable = 0.02;
+/// Where POP draws the line.
+constexpr double acceptable_efficiency = 0.8;
+
+std::string waiting_text(const WaitProfile& wait) {
+    constexpr std::array<std::string_view, 3> causes = {"a late sender", "a late receiver", "the last rank"};
+    const auto part = wait.late_rank_total / wait.total;
+    return fmt::format("{} waited {} for {}; rank {} caused {} of that, by coming late to {}",
+                       wait.site->text(), seconds_text(wait.total), causes.at(index_of(wait.kind)),
+                       wait.late_rank, part >= 1 ? "all" : fmt::format("{:.0f}%", 100 * part),
+                       wait.late_site->call);
+}
+
+Highlight imbalance(const Profile& profile) {
+    const auto& busiest =
+        *std::max_element(profile.ranks.begin(), profile.ranks.end(),
+                          [](const auto& a, const auto& b) { return a.useful() < b.useful(); });
+    const auto late = std::find_if(profile.waits.begin(), profile.waits.end(),
+                                   [&](const auto& wait) { return wait.late_rank == busiest.rank; });
+    const bool known = late != profile.waits.end();
+    return {fmt::format("The load is uneven: rank {} computes for {}, {:.1f} times the mean{}", busiest.rank,
+                        seconds_text(busiest.useful()), 1 / profile.efficiency.load_balance,
+                        known ? ", and is most behind at " + late->late_site->call : ""),
+            known ? late->late_site : nullptr};
+}
+
+}  // namespace
+
+std::vector<Highlight> highlights_of(const Profile& profile, const CallProfile* costliest) {
+    double all = 0;
+    for (const auto& rank : profile.ranks) all += rank.run;
+    if (all <= 0 || costliest == nullptr) return {};
+    std::vector<Highlight> lines = {
+        {fmt::format("MPI takes {:.1f}% of the run; the costliest call site is {}, with {} in {}",
+                     100 * profile.mpi_share, costliest->name, seconds_text(costliest->total),
+                     counted(costliest->calls, "call")),
+         costliest->site}};
+
+    for (std::size_t index = 0; index < std::min<std::size_t>(profile.waits.size(), 2); ++index) {
+        const auto& wait = profile.waits[index];
+        if (wait.total >= notable * all) lines.push_back({waiting_text(wait), wait.late_site});
+    }
+    if (profile.efficiency.load_balance < acceptable_efficiency) lines.push_back(imbalance(profile));
+
+    const auto polled = std::max_element(profile.requests.begin(), profile.requests.end(),
+                                         [](const auto& a, const auto& b) { return a.polls < b.polls; });
+    const bool polling_costs = std::any_of(
+        profile.functions.begin(), profile.functions.end(),
+        [&](const auto& row) { return row.name.starts_with("MPI_Test") && row.total >= notable * all; });
+    if (polling_costs && polled != profile.requests.end() && polled->polls > 0) {
+        lines.push_back({fmt::format("{} went to {} of {}", counted(polled->polls, "vain test"),
+                                     counted(polled->count, "request"), polled->site->call),
+                         polled->site});
+    }
+    if (!profile.callbacks.empty() && profile.callbacks.front().total >= notable * all) {
+        const auto& callback = profile.callbacks.front();
+        lines.push_back({fmt::format("Your {} takes {} in {}", callback.name, seconds_text(callback.total),
+                                     counted(callback.calls, "call")),
+                         callback.site});
+    }
+    return lines;
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,137 @@
+// Where a job's time went. Reports format this, and decide nothing. docs/profile.md defines each figure.
+// Times are in seconds and, unless they belong to one rank, summed over ranks.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "archive/call_stack.hpp"
+#include "archive/selection.hpp"
+
+namespace mpitrace::analyzer {
+
+/// Percentiles come from a histogram, and are within this part of the true value.
+inline constexpr double percentile_error = 1.0 / 16;
+
+/// The calls of a function, of a call site, of a callback or of a region.
+struct CallProfile {
+    std::string name;
+    CallSite site;  ///< Null for a row that covers all call sites. Another tool's archive has no frames.
+    Family family = Family::other;
+    std::uint64_t calls = 0;
+    double total = 0;  ///< For an MPI function, without the callbacks that it ran.
+    double p50 = 0;
+    double p90 = 0;
+    double p99 = 0;
+    double longest = 0;
+    std::uint64_t sent = 0;      ///< Bytes. A request's bytes belong to the call that started it.
+    std::uint64_t received = 0;  ///< Bytes.
+    std::uint64_t moved = 0;     ///< Bytes of one-sided communication and of I/O.
+    double in_mpi = 0;           ///< Of a region or callback: the part of `total` spent in MPI calls.
+
+    [[nodiscard]] double mean() const { return calls == 0 ? 0 : total / static_cast<double>(calls); }
+    [[nodiscard]] std::uint64_t bytes() const { return sent + received + moved; }
+};
+
+/// A rank's main thread, between the start-up and the shut-down of MPI.
+struct RankProfile {
+    Rank rank = 0;
+    double run = 0;
+    double mpi = 0;
+    double waiting = 0;  ///< Of all its threads.
+    double caused = 0;   ///< How long others waited for it.
+
+    [[nodiscard]] double useful() const { return run - mpi; }
+    [[nodiscard]] double mpi_share() const { return run > 0 ? mpi / run : 0; }
+};
+
+/// The POP metrics, each from 0 to 1.
+struct Efficiency {
+    double load_balance = 1;
+    double communication = 1;
+    double parallel = 1;
+};
+
+/// Point-to-point messages from one rank to another, or between blocks of ranks: see Profile::block.
+struct Traffic {
+    Rank from = 0;
+    Rank to = 0;
+    std::uint64_t messages = 0;
+    std::uint64_t bytes = 0;
+};
+
+/// The messages of `least` to `most` bytes.
+struct SizeClass {
+    std::uint64_t least = 0;
+    std::uint64_t most = 0;
+    std::uint64_t messages = 0;
+    std::uint64_t bytes = 0;
+};
+
+enum class WaitKind : std::uint8_t { late_sender, late_receiver, collective };
+/// "late-sender", "late-receiver" or "collective"
+std::string_view name_of(WaitKind kind);
+
+/// The time that one call site spent waiting for another.
+struct WaitProfile {
+    WaitKind kind = WaitKind::late_sender;
+    CallSite site;       ///< The call that waited.
+    CallSite late_site;  ///< The call that came late.
+    std::uint64_t count = 0;
+    double total = 0;
+    double longest = 0;
+    Rank late_rank = 0;          ///< The rank that caused the most of it,
+    double late_rank_total = 0;  ///< and how much.
+};
+
+/// The requests of the call site that made them. A persistent request counts once for each start.
+struct RequestProfile {
+    CallSite site;
+    std::uint64_t count = 0;
+    double lifetime = 0;  ///< From the start of the call that started each to its completion.
+    double longest = 0;
+    double blocked = 0;       ///< In the Wait call that completed it, which its requests share equally.
+    double overlapped = 0;    ///< The part of `lifetime` that the thread spent outside MPI.
+    std::uint64_t polls = 0;  ///< Tests in vain.
+};
+
+/// One of the few things that matter most.
+struct Highlight {
+    std::string text;
+    CallSite site;  ///< May be null.
+};
+
+/// Each table is sorted by time, longest first, unless it says otherwise.
+struct Profile {
+    JobDescription job;
+    Rank size = 0;
+    bool foreign = false;
+    Scope scope;
+    std::vector<std::string> caveats;  ///< What the figures leave out, in sentences.
+    std::vector<Highlight> highlights;
+
+    double run_time = 0;   ///< Of the rank that ran longest.
+    double mpi_share = 0;  ///< Of the ranks' run times together, from 0 to 1.
+    Efficiency efficiency;
+    std::vector<RankProfile> ranks;  ///< By rank; those in scope that have events.
+
+    std::vector<CallProfile> functions;
+    std::vector<CallProfile> call_sites;
+    std::vector<CallProfile> callbacks;  ///< The site's frame is the application's function.
+    std::vector<CallProfile> regions;
+
+    /// A job with too many pairs of ranks is summed in blocks of this many ranks, named by their first.
+    Rank block = 1;
+    std::vector<Traffic> traffic;  ///< By sender and receiver; only pairs with messages.
+    std::vector<SizeClass> sizes;  ///< Rising; only classes with messages.
+
+    std::vector<WaitProfile> waits;
+    std::vector<RequestProfile> requests;  ///< By time blocked.
+};
+
+/// Reads each event once. Throws trace::Error if a file is damaged, or the scope names a rank that the job
+/// lacks.
+Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scope = {});
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,320 @@
+#include "profile/timeline/overview.hpp"
+
+#include <map>
+#include <set>
+
+#include "parallel/map_ranks.hpp"
+#include "profile/timeline/arrow_sample.hpp"
+#include "trace/error.hpp"
+
+namespace mpitrace::analyzer::timeline {
+namespace {
+
+constexpr std::size_t chart_parts = 200;
+
+/// Equal parts of the focus are numbered from 1. Part 0 is what comes before, and the last what comes after.
+struct Parts {
+    Ticks from = 0;
+    Ticks to = 1;
+    std::size_t count = 1;
+
+    [[nodiscard]] std::size_t of(Ticks time) const {
+        if (time < from) return 0;
+        if (time >= to) return count + 1;
+        const auto share = static_cast<double>(time - from) / static_cast<double>(to - from);
+        return std::min(count, 1 + static_cast<std::size_t>(share * static_cast<double>(count)));
+    }
+    [[nodiscard]] Ticks end_of(std::size_t part) const {
+        if (part > count) return UINT64_MAX;
+        return from + (to - from) / count * part + (to - from) % count * part / count;
+    }
+};
+
+/// MPI_Init can take longer than all the rest. The ends of a few ranks tell where the rest is.
+std::pair<Ticks, Ticks> find_focus(const Archive& archive, const Selection& selection) {
+    struct Spotter : EventVisitor {
+        explicit Spotter(const Definitions& all) : definitions(all) {}
+        void leave(const Event& event, RegionId region) override {
+            const auto name = definitions.name_of(region);
+            if (name == "MPI_Init" || name == "MPI_Init_thread") started = std::min(started, event.time);
+        }
+        void enter(const Event& event, RegionId region) override {
+            if (definitions.name_of(region) == "MPI_Finalize") ending = event.time;
+        }
+        const Definitions& definitions;
+        Ticks started = UINT64_MAX;
+        std::optional<Ticks> ending;
+    } spotter(archive.definitions());
+
+    constexpr std::uint64_t enough = 1024;
+    Ticks to = 0;
+    for (std::size_t index = 0; index < selection.ranks.size(); index += 1 + selection.ranks.size() / 16) {
+        const auto& process = archive.definitions().ranks[selection.ranks[index]];
+        if (process.threads.empty()) continue;
+        const auto& thread = process.threads.front();
+        const auto tail = thread.events - std::min(thread.events, process.summary_events + enough);
+        try {
+            read_events(archive, thread, spotter, {0, enough});
+            read_events(archive, thread, spotter, {tail, archive.foreign() ? UINT64_MAX : enough});
+        } catch (const trace::Error&) {
+            // It is reported when the rank is read whole.
+        }
+        to = std::max(to, std::exchange(spotter.ending, std::nullopt).value_or(selection.to));
+    }
+    const auto from = spotter.started == UINT64_MAX ? selection.from : selection.clamp(spotter.started);
+    to = selection.clamp(to);
+    return from < to ? std::pair(from, to)
+                     : std::pair(selection.from, std::max(selection.to, selection.from + 1));
+}
+
+/// Which rows there are, and how much each may hold.
+struct Layout {
+    Layout(const Selection& selection, const std::vector<Rank>& notable, const OverviewBudget& budget,
+           const Definitions& definitions) {
+        const auto& ranks = selection.ranks;
+        std::size_t slices = budget.slices;
+        if (ranks.size() <= budget.rows) {
+            alone.insert(ranks.begin(), ranks.end());
+        } else {
+            const auto shared_rows = std::max<std::size_t>(budget.rows / 4, 1);
+            ranks_per_row = (ranks.size() + shared_rows - 1) / shared_rows;
+            slices /= 2;
+            shared_parts = std::max<std::size_t>(slices / shared_rows, 1);
+            for (const auto rank : notable) {
+                if (alone.size() < budget.rows / 16 && selection.has(rank)) alone.insert(rank);
+            }
+            // Neighbours, so that there are messages to see.
+            for (std::size_t index = 0; index < budget.rows / 64; ++index) alone.insert(ranks[index]);
+        }
+        threads = std::max<std::size_t>(budget.rows / std::max<std::size_t>(alone.size(), 1), 2);
+        std::size_t rows = 0;
+        for (const auto rank : alone) rows += rows_of(definitions.ranks[rank]);
+        row_slices = std::max<std::size_t>(slices / std::max<std::size_t>(rows, 1), 8);
+    }
+    [[nodiscard]] std::size_t rows_of(const Process& process) const {
+        return std::clamp<std::size_t>(process.threads.size(), 1, threads);
+    }
+
+    std::set<Rank> alone;
+    std::size_t threads = 1;
+    std::size_t row_slices = 0;
+    std::size_t ranks_per_row = 1;
+    std::size_t shared_parts = 0;
+};
+
+/// How a count changed in one part of the time.
+struct Change {
+    std::int64_t net = 0;
+    std::int64_t highest = 0;
+};
+using Changes = std::array<Change, chart_parts + 2>;
+
+struct RankPart {
+    std::vector<TimelineRow> rows;
+    std::vector<Slice> shared;
+    ArrowSample arrows;
+    std::map<std::pair<HandleKind, std::optional<CallingContextId>>, Changes>
+        handles;  ///< No context for the kind.
+    std::string damage;
+};
+
+class RankReader : public TimelineVisitor {
+public:
+    RankReader(const Archive& archive, Rank own, const Selection& selection, const Layout& layout,
+               const Parts& charts, RankPart& part)
+        : TimelineVisitor(archive, own),
+          selection_(selection),
+          layout_(layout),
+          charts_(charts),
+          shared_{charts.from, charts.to, layout.shared_parts},
+          part_(part) {
+        if (layout.ranks_per_row > 1) part.shared.resize(layout.shared_parts + 2);
+        const auto rows = layout.alone.contains(own) ? layout.rows_of(definitions().ranks[own]) : 0;
+        for (std::uint32_t number = 0; number < rows; ++number) part.rows.push_back({own, own, number});
+    }
+
+private:
+    void call_ended(const OpenCall& call, const Event& leave) override {
+        if (!selection_.touches(call.start, leave.time)) return;
+        std::size_t regions = 0;
+        std::size_t calls = 0;
+        for (const auto& outer : open_calls()) {
+            if (outer.family == Family::callback) return;
+            ++(outer.family > Family::callback ? regions : calls);
+        }
+        const bool mpi = call.family < Family::callback;
+        if (calls > 0 && call.family != Family::callback) return;
+        const auto start = selection_.clamp(call.start);
+        const auto length = std::max(selection_.clamp(leave.time), start) - start;
+        const Slice slice{start, start + length, call.id, call.calls, length, call.calls == 1 ? length : 0};
+
+        if (mpi && current_thread() == 0 && !part_.shared.empty()) share(slice);
+        if (current_thread() >= part_.rows.size()) return;
+        auto& row = part_.rows[current_thread()];
+        if (mpi) {
+            row.calls.add(slice, layout_.row_slices);
+        } else if (call.family == Family::callback) {
+            row.callbacks.add(slice, layout_.row_slices / 8);
+        } else if (regions < row.regions.size()) {
+            row.regions[regions].add(slice, layout_.row_slices / 8);
+        }
+    }
+
+    void share(Slice slice) {
+        for (auto index = shared_.of(slice.start);; ++index) {
+            auto piece = slice;
+            piece.end = std::clamp(shared_.end_of(index), slice.start, slice.end);
+            piece.inside = piece.end - piece.start;
+            part_.shared[index].absorb(piece);
+            if (piece.end == slice.end) return;
+            slice.start = piece.end;
+        }
+    }
+
+    void numbered(const MessageEnd& end) override {
+        if (end.channel && !part_.rows.empty() && selection_.covers(end.time) &&
+            layout_.alone.contains(end.sent ? end.channel->receiver : end.channel->sender)) {
+            part_.arrows.add(end);
+        }
+    }
+
+    void handle_made(const Lifetime& handle) override { count(handle, handle.made, 1); }
+    void handle_released(const Lifetime& handle, Ticks time) override { count(handle, time, -1); }
+    void count(const Lifetime& handle, Ticks time, int by) {
+        const auto index = charts_.of(time);
+        for (const auto context : {std::optional<CallingContextId>(), std::optional(handle.maker.context)}) {
+            auto& change = part_.handles[{handle.kind, context}][index];
+            change.net += by;
+            change.highest = std::max(change.highest, change.net);
+        }
+    }
+
+    const Selection& selection_;
+    const Layout& layout_;
+    Parts charts_;
+    Parts shared_;
+    RankPart& part_;
+};
+
+void fit(TimelineRow& row, std::size_t budget) {
+    auto left = budget;
+    for (auto& lane : row.regions) {
+        lane.shrink_to(budget / 8);
+        left -= lane.slices().size();
+    }
+    row.callbacks.shrink_to(budget / 8);
+    row.calls.shrink_to(left - row.callbacks.slices().size());
+}
+
+class Merger {
+public:
+    Merger(Overview& result, CallSites& sites, const Selection& selection, const Layout& layout,
+           std::size_t arrows)
+        : result_(result), sites_(sites), selection_(selection), layout_(layout), arrows_(arrows) {}
+
+    void add(std::size_t index, RankPart part) {
+        if (!part.damage.empty()) result_.damage.push_back(std::move(part.damage));
+        for (auto& row : part.rows) result_.rows.push_back(std::move(row));
+        arrows_.merge(part.arrows);
+        for (const auto& [key, changes] : part.handles)
+            add_handles(key.first, key.second ? sites_.at(*key.second) : nullptr, changes);
+        if (layout_.ranks_per_row == 1) return;
+        sum_.resize(part.shared.size());
+        for (std::size_t i = 0; i < sum_.size(); ++i) sum_[i].absorb(part.shared[i]);
+        if ((index + 1) % layout_.ranks_per_row == 0 || index + 1 == selection_.ranks.size())
+            add_shared_row(index - index % layout_.ranks_per_row, index);
+    }
+
+    void finish() {
+        for (auto& row : shared_rows_) result_.rows.push_back(std::move(row));
+        place_arrows();
+        const auto weight = [](const HandleSeries& series) {
+            return std::tuple(!series.site, series.open,
+                              *std::max_element(series.levels.begin(), series.levels.end()));
+        };
+        std::stable_sort(result_.handles.begin(), result_.handles.end(),
+                         [&](const auto& a, const auto& b) { return weight(a) > weight(b); });
+    }
+
+private:
+    void add_handles(HandleKind kind, const CallSite& site, const Changes& changes) {
+        const auto [entry, fresh] = series_.try_emplace({kind, site.get()}, result_.handles.size());
+        if (fresh) result_.handles.push_back({kind, site, 0, std::vector<std::uint64_t>(chart_parts)});
+        auto& series = result_.handles[entry->second];
+        auto live = changes.front().net;
+        for (std::size_t part = 1; part <= chart_parts; live += changes[part++].net)
+            series.levels[part - 1] += static_cast<std::uint64_t>(live + changes[part].highest);
+        series.open += static_cast<std::uint64_t>(live + changes.back().net);
+    }
+
+    void add_shared_row(std::size_t first, std::size_t last) {
+        const Parts parts{result_.focus_from, result_.focus_to, layout_.shared_parts};
+        auto& row = shared_rows_.emplace_back(TimelineRow{selection_.ranks[first], selection_.ranks[last]});
+        for (std::size_t part = 0; part < sum_.size(); ++part) {
+            auto slice = std::exchange(sum_[part], {});
+            slice.start = part == 0 ? selection_.from : parts.end_of(part - 1);
+            slice.end = std::max(slice.start, selection_.clamp(parts.end_of(part)));
+            slice.inside /= last - first + 1;
+            if (slice.calls > 0) row.calls.add(slice, sum_.size());
+        }
+    }
+
+    void place_arrows() {
+        std::map<std::pair<Rank, std::uint32_t>, std::size_t> rows;
+        for (std::size_t index = 0; index < result_.rows.size(); ++index)
+            rows.try_emplace({result_.rows[index].first, result_.rows[index].thread}, index);
+        for (const auto& entry : arrows_.messages()) {
+            const auto& [sent, received] = entry.second;
+            if (!sent || !received) continue;
+            const auto from = rows.find({sent->channel->sender, sent->thread});
+            const auto to = rows.find({sent->channel->receiver, received->thread});
+            if (from == rows.end() || to == rows.end()) continue;
+            result_.arrows.push_back(
+                {from->second, to->second, sent->time, received->time, sent->bytes, sent->channel->tag});
+        }
+        result_.messages_per_arrow = arrows_.one_in();
+    }
+
+    Overview& result_;
+    CallSites& sites_;
+    const Selection& selection_;
+    const Layout& layout_;
+    ArrowSample arrows_;
+    std::map<std::pair<HandleKind, const CallStack*>, std::size_t> series_;
+    std::vector<Slice> sum_;
+    std::vector<TimelineRow> shared_rows_;
+};
+
+}  // namespace
+
+Overview overview_of(const Archive& archive, CallSites& sites, const Selection& selection,
+                     const std::vector<Rank>& notable, const OverviewBudget& budget) {
+    const Layout layout(selection, notable, budget, archive.definitions());
+    Overview result;
+    std::tie(result.focus_from, result.focus_to) = find_focus(archive, selection);
+    result.ranks_per_row = layout.ranks_per_row;
+    for (const auto rank : selection.ranks) {
+        const auto threads = archive.definitions().ranks[rank].threads.size();
+        result.threads_left_out +=
+            threads - std::min(threads, layout.alone.contains(rank) ? layout.threads : 1);
+    }
+
+    const Parts charts{result.focus_from, result.focus_to, chart_parts};
+    const auto work = [&](Rank index) {
+        RankPart part{{}, {}, ArrowSample(budget.arrows), {}, {}};
+        try {
+            RankReader(archive, selection.ranks[index], selection, layout, charts, part).read();
+        } catch (const trace::Error& error) {
+            part.damage = error.what();
+        }
+        for (auto& row : part.rows) fit(row, layout.row_slices);
+        return part;
+    };
+    Merger merger(result, sites, selection, layout, budget.arrows);
+    map_ranks(static_cast<Rank>(selection.ranks.size()), "drawing", work,
+              [&](Rank index, RankPart part) { merger.add(index, std::move(part)); });
+    merger.finish();
+    return result;
+}
+
+}  // namespace mpitrace::analyzer::timeline

@@ -1,0 +1,53 @@
+#include "profile/traffic.hpp"
+
+#include <algorithm>
+
+namespace mpitrace::analyzer {
+
+void JobTraffic::add(Rank from, const RankTraffic& sent) {
+    sent.pairs_.for_each([&](const Traffic& pair) {
+        pairs_.push_back({from, pair.to, pair.messages, pair.bytes});
+    });
+    if (pairs_.size() > 2 * most_pairs) compact();
+    for (std::size_t bits = 0; bits < sizes_.size(); ++bits) {
+        sizes_[bits].messages += sent.sizes_[bits].messages;
+        sizes_[bits].bytes += sent.sizes_[bits].bytes;
+    }
+}
+
+void JobTraffic::compact() {
+    const auto key = [](const Traffic& pair) { return std::pair(pair.from, pair.to); };
+    for (;; block_ *= 2) {
+        for (auto& pair : pairs_) {
+            pair.from -= pair.from % block_;
+            pair.to -= pair.to % block_;
+        }
+        std::sort(pairs_.begin(), pairs_.end(),
+                  [&](const auto& a, const auto& b) { return key(a) < key(b); });
+        std::size_t kept = 0;
+        for (const auto& pair : pairs_) {
+            if (kept > 0 && key(pairs_[kept - 1]) == key(pair)) {
+                pairs_[kept - 1].messages += pair.messages;
+                pairs_[kept - 1].bytes += pair.bytes;
+            } else {
+                pairs_[kept++] = pair;
+            }
+        }
+        pairs_.resize(kept);
+        if (kept <= most_pairs) return;
+    }
+}
+
+void JobTraffic::finish(Profile& profile) && {
+    compact();
+    profile.block = block_;
+    profile.traffic = std::move(pairs_);
+    for (std::size_t bits = 0; bits < sizes_.size(); ++bits) {
+        const auto least = bits == 0 ? 0 : std::uint64_t{1} << (bits - 1);
+        const auto& size = sizes_[bits];
+        if (size.messages > 0)
+            profile.sizes.push_back({least, bits == 0 ? 0 : 2 * least - 1, size.messages, size.bytes});
+    }
+}
+
+}  // namespace mpitrace::analyzer

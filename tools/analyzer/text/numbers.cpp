@@ -1,0 +1,24 @@
+#include "text/numbers.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace mpitrace::analyzer {
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string seconds_text(double seconds) {
+    const auto size = std::abs(seconds);
+    if (size == 0) return "0";
+    if (size < 0.9995e-6) return fmt::format("{:.0f} ns", seconds * 1e9);
+    const bool micro = size < 0.9995e-3;
+    const bool milli = size < 0.9995;
+    const auto scaled = seconds * (micro ? 1e6 : milli ? 1e3 : 1);
+    const auto decimals = std::abs(scaled) < 9.995 ? 2 : std::abs(scaled) < 99.95 ? 1 : 0;
+    return fmt::format("{:.{}f} {}", scaled, decimals, micro ? "us" : milli ? "ms" : "s");
+}
+
+}  // namespace mpitrace::analyzer
