@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "intercept/rank/sites.hpp"
+#include "trace/journal/cells.hpp"
 
 namespace mpitrace::intercept {
 
@@ -19,6 +19,12 @@ enum class FunctionId : std::uint16_t {
     count
 };
 inline constexpr std::size_t function_count = index_of(FunctionId::count);
+
+struct SiteName {
+    std::string_view name;
+    Family family;
+    trace::Role role = trace::Role::function;
+};
 
 struct Function : SiteName {
     FunctionId id;

@@ -80,7 +80,7 @@ public:
 
     void sends(std::uint64_t size) { transfer_.sent = size; }
     void receives(std::uint64_t size) { transfer_.received = size; }
-    void reduces(MPI_Op op) { set_reduction(transfer_, op); }
+    void reduces(MPI_Op op) { set_reduction(call_, transfer_, op); }
 
 private:
     Transfer& transfer_;
@@ -261,7 +261,7 @@ struct Collective : Timed<Family::collective, AnyShape::role> {
 struct ReduceLocal : Timed<Family::op> {
     static int run(auto& call, auto...) {
         Transfer transfer;
-        set_reduction(transfer, call.template first<'o'>());
+        set_reduction(call, transfer, call.template first<'o'>());
         call.put(event::LocalReduction{transfer.reduction, transfer.op_handle});
         return call.forward();
     }

@@ -115,10 +115,11 @@ struct All {
     static constexpr bool has_one_status = false;
     static bool found(int, const MPI_Request*, const int* flag, auto...) { return *flag != 0; }
     static void settle(RequestClaims& claims, int code, const MPI_Status* statuses, auto...) {
-        claims.completed_all(code, likely(code == MPI_SUCCESS) || is_in_status(code) ? statuses : nullptr);
+        claims.completed_all(code,
+                             likely(code == MPI_SUCCESS) || is_in_status(claims, code) ? statuses : nullptr);
     }
-    static bool is_in_status(int code) {
-        return recorder().active() && error_class(code) == MPI_ERR_IN_STATUS;
+    static bool is_in_status(const RequestClaims& claims, int code) {
+        return claims.recorder().active() && error_class(code) == MPI_ERR_IN_STATUS;
     }
 };
 
@@ -127,7 +128,8 @@ struct Some {
     static bool found(int, const MPI_Request*, const int* done, auto...) { return *done > 0; }
     static void settle(RequestClaims& claims, int code, const MPI_Status* statuses, int, const MPI_Request*,
                        const int* done, const int* indices, auto...) {
-        if (code == MPI_SUCCESS || All::is_in_status(code)) claims.completed_some(*done, indices, statuses);
+        if (code == MPI_SUCCESS || All::is_in_status(claims, code))
+            claims.completed_some(*done, indices, statuses);
     }
 };
 

@@ -31,7 +31,7 @@ struct MakeCommunicator : OnCommunicator {
         open_context(
             call, made,
             Duplicates ? define_like_parent(call, made.kind, key) : define_child(call, *made.pointer, key));
-        mpi4py::note_communicator(*made.pointer, made.address);
+        mpi4py::note_communicator(call.values(), *made.pointer, made.address);
         return code;
     }
 };
@@ -62,7 +62,7 @@ struct MakeFromMembers : OnCommunicator {
         const int code = call.forward();
         if (code != MPI_SUCCESS) return code;
         const auto made = call.output();
-        auto* context = define_by_members(*made.pointer, HasParent ? call.context : nullptr,
+        auto* context = define_by_members(call, *made.pointer, HasParent ? call.context : nullptr,
                                           hash_of(std::get<Tag>(call.arguments)));
         call.context = context;
         if (context != nullptr) begin_together(call, CollectiveOp::create_handle);
@@ -116,7 +116,7 @@ struct MakeKeyval : Timed<> {
 struct SetAttribute : Timed<Family::comm> {
     static int run(auto& call, MPI_Comm, int keyval, const void* value) {
         const int code = call.forward();
-        mpi4py::note_attribute(keyval, value);
+        mpi4py::note_attribute(call.values(), keyval, value);
         return code;
     }
 };
@@ -127,9 +127,9 @@ struct Lends : Timed<Of> {
     static int run(auto& call, auto...) {
         const int code = call.forward();
         if (code != MPI_SUCCESS) return code;
-        auto& value = Value::get(call.output().kind, call.output().value());
+        auto& value = call.values().get(call.output().kind, call.output().value());
         value.revive();
-        if (value.kind == HandleKind::datatype && !value.predefined) measure(value);
+        if (value.kind == HandleKind::datatype && !value.predefined) measure(call.rank(), value);
         return code;
     }
 };
@@ -141,10 +141,10 @@ struct MakeGroup : Timed<Family::group> {
         if (code != MPI_SUCCESS || *call.output().pointer == MPI_GROUP_NULL) return code;
         constexpr auto source_kind = static_cast<HandleKind>(kind_letters.find(AnyCall::signature[0]));
         Origin origin;
-        origin.parent = id_of(Value::find(source_kind, value_of(source)));
+        origin.parent = id_of(call.values().find(source_kind, value_of(source)));
         if constexpr (AnyCall::signature[1] == 'g')
             origin.second_parent =
-                id_of(Value::find(HandleKind::group, value_of(std::get<0>(std::tie(rest...)))));
+                id_of(call.values().find(HandleKind::group, value_of(std::get<0>(std::tie(rest...)))));
         origin.transfer.context = id_of(call.context);
         int size = 0;
         PMPI(Group_size)(*call.output().pointer, &size);
@@ -159,7 +159,7 @@ template <class Then, CallbackKind... Kinds>
 struct WithCallbacks : Then {
     static int run(auto& call, auto...) {
         [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-            (wrap(std::get<Index>(call.arguments), Kinds), ...);
+            (wrap(call.recorder(), std::get<Index>(call.arguments), Kinds), ...);
         }
         (std::make_index_sequence<sizeof...(Kinds)>());
         return Then::run(call);
@@ -168,9 +168,9 @@ struct WithCallbacks : Then {
 
 struct RegisterDatarep : Timed<Family::io> {
     static int run(auto& call, const char*, auto*& read, auto*& write, auto*& extent, void*) {
-        wrap(read, CallbackKind::datarep);
-        wrap(write, CallbackKind::datarep);
-        wrap(extent, CallbackKind::datarep);
+        wrap(call.recorder(), read, CallbackKind::datarep);
+        wrap(call.recorder(), write, CallbackKind::datarep);
+        wrap(call.recorder(), extent, CallbackKind::datarep);
         return call.forward();
     }
 };

@@ -25,7 +25,7 @@ inline Envelope envelope_of(MPI_Datatype type) {
 }
 
 inline void create_datatype(Call& call, const Variable<MPI_Datatype>& made) {
-    if (const auto* holder = create(call, made)) measure(*holder->held);
+    if (const auto* holder = create(call, made)) measure(call.rank(), *holder->held);
 }
 
 /// For a datatype that MPI hands back: it is the application's to free, unless it is predefined.
@@ -34,7 +34,7 @@ inline void create_if_derived(Call& call, const Variable<MPI_Datatype>& given) {
     const int combiner = envelope_of(*given.pointer).combiner;
     if (combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_F90_REAL ||
         combiner == MPI_COMBINER_F90_COMPLEX || combiner == MPI_COMBINER_F90_INTEGER) {
-        Value::get(HandleKind::datatype, given.value()).revive();
+        call.values().get(HandleKind::datatype, given.value()).revive();
     } else {
         create_datatype(call, given);
     }
@@ -58,9 +58,9 @@ struct Commit : Timed<Family::datatype> {
     static void after_unrecorded(const MPI_Datatype* type) {
         const auto* thread = Thread::current();
         if (thread == nullptr || thread->state.fortran == nullptr || thread->state.fortran->recorded) return;
-        auto& value = Value::get(HandleKind::datatype, value_of(*type));
+        auto& value = thread->rank.values.get(HandleKind::datatype, value_of(*type));
         value.revive();
-        measure(value);
+        measure(thread->rank, value);
     }
 };
 

@@ -36,7 +36,7 @@ struct PointToPoint : Timed<Family::p2p, trace::Role::point_to_point> {
             const Status status(last);
             begin(call, origin.transfer, origin.flags);
             const int code = call.forward();
-            if (code == MPI_SUCCESS || (recorder().active() && error_class(code) == MPI_ERR_TRUNCATE)) {
+            if (code == MPI_SUCCESS || (call.recorder().active() && error_class(code) == MPI_ERR_TRUNCATE)) {
                 received(call, origin.transfer, status.get());
             }
             return code;

@@ -15,13 +15,13 @@ struct Init : Timed<> {
         PMPI(Comm_rank)(MPI_COMM_WORLD, &rank);
         PMPI(Comm_size)(MPI_COMM_WORLD, &ranks);
         PMPI(Query_thread)(&level);
-        recorder().set_thread_level(level == MPI_THREAD_MULTIPLE);
-        recorder().set_world(WorldState::initialized);
-        define_world(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
+        call.recorder().set_thread_level(level == MPI_THREAD_MULTIPLE);
+        call.recorder().set_world(WorldState::initialized);
+        define_world(call.rank(), static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
         MPI_Comm parent = MPI_COMM_NULL;
         PMPI(Comm_get_parent)(&parent);
-        recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks),
-                         parent != MPI_COMM_NULL);
+        call.recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks),
+                              parent != MPI_COMM_NULL);
         return code;
     }
 };
@@ -29,21 +29,21 @@ struct Init : Timed<> {
 struct Finalize : Timed<> {
     static int run(auto& call) {
         const int code = call.forward();
-        if (code == MPI_SUCCESS) recorder().set_world(WorldState::finalized);
+        if (code == MPI_SUCCESS) call.recorder().set_world(WorldState::finalized);
         return code;
     }
 };
 
 struct Abort : Timed<> {
     static int run(auto& call, MPI_Comm, int code) {
-        recorder().abort(code);
+        call.recorder().abort(code);
         return call.forward();
     }
 };
 
 struct Pcontrol : Timed<> {
     static int run(auto& call, int level) {
-        if (level == 0 || level == 1) recorder().pause_timeline(level == 0);
+        if (level == 0 || level == 1) call.recorder().pause_timeline(level == 0);
         return call.forward();
     }
 };
@@ -54,10 +54,10 @@ struct OpenSession : Timed<> {
         const int code = call.forward();
         if (code != MPI_SUCCESS) return code;
         create(call, call.output());
-        add_session(value_of(*session));
-        recorder().count_session(1);
+        call.rank().contexts.add_session(value_of(*session));
+        call.recorder().count_session(1);
         // A session's thread level is not asked for, so the worst is assumed.
-        recorder().set_thread_level(true);
+        call.recorder().set_thread_level(true);
         MPI_Group world = MPI_GROUP_NULL;
         int rank = 0;
         int ranks = 0;
@@ -65,7 +65,7 @@ struct OpenSession : Timed<> {
         PMPI(Group_rank)(world, &rank);
         PMPI(Group_size)(world, &ranks);
         PMPI(Group_free)(&world);
-        recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
+        call.recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
         return code;
     }
 };
@@ -73,9 +73,9 @@ struct OpenSession : Timed<> {
 struct CloseSession : Timed<> {
     static int run(auto& call, MPI_Session*) {
         Claim claim(call, call.output());
-        if (claim.holder() != nullptr) remove_session(claim.holder()->value);
+        if (claim.holder() != nullptr) call.rank().contexts.remove_session(claim.holder()->value);
         const int code = claim.settle(call.forward());
-        if (claim.released()) recorder().count_session(-1);
+        if (claim.released()) call.recorder().count_session(-1);
         return code;
     }
 };

@@ -50,7 +50,8 @@ constexpr bool outlives_finalize(std::string_view name) {
 template <Family Of>
 struct Unknown : Timed<Of> {
     static int run(auto& call, auto...) {
-        recorder().journal().stop("the program calls a function whose handles this version cannot follow");
+        call.recorder().journal().stop(
+            "the program calls a function whose handles this version cannot follow");
         return call.forward();
     }
 };

@@ -42,10 +42,10 @@ Bypass bypass_of(const Function& called) {
     return called.meaning.ends_with("_create_errhandler") ? Bypass::errhandler : Bypass::none;
 }
 
-void wrap_callbacks(FortranCall& call, Bypass bypass) {
+void wrap_callbacks(Recorder& recorder, FortranCall& call, Bypass bypass) {
     const auto wrap = [&](std::size_t index, CallbackKind kind) {
-        call.arguments[index] =
-            reinterpret_cast<Word>(trampoline_for(reinterpret_cast<void*>(call.arguments[index]), kind));
+        call.arguments[index] = reinterpret_cast<Word>(
+            trampoline_for(recorder, reinterpret_cast<void*>(call.arguments[index]), kind));
     };
     if (bypass == Bypass::errhandler) wrap(0, CallbackKind::error_handler);
     if (bypass != Bypass::keyval) return;
@@ -78,20 +78,21 @@ void record_bypassed(Thread& thread, const FortranCall& fortran, Bypass bypass) 
 Word call_fortran(FortranCall& call, void* binding) {
     auto* thread = is_bound() ? Thread::in_application() : nullptr;
     if (thread == nullptr) return forward(call, binding);
+    auto& recorder = thread->rank.recorder;
     const auto& called = function(call.function);
-    if (Recorder::finalized() && !called.outlives_finalize) {
+    if (recorder.finalized() && !called.outlives_finalize) {
         // The binding may abort before it reaches the C function.
         record_bypassed(*thread, call, Bypass::none);
         call.recorded = true;
     }
     const auto bypass = bypass_of(called);
-    wrap_callbacks(call, bypass);
+    wrap_callbacks(recorder, call, bypass);
     Word result = 0;
     {
         const BindingScope scope(*thread, call);
         result = forward(call, binding);
     }
-    if (!call.recorded && Recorder::recording()) record_bypassed(*thread, call, bypass);
+    if (!call.recorded && recorder.recording()) record_bypassed(*thread, call, bypass);
     return result;
 }
 

@@ -3,19 +3,9 @@
 // from where.
 #pragma once
 
-#include "intercept/abi/functions.hpp"
-#include "trace/stack/unwind.hpp"
+#include "intercept/rank/fortran_call.hpp"
 
 namespace mpitrace::intercept {
-
-struct FortranCall {
-    FunctionId function;
-    trace::Anchor anchor;
-    /// In the order of the C function's parameters. Where those point to handles, these are the program's
-    /// variables.
-    std::array<Word, 16> arguments;
-    bool recorded = false;
-};
 
 Word call_fortran(FortranCall& call, void* binding);
 

@@ -16,7 +16,7 @@ Thread* recording_thread() {
 }
 
 bool enter(Thread& thread, Family family, const char* name, trace::Anchor anchor) {
-    if (!Recorder::timeline_has(family)) return false;
+    if (!thread.rank.recorder.timeline_has(family)) return false;
     const auto text = name != nullptr ? std::string_view(name, strnlen(name, limit::string_length)) : "";
     const auto& site =
         site_at(thread, anchor, {text, family}, trace::mix(trace::hash_bytes(text), family), nullptr);

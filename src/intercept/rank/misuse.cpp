@@ -1,29 +1,14 @@
 #include "intercept/rank/misuse.hpp"
 
-#include <map>
-#include <mutex>
-
-#include "intercept/rank/recorder.hpp"
-
 namespace mpitrace::intercept {
-namespace {
 
-std::mutex misuse_mutex;
-
-auto& misuse_cells() {
-    static auto* const cells = new std::map<MisuseReport, trace::MisuseCell*>();
-    return *cells;
-}
-
-}  // namespace
-
-void report_misuse(const MisuseReport& report) {
+void Misuses::report(const MisuseReport& report) {
     const auto id_of = [](const Site* site) { return site != nullptr ? site->id : trace::SiteId::none; };
 
-    const std::lock_guard lock(misuse_mutex);
-    auto*& cell = misuse_cells()[report];
+    const std::lock_guard lock(mutex_);
+    auto*& cell = cells_[report];
     if (cell == nullptr) {
-        cell = &recorder().journal().add<trace::MisuseCell>();
+        cell = &journal_.add<trace::MisuseCell>();
         cell->misuse = report.misuse;
         cell->kind = report.kind;
         cell->site = id_of(report.site);
@@ -34,11 +19,11 @@ void report_misuse(const MisuseReport& report) {
     trace::Journal::show(*cell);
 }
 
-void withdraw_misuse() {
+void Misuses::withdraw() {
     // The thread that exits may hold the lock, if it does so from a signal handler.
-    const std::unique_lock lock(misuse_mutex, std::try_to_lock);
+    const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) return;
-    for (const auto& [report, cell] : misuse_cells()) trace::publish(cell->type, trace::CellType::vacant);
+    for (const auto& [report, cell] : cells_) trace::publish(cell->type, trace::CellType::vacant);
 }
 
 }  // namespace mpitrace::intercept

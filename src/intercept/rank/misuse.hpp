@@ -13,9 +13,20 @@ struct MisuseReport {
     auto operator<=>(const MisuseReport&) const = default;
 };
 
-/// To be called before the call is forwarded, since MPI may not survive it.
-[[gnu::cold]] void report_misuse(const MisuseReport& report);
-/// Takes back all that was reported.
-void withdraw_misuse();
+/// The rules that one rank has broken.
+class Misuses {
+public:
+    explicit Misuses(trace::Journal& journal) : journal_(journal) {}
+
+    /// To be called before the call is forwarded, since MPI may not survive it.
+    [[gnu::cold]] void report(const MisuseReport& report);
+    /// Takes back all that was reported.
+    void withdraw();
+
+private:
+    trace::Journal& journal_;
+    std::mutex mutex_;
+    std::map<MisuseReport, trace::MisuseCell*> cells_;
+};
 
 }  // namespace mpitrace::intercept

@@ -1,83 +1,16 @@
 #include "intercept/rank/recorder.hpp"
 
-#include <pthread.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <ucontext.h>
 #include <unistd.h>
-
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
-#include <new>
 
 #include "intercept/entry/binding.hpp"
 #include "intercept/process/launcher.hpp"
-#include "intercept/process/linkage.hpp"
-#include "intercept/rank/misuse.hpp"
-#include "intercept/rank/thread.hpp"
 #include "trace/error.hpp"
 #include "trace/recovery.hpp"
 #include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
-namespace {
 
 using trace::Topic;
-
-// The C library registers the destructors of all libraries only after their constructors have run. So this
-// handler comes after those, and after everything that the program registers: no MPI call can follow it.
-[[gnu::constructor]] void watch_exit() {
-    on_exit(
-        [](int status, void*) {
-            if (the_recorder != nullptr) recorder().exit(status);
-        },
-        nullptr);
-}
-
-/// The thread that calls exit may have a small stack, or be in a signal handler, and libdw needs a large one.
-/// A new thread would not do: exit can be called with the loader's lock held.
-void with_ample_stack(const std::function<void()>& work) {
-    constexpr std::size_t ample = 1U << 20U;
-    rlimit stack_limit{};
-    stack_t signal_stack{};
-    getrlimit(RLIMIT_STACK, &stack_limit);
-    sigaltstack(nullptr, &signal_stack);
-    const bool on_main_stack = getpid() == syscall(SYS_gettid) && (signal_stack.ss_flags & SS_ONSTACK) == 0;
-    if (on_main_stack && stack_limit.rlim_cur >= 2 * ample) return work();
-
-    static const std::function<void()>* pending = nullptr;
-    pending = &work;
-    const std::unique_ptr<char[]> stack(new (std::nothrow) char[ample]);
-    ucontext_t caller;
-    ucontext_t callee;
-    if (!stack || getcontext(&callee) != 0) return;
-    callee.uc_stack = {stack.get(), 0, ample};
-    callee.uc_link = &caller;
-    makecontext(
-        &callee, [] { (*pending)(); }, 0);
-    swapcontext(&caller, &callee);
-}
-
-/// A program that has used up its memory can go on to call MPI, if only to say so. The calls that are under
-/// way then end on this reserve, which is never touched before that.
-void keep_memory_in_reserve() {
-#ifdef MPITRACE_OWN_CXX_LIBRARY  // Else the handler would be the program's too.
-    constexpr std::size_t size = 4U << 20U;
-    static std::atomic<void*> reserve =
-        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    std::set_new_handler([] {
-        auto* const memory = reserve.exchange(MAP_FAILED);
-        if (memory == MAP_FAILED) throw std::bad_alloc();
-        munmap(memory, size);
-        if (the_recorder != nullptr && Recorder::recording())
-            recorder().journal().stop("the process is out of memory");
-    });
-#endif
-}
-
-}  // namespace
 
 Recorder::Recorder()
     : settings_(Settings::read()),
@@ -88,7 +21,6 @@ Recorder::Recorder()
                     complain(cause + ". Recording stops here, and the program runs on.");
                 },
                 [this](const char* reason) { close_timeline(reason); }}) {
-    keep_memory_in_reserve();
     clock_ = journal_.clock();
     set(no_counter, clock_.source() != trace::ClockSource::counter);
     if (settings_.excluded_families != 0) journal_.note_timeline_gap("MPITRACE_EXCLUDE is set");
@@ -112,7 +44,6 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
                                         settings_.buffer_directory, !spawned});
         journal_.attach(job_->ledger(rank), rank, ranks);
         pid_ = getpid();
-        pthread_atfork(nullptr, nullptr, [] { conditions_ |= stopped; });
         check_coverage();
         // The job gets its folder all the same, or a check would read an earlier job in its place.
         if (!settings_.error.empty()) journal_.stop(settings_.error);
@@ -138,19 +69,14 @@ void Recorder::describe_process() {
 void Recorder::check_coverage() {
     const auto unknown = unknown_functions();
     if (unknown.offered.empty()) return;
-    blind_spots_ = true;
-    const auto example = unknown.used.empty() ? unknown.offered.front() : unknown.used;
-    if (speaks_for_host()) {
+    if (!blind_spots_.exchange(true) && speaks_for_host()) {
         tell("warning: " + mpi_version() + " has " + std::to_string(unknown.offered.size()) +
-             " functions that this build does not record, such as " + example +
+             " functions that this build does not record, such as " +
+             (unknown.used.empty() ? unknown.offered.front() : unknown.used) +
              ". Build mpitrace for this MPI.");
     }
-    note_unknown_use(unknown.used);
-}
-
-void Recorder::note_unknown_use(const std::string& function) {
-    if (function.empty()) return;
-    journal_.note_problem("the program can call " + function +
+    if (unknown.used.empty()) return;
+    journal_.note_problem("the program can call " + unknown.used +
                           ", which this build of mpitrace does not record: build it for " + mpi_version());
 }
 
@@ -207,34 +133,17 @@ void Recorder::pause_timeline(bool pause) {
     }
 }
 
-void Recorder::exit(int status) {
-    if (pid_ != getpid() || (conditions_.fetch_or(stopped) & stopped) != 0 || aborted_) return;
+bool Recorder::end() {
+    return (conditions_.fetch_or(stopped) & stopped) == 0 && pid_ == getpid() && !aborted_;
+}
+
+void Recorder::conclude(Ending ending, int status) {
     // A job that MPI is bringing down should not linger. Its journals are recovered later.
-    const bool failed = Thread::is_inside_mpi();
-    const trace::Unnoticed unnoticed;
-    // Once another rank has exited with an error, the launcher may kill this one. This is what exit itself
-    // does next; unlike fflush it does not wait for a stream that another thread is blocked on.
-    fcloseall();
-    const bool convert = !failed && !settings_.convert_later;
+    const bool convert = ending != Ending::failed && !settings_.convert_later;
     const auto rank = journal_.header().rank;
     const auto ranks = journal_.header().ranks;
-    with_ample_stack([&] {
-        try {
-            // The program may have loaded more code since MPI started.
-            if (has_blind_spots()) note_unknown_use(unknown_functions().used);
-            auto ending = failed ? Ending::failed : Ending::exited;
-            // Unseen calls may have made or released anything, so nothing counts as a leak or a misuse.
-            if (const auto bypass = find_bypass(); !bypass.empty()) {
-                journal_.note_problem(bypass);
-                withdraw_misuse();
-                ending = Ending::cut_short;
-            }
-            journal_.seal(ending, status, !convert);
-            if (convert) trace::conclude_rank(job_->root(), rank, ranks);
-        } catch (const std::exception& error) {
-            complain(error.what() + std::string(". `mpitrace recover` can finish the trace."));
-        }
-    });
+    journal_.seal(ending, status, !convert);
+    if (convert) trace::conclude_rank(job_->root(), rank, ranks);
 }
 
 }  // namespace mpitrace::intercept

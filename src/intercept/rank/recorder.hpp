@@ -11,25 +11,23 @@
 
 namespace mpitrace::intercept {
 
-/// The life of this process's trace. It begins in memory at the first MPI call, moves to the job's folder
-/// when MPI has started, and is converted when the process exits.
-///
-/// Like all state of the library it is never destroyed: static destructors can call MPI.
+/// The life of one rank's trace. It begins in memory at the first MPI call, moves to the job's folder when
+/// MPI has started, and is converted when the process exits.
 class Recorder {
 public:
     Recorder();
 
     /// False after a failure, at exit and in a forked child. Calls are then only forwarded.
-    static bool recording() { return !is(stopped); }
+    [[nodiscard]] bool recording() const { return !is(stopped); }
     /// Calls of this family are being recorded on the timeline, by the processor's counter; requests are
     /// serial, and MPI has not been finalized.
-    static bool is_usual(Family family) {
+    [[nodiscard]] bool is_usual(Family family) const {
         return !is(left_out(family) | no_counter | concurrent | after_finalize | stopped);
     }
 
     /// True while MPI lets only one thread at a time work on requests. Neither MPI nor we need locks for them
     /// then.
-    static bool requests_are_serial() { return !is(concurrent); }
+    [[nodiscard]] bool requests_are_serial() const { return !is(concurrent); }
 
     trace::Journal& journal() { return journal_; }
     static std::uint64_t now() { return clock_.now(); }
@@ -45,20 +43,25 @@ public:
     /// MPI can be asked about its handles.
     [[nodiscard]] bool active() const { return active_.load(std::memory_order_relaxed); }
     /// Only a few calls are still allowed.
-    static bool finalized() { return is(after_finalize); }
-    [[nodiscard]] bool world_finalized() {
-        return trace::peek(journal_.header().world) == WorldState::finalized;
-    }
+    [[nodiscard]] bool finalized() const { return is(after_finalize); }
+    [[nodiscard]] WorldState world() { return trace::peek(journal_.header().world); }
     /// The program can get handles from calls that we do not see.
     [[nodiscard]] bool has_blind_spots() const { return blind_spots_.load(std::memory_order_relaxed); }
 
-    static bool timeline_has(Family family) { return !is(left_out(family)); }
+    [[nodiscard]] bool timeline_has(Family family) const { return !is(left_out(family)); }
     /// Nothing more will be added to the timeline.
-    static bool timeline_closed() { return is(closed); }
+    [[nodiscard]] bool timeline_closed() const { return is(closed); }
     void close_timeline(const char* reason);
     void pause_timeline(bool pause);
 
-    void exit(int status);
+    /// Ends the recording. Returns whether the journal is this process's to seal.
+    bool end();
+    /// After `end`. Seals the journal, and converts it unless that is left for later. Throws Error.
+    void conclude(Ending ending, int status);
+    /// Says on stderr what has gone wrong, unless another rank of the job has.
+    void complain(const std::string& message);
+    /// Looks for calls of functions that are not recorded. The program may load more code at any time.
+    void check_coverage();
 
 private:
     // The bits of `conditions_`.
@@ -69,20 +72,19 @@ private:
     static constexpr std::uint32_t closed = 1U << 29U;
     static constexpr std::uint32_t after_finalize = 1U << 30U;
     static constexpr std::uint32_t stopped = 1U << 31U;
-    static bool is(std::uint32_t any) { return (conditions_.load(std::memory_order_relaxed) & any) != 0; }
+    [[nodiscard]] bool is(std::uint32_t any) const {
+        return (conditions_.load(std::memory_order_relaxed) & any) != 0;
+    }
 
-    static void set(std::uint32_t condition, bool holds) {
+    void set(std::uint32_t condition, bool holds) {
         holds ? conditions_ |= condition : conditions_ &= ~condition;
     }
 
     void describe_process();
-    void check_coverage();
-    void note_unknown_use(const std::string& function);
     void update_phase();
-    void complain(const std::string& message);
 
     // Every call reads these.
-    static inline std::atomic<std::uint32_t> conditions_ = concurrent;
+    std::atomic<std::uint32_t> conditions_ = concurrent;
     static inline constinit trace::Clock clock_{trace::ClockSource::monotonic};
 
     std::atomic<bool> active_ = false;
@@ -96,9 +98,5 @@ private:
     int sessions_ = 0;
     int pid_ = 0;
 };
-
-/// Null until the first recorded call.
-inline Recorder* the_recorder = nullptr;
-inline Recorder& recorder() { return *the_recorder; }
 
 }  // namespace mpitrace::intercept

@@ -1,12 +1,5 @@
 #include "intercept/rank/sites.hpp"
 
-#include <map>
-#include <mutex>
-#include <string>
-#include <tuple>
-
-#include "intercept/process/python.hpp"
-#include "intercept/rank/recorder.hpp"
 #include "trace/hash.hpp"
 #include "trace/stack/modules.hpp"
 #include "trace/unnoticed.hpp"
@@ -19,41 +12,6 @@ using trace::Frame;
 constexpr std::size_t most_whole_stacks = 1U << 14U;
 constexpr std::size_t short_stack = 8;
 
-struct Registry {
-    std::mutex mutex;
-    /// By name and build id, since an address can be another library's after dlclose.
-    std::map<std::pair<std::string, std::string>, trace::ModuleId> modules;
-    /// By file and function.
-    std::map<std::pair<std::string, std::string>, trace::ModuleId> python_functions;
-    std::map<std::tuple<std::string, Family, bool, std::vector<Frame>>, Site> sites;
-};
-
-Registry& registry() {
-    static auto* const instance = new Registry();
-    return *instance;
-}
-
-// The loader's lock is never taken under ours: a library's constructor holds it, and may call MPI.
-Frame frame_at(std::uintptr_t address) {
-    const auto module = trace::module_at(address);
-    if (!module) return {trace::ModuleId::none, 0, address};
-    const std::lock_guard lock(registry().mutex);
-    const auto [entry, added] =
-        registry().modules.try_emplace({std::string(module->name), std::string(module->build_id)});
-    if (added)
-        entry->second =
-            recorder().journal().add_module(trace::Language::native, module->path(), module->build_id);
-    return {entry->second, 0, address - module->bias};
-}
-
-Frame frame_at(const python::SourceLine& place) {
-    const std::lock_guard lock(registry().mutex);
-    const auto [entry, added] = registry().python_functions.try_emplace({place.file, place.function});
-    if (added)
-        entry->second = recorder().journal().add_module(trace::Language::python, place.file, place.function);
-    return {entry->second, 0, place.line};
-}
-
 /// How many frames lie between MPI and the Python interpreter; 0 if Python did not make the call.
 std::size_t frames_below_python(std::span<const std::uintptr_t> return_addresses) {
     std::optional<trace::LoadedModule> module;
@@ -65,31 +23,47 @@ std::size_t frames_below_python(std::span<const std::uintptr_t> return_addresses
     return 0;
 }
 
-Site& intern(SiteName name, std::vector<Frame> stack, std::span<const Frame> outer, bool partial = false) {
+}  // namespace
+
+// The loader's lock is never taken under ours: a library's constructor holds it, and may call MPI.
+Frame Sites::frame_at(std::uintptr_t address) {
+    const auto module = trace::module_at(address);
+    if (!module) return {trace::ModuleId::none, 0, address};
+    const std::lock_guard lock(mutex_);
+    const auto [entry, added] =
+        modules_.try_emplace({std::string(module->name), std::string(module->build_id)});
+    if (added) entry->second = journal_.add_module(trace::Language::native, module->path(), module->build_id);
+    return {entry->second, 0, address - module->bias};
+}
+
+Frame Sites::frame_at(const python::SourceLine& place) {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, added] = python_functions_.try_emplace({place.file, place.function});
+    if (added) entry->second = journal_.add_module(trace::Language::python, place.file, place.function);
+    return {entry->second, 0, place.line};
+}
+
+Site& Sites::intern(SiteName name, std::vector<Frame> stack, std::span<const Frame> outer, bool partial) {
     stack.insert(stack.end(), outer.begin(), outer.end());
     stack.resize(std::min<std::size_t>(stack.size(), limit::stack_depth));
-    const std::lock_guard lock(registry().mutex);
+    const std::lock_guard lock(mutex_);
     // Recursion can make a new stack for each call.
-    if (registry().sites.size() >= most_whole_stacks &&
-        !registry().sites.contains({std::string(name.name), name.family, partial, stack})) {
+    if (sites_.size() >= most_whole_stacks &&
+        !sites_.contains({std::string(name.name), name.family, partial, stack})) {
         stack.resize(std::min(stack.size(), short_stack));
     }
-    const auto [entry, added] =
-        registry().sites.try_emplace({std::string(name.name), name.family, partial, stack});
+    const auto [entry, added] = sites_.try_emplace({std::string(name.name), name.family, partial, stack});
     auto& site = entry->second;
     if (added) {
         site.partial = partial;
-        site.id = partial ? trace::SiteId::none
-                          : recorder().journal().add_site(name.name, name.family, name.role, stack);
+        site.id = partial ? trace::SiteId::none : journal_.add_site(name.name, name.family, name.role, stack);
         site.family = name.family;
         site.stack = std::move(stack);
     }
     return site;
 }
 
-}  // namespace
-
-Site& site_of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback) {
+Site& Sites::of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback) {
     const trace::Unnoticed unnoticed;
     std::span<const std::uintptr_t> addresses = trace.return_addresses;
     const auto below_python = frames_below_python(addresses);
@@ -105,7 +79,7 @@ Site& site_of_call(const SiteName& name, const trace::Backtrace& trace, const Si
     return intern(name, std::move(stack), outer, partial);
 }
 
-Site& complete_site(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache) {
+Site& Sites::complete(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache) {
     // A script can compile new code without end.
     constexpr std::size_t most_stacks = 1U << 14U;
     const auto key = trace::mix(python::fingerprint(), reinterpret_cast<std::uintptr_t>(&partial));
@@ -119,7 +93,7 @@ Site& complete_site(const SiteName& name, const Site& partial, trace::FlatMap<Si
     return site;
 }
 
-Site& site_of_callback(SiteName name, const void* function, const Site* call) {
+Site& Sites::of_callback(SiteName name, const void* function, const Site* call) {
     const trace::Unnoticed unnoticed;
     return intern(name, {frame_at(reinterpret_cast<std::uintptr_t>(function))},
                   call != nullptr ? std::span(call->stack) : std::span<const Frame>());

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <mutex>
 #include <span>
-#include <string_view>
+#include <string>
+#include <tuple>
 #include <vector>
 
+#include "intercept/abi/functions.hpp"
+#include "intercept/process/python.hpp"
 #include "trace/flat_map.hpp"
-#include "trace/journal/cells.hpp"
+#include "trace/journal/journal.hpp"
 #include "trace/stack/unwind.hpp"
 
 namespace mpitrace::intercept {
@@ -26,17 +31,32 @@ struct Site {
     std::array<std::atomic<Tally*>, handle_kind_count> tallies{};
 };
 
-struct SiteName {
-    std::string_view name;
-    Family family;
-    trace::Role role = trace::Role::function;
-};
+/// The sites of one rank. Any thread may use it.
+class Sites {
+public:
+    explicit Sites(trace::Journal& journal) : journal_(journal) {}
 
-/// The site of a call that the application made. `callback` is the callback that it is running in, if any.
-Site& site_of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback);
-/// A partial site together with this thread's Python frames.
-Site& complete_site(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache);
-/// The site of a function of the application's that MPI has called, within `call` if that is known.
-Site& site_of_callback(SiteName name, const void* function, const Site* call);
+    /// The site of a call that the application made. `callback` is the callback that it is running in, if
+    /// any.
+    Site& of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback);
+    /// A partial site together with this thread's Python frames.
+    Site& complete(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache);
+    /// The site of a function of the application's that MPI has called, within `call` if that is known.
+    Site& of_callback(SiteName name, const void* function, const Site* call);
+
+private:
+    trace::Frame frame_at(std::uintptr_t address);
+    trace::Frame frame_at(const python::SourceLine& place);
+    Site& intern(SiteName name, std::vector<trace::Frame> stack, std::span<const trace::Frame> outer,
+                 bool partial = false);
+
+    trace::Journal& journal_;
+    std::mutex mutex_;
+    /// By name and build id, since an address can be another library's after dlclose.
+    std::map<std::pair<std::string, std::string>, trace::ModuleId> modules_;
+    /// By file and function.
+    std::map<std::pair<std::string, std::string>, trace::ModuleId> python_functions_;
+    std::map<std::tuple<std::string, Family, bool, std::vector<trace::Frame>>, Site> sites_;
+};
 
 }  // namespace mpitrace::intercept

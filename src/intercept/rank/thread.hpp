@@ -1,9 +1,7 @@
 #pragma once
 
-#include "intercept/entry/fortran.hpp"
-#include "intercept/rank/recorder.hpp"
-#include "intercept/rank/sites.hpp"
-#include "intercept/rank/values.hpp"
+#include "intercept/rank/fortran_call.hpp"
+#include "intercept/rank/rank.hpp"
 #include "trace/journal/event_writer.hpp"
 #include "trace/stack/stack_cache.hpp"
 
@@ -21,8 +19,8 @@ public:
     /// application, though neither through Fortran nor in a callback.
     [[gnu::always_inline]] static Thread* usually(const Function& called) {
         auto* thread = current_;
-        const bool usual = thread != nullptr && Recorder::is_usual(called.family) && !thread->state.inside &&
-                           thread->state.callback == nullptr;
+        const bool usual = thread != nullptr && thread->rank.recorder.is_usual(called.family) &&
+                           !thread->state.inside && thread->state.callback == nullptr;
         return usual ? thread : nullptr;
     }
     /// This thread, if it makes its `spin` again. The same stack means that it is as usual as it was.
@@ -32,7 +30,7 @@ public:
         return likely(thread != nullptr) && likely(thread->spin.stack != nullptr) &&
                        likely(thread->spin.request == request) &&
                        likely(thread->spin.holder->id == thread->spin.id) &&
-                       likely(Recorder::is_usual(called.family)) &&
+                       likely(thread->rank.recorder.is_usual(called.family)) &&
                        thread->spin.stack->is_at(anchor, index_of(called.id))
                    ? thread
                    : nullptr;
@@ -46,14 +44,12 @@ public:
     }
     /// Null if calls are not being recorded.
     [[gnu::always_inline]] static Thread* current() {
-        if (!Recorder::recording()) [[unlikely]] {
-            return nullptr;
-        }
-        return current_ != nullptr ? current_ : adopt();
+        auto* thread = current_ != nullptr ? current_ : adopt();
+        return likely(thread != nullptr) && likely(thread->rank.recorder.recording()) ? thread : nullptr;
     }
     static bool is_inside_mpi() { return current_ != nullptr && current_->state.inside; }
-    /// The sum over all threads.
-    static std::uint64_t total_progress();
+    /// The sum over all threads of the rank.
+    [[nodiscard]] std::uint64_t total_progress() const;
 
     trace::HandleId take_id() {
         const trace::HandleId id{next_id_};
@@ -88,6 +84,7 @@ public:
     };
     Spin spin;
 
+    Rank& rank;
     trace::EventWriter events;
     trace::StackCache<Site*> stacks;
     trace::FlatMap<Site*> callback_sites;
@@ -100,13 +97,13 @@ public:
     /// The cell of the latest handle made at an address, or at one that shares its slot. It may be vacant.
     Holder*& recent(Word address) { return recent_[address / 4 % recent_.size()]; }
 
-    /// Like Value::find, and quicker for the value of that kind that was last asked for.
+    /// Like Values::find, and quicker for the value of that kind that was last asked for.
     Value* find(HandleKind kind, std::uint64_t number) {
         auto*& last = last_found_[index_of(kind)];
         if (last != nullptr && last->number == number) [[likely]] {
             return last;
         }
-        return last = Value::find(kind, number);
+        return last = rank.values.find(kind, number);
     }
 
     /// For each region that the application has begun, whether it is in the timeline.
@@ -115,9 +112,9 @@ public:
 private:
     static constexpr std::uint64_t id_block = 1024;
 
-    Thread() : events(recorder().journal()), next_id_(reserve_ids()) {}
+    explicit Thread(Rank& own) : rank(own), events(own.recorder.journal()), next_id_(reserve_ids()) {}
     static Thread* adopt();
-    static std::uint64_t reserve_ids();
+    std::uint64_t reserve_ids() { return rank.threads.id_blocks++ * id_block + 1; }
     bool serves_fortran(const Function& called) const;
 
     [[gnu::tls_model("initial-exec")]] static inline thread_local Thread* current_ = nullptr;

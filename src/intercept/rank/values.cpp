@@ -5,17 +5,13 @@
 #include <mutex>
 
 #include "intercept/abi/mpi.hpp"
-#include "intercept/rank/recorder.hpp"
 #include "trace/hash.hpp"
 #include "trace/stack/modules.hpp"
 
 namespace mpitrace::intercept {
-namespace {
 
-std::atomic<Value*> no_slot = nullptr;
-
-void define(HandleKind kind, std::uint64_t number, std::string_view name) {
-    auto& value = Value::get(kind, number);
+void Values::predefine(HandleKind kind, std::uint64_t number, std::string_view name) {
+    auto& value = get(kind, number);
     value.predefined = true;
     if (kind == HandleKind::datatype) {
         // Asking for the size of the null datatype, under any of its names, would raise an error.
@@ -26,19 +22,14 @@ void define(HandleKind kind, std::uint64_t number, std::string_view name) {
         value.detail = static_cast<std::uint64_t>(reduction - reduction_names.begin());
 }
 
-}  // namespace
-
-constinit const Value::Table Value::empty_table_ = {0, &no_slot, nullptr};
-constinit decltype(Value::tables_) Value::tables_ = []<std::size_t... Kind>(std::index_sequence<Kind...>) {
-    return decltype(tables_){(static_cast<void>(Kind), &empty_table_)...};
-}
-(std::make_index_sequence<handle_kind_count>());
-
-void define_predefined_values() {
-#define MPITRACE_CONSTANT(kind, name) define(HandleKind::kind, value_of(name), #name);
+Values::Values(trace::Journal& journal) : journal_(journal) {
+    static constinit std::atomic<Value*> no_slot = nullptr;
+    static constexpr Table empty = {0, &no_slot, nullptr};
+    for (auto& table : tables_) table = &empty;
+#define MPITRACE_CONSTANT(kind, name) predefine(HandleKind::kind, value_of(name), #name);
 #include "constants.inc"
 #undef MPITRACE_CONSTANT
-    define(HandleKind::keyval, value_of(MPI_KEYVAL_INVALID), "MPI_KEYVAL_INVALID");
+    predefine(HandleKind::keyval, value_of(MPI_KEYVAL_INVALID), "MPI_KEYVAL_INVALID");
 }
 
 void SpinLock::wait() {
@@ -49,10 +40,8 @@ void SpinLock::wait() {
 }
 
 // Values are never removed, and a table that was outgrown stays for the threads that are still reading it.
-Value& Value::insert(HandleKind kind, std::uint64_t number) {
-    static std::mutex mutex;
-    static std::array<std::size_t, handle_kind_count> counts{};
-    const std::lock_guard lock(mutex);
+Value& Values::insert(HandleKind kind, std::uint64_t number) {
+    const std::lock_guard lock(mutex_);
     if (auto* value = find(kind, number)) return *value;
     const auto place = [](const Table& table, Value* value) {
         auto at = home(value->number);
@@ -60,7 +49,7 @@ Value& Value::insert(HandleKind kind, std::uint64_t number) {
         table.slots[at & table.mask].store(value, std::memory_order_release);
     };
     auto& current = tables_[index_of(kind)];
-    if (const auto* old = current.load(); 2 * ++counts[index_of(kind)] > old->mask) {
+    if (const auto* old = current.load(); 2 * ++counts_[index_of(kind)] > old->mask) {
         const auto size = std::max<std::size_t>(512, 2 * (old->mask + 1));
         const auto* larger = new Table{size - 1, new std::atomic<Value*>[size](), old};
         for (const auto& slot : std::span(old->slots, old->mask + 1)) {
@@ -68,7 +57,7 @@ Value& Value::insert(HandleKind kind, std::uint64_t number) {
         }
         current = larger;
     }
-    auto* value = new Value(kind, number);
+    auto* value = new Value(kind, number, journal_);
     place(*current, value);
     return *value;
 }
@@ -134,7 +123,7 @@ void Value::unindex(Holder& holder) {
 void Value::note_guess(const Holder& holder, std::uint64_t time) {
     auto*& guess = sharing().guesses[trace::mix(0, holder.site)];
     if (guess == nullptr) {
-        guess = &recorder().journal().add<trace::GuessCell>();
+        guess = &journal_.add<trace::GuessCell>();
         guess->value = number;
         guess->kind = kind;
         guess->site = holder.site;

@@ -57,14 +57,8 @@ private:
 
 class Value {
 public:
-    Value(HandleKind of_kind, std::uint64_t bits) : number(bits), kind(of_kind) {}
-
-    /// Null for a value that was never seen. It takes no lock.
-    static Value* find(HandleKind kind, std::uint64_t number);
-    static Value& get(HandleKind kind, std::uint64_t number) {
-        auto* value = find(kind, number);
-        return value != nullptr ? *value : insert(kind, number);
-    }
+    Value(HandleKind of_kind, std::uint64_t bits, trace::Journal& journal)
+        : number(bits), kind(of_kind), journal_(journal) {}
 
     // `serial` spares the lock: see Call::is_serial.
 
@@ -120,15 +114,8 @@ private:
         trace::FlatMap<Holder*> newest_at;
         trace::FlatMap<trace::GuessCell*> guesses;
     };
-    struct Table {
-        std::size_t mask;
-        std::atomic<Value*>* slots;
-        const Table* earlier;
-    };
 
-    static std::size_t home(std::uint64_t number) { return number * 0x9e3779b97f4a7c15U >> 32U; }
     static std::uint64_t key_of(Word address) { return std::rotl(address * 0x9e3779b97f4a7c15U, 32); }
-    static Value& insert(HandleKind kind, std::uint64_t number);
     Holder* choose(Word address, bool& guessed);
     void link(Holder& holder);
     void unlink(Holder& holder);
@@ -137,8 +124,7 @@ private:
     void unindex(Holder& holder);
     void note_guess(const Holder& holder, std::uint64_t time);
 
-    static const Table empty_table_;
-    static std::array<std::atomic<const Table*>, handle_kind_count> tables_;
+    trace::Journal& journal_;
     SpinLock lock_;
     bool ready_made_ = false;
     bool indexed_ = false;  ///< The holders are many, and found through `newest_at`.
@@ -152,7 +138,36 @@ private:
     std::unique_ptr<Sharing> sharing_;
 };
 
-inline Value* Value::find(HandleKind kind, std::uint64_t number) {
+/// The values that one rank has seen. It starts with MPI_COMM_WORLD, MPI_INT, the null handles and the like.
+class Values {
+public:
+    explicit Values(trace::Journal& journal);
+
+    /// Null for a value that was never seen. It takes no lock.
+    [[nodiscard]] Value* find(HandleKind kind, std::uint64_t number) const;
+    Value& get(HandleKind kind, std::uint64_t number) {
+        auto* value = find(kind, number);
+        return value != nullptr ? *value : insert(kind, number);
+    }
+
+private:
+    struct Table {
+        std::size_t mask;
+        std::atomic<Value*>* slots;
+        const Table* earlier;
+    };
+
+    static std::size_t home(std::uint64_t number) { return number * 0x9e3779b97f4a7c15U >> 32U; }
+    Value& insert(HandleKind kind, std::uint64_t number);
+    void predefine(HandleKind kind, std::uint64_t number, std::string_view name);
+
+    std::array<std::atomic<const Table*>, handle_kind_count> tables_;
+    std::array<std::size_t, handle_kind_count> counts_{};
+    std::mutex mutex_;
+    trace::Journal& journal_;
+};
+
+inline Value* Values::find(HandleKind kind, std::uint64_t number) const {
     const auto& table = *tables_[index_of(kind)].load(std::memory_order_acquire);
     for (auto at = home(number);; ++at) {
         auto* value = table.slots[at & table.mask].load(std::memory_order_acquire);
@@ -251,8 +266,5 @@ inline void Holder::note(Step step, const Site& where) {
         trace::poke(latest.site, where.id);
     }
 }
-
-/// Enters MPI_COMM_WORLD, MPI_INT, the null handles and the like.
-void define_predefined_values();
 
 }  // namespace mpitrace::intercept

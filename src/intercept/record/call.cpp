@@ -25,7 +25,7 @@ void Call::write_failure(Thread& thread, int code, std::uint64_t time) {
 // Takes back what the call set out to do, if this error means that it did nothing.
 void Call::retract(Thread& thread, int code) {
     const auto entered = thread.state.call.entered;
-    if (entered == 0 || !recorder().active()) return;
+    if (entered == 0 || !thread.rank.recorder.active()) return;
     // A receive that was too small has still taken its message, and the rest of the call has been done.
     if (error_class(code) != MPI_ERR_TRUNCATE) thread.events.rewind({entered, thread.events.mark().time});
 }

@@ -1,13 +1,11 @@
 #pragma once
 
 #include "intercept/abi/mpi.hpp"
-#include "intercept/rank/misuse.hpp"
 #include "intercept/rank/thread.hpp"
 
 namespace mpitrace::intercept {
 
 namespace event = trace::event;
-struct Context;
 
 /// One MPI call of the application, as its behaviour sees it.
 ///
@@ -49,11 +47,15 @@ public:
         thread.events.put(record);
     }
 
+    [[nodiscard]] Rank& rank() const { return thread.rank; }
+    [[nodiscard]] Recorder& recorder() const { return thread.rank.recorder; }
+    [[nodiscard]] Values& values() const { return thread.rank.values; }
+
     [[nodiscard]] bool is_folding() const { return folds_ && thread.events.polls.under_way(); }
     [[nodiscard]] bool on_timeline() const { return usual_ || !thread.state.call.hidden; }
     /// No other thread can be working on handles of this kind.
     [[nodiscard]] bool is_serial(HandleKind kind) const {
-        return kind == HandleKind::request && (usual_ || Recorder::requests_are_serial());
+        return kind == HandleKind::request && (usual_ || recorder().requests_are_serial());
     }
     /// Null unless it came through a Fortran binding.
     [[nodiscard]] const FortranCall* fortran() const { return usual_ ? nullptr : thread.state.fortran; }
@@ -111,11 +113,11 @@ public:
                                             std::uint64_t purpose, const Site* callback) {
     thread.spin.stack = nullptr;
     if (callback != nullptr) purpose = trace::mix(purpose, callback->id);
-    auto& site = *thread.stacks.find(anchor, purpose, [&name, callback](const auto& trace) {
-        return &site_of_call(name, trace, callback);
+    auto& site = *thread.stacks.find(anchor, purpose, [&thread, &name, callback](const auto& trace) {
+        return &thread.rank.sites.of_call(name, trace, callback);
     });
     if (site.partial) [[unlikely]] {
-        return complete_site(name, site, thread.python_sites);
+        return thread.rank.sites.complete(name, site, thread.python_sites);
     }
     return site;
 }
@@ -131,9 +133,9 @@ inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor a
         named = &function(state.fortran->function);
     }
     auto& site = site_at(thread, anchor, *named, index_of(named->id), state.callback);
-    state.call.hidden = state.hidden || !Recorder::timeline_has(called.family);
-    if (Recorder::finalized() && !called.outlives_finalize) [[unlikely]] {
-        report_misuse({Misuse::call_after_finalize, {}, &site});
+    state.call.hidden = state.hidden || !thread.rank.recorder.timeline_has(called.family);
+    if (thread.rank.recorder.finalized() && !called.outlives_finalize) [[unlikely]] {
+        thread.rank.misuses.report({Misuse::call_after_finalize, {}, &site});
     }
     return site;
 }

@@ -48,11 +48,12 @@ public:
         outer_ = thread.state;
         auto*& site = thread.callback_sites[trace::mix(index, reinterpret_cast<Word>(caller))];
         if (site == nullptr) {
-            site = &site_of_callback({callback_names[index_of(callback.kind)], Family::callback},
-                                     callback.function, caller);
+            site = &thread.rank.sites.of_callback({callback_names[index_of(callback.kind)], Family::callback},
+                                                  callback.function, caller);
         }
-        const bool hidden = caller != nullptr ? outer_.call.hidden
-                                              : outer_.hidden || !Recorder::timeline_has(Family::callback);
+        const bool hidden = caller != nullptr
+                                ? outer_.call.hidden
+                                : outer_.hidden || !thread.rank.recorder.timeline_has(Family::callback);
         thread.state = {false, hidden, {}, nullptr, site};
         const auto time = Recorder::now();
         thread.events.flush_runs(time);
@@ -97,7 +98,7 @@ constexpr auto trampolines = []<std::size_t... Index>(std::index_sequence<Index.
 
 }  // namespace
 
-void* trampoline_for(void* function, CallbackKind kind) {
+void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind) {
     if (function == nullptr || is_in_mpi_library(function)) return function;
     static std::mutex mutex;
     static auto* const assigned = new std::map<Callback, std::size_t>();
@@ -107,8 +108,8 @@ void* trampoline_for(void* function, CallbackKind kind) {
         const auto index = assigned->size();
         if (index == trampoline_count) {
             // The calls inside such a callback would be missed, and what they free would look leaked.
-            recorder().journal().stop("the program gives MPI more than " + std::to_string(trampoline_count) +
-                                      " different callbacks");
+            recorder.journal().stop("the program gives MPI more than " + std::to_string(trampoline_count) +
+                                    " different callbacks");
             return function;
         }
         callbacks[index] = {function, kind};

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "intercept/rank/recorder.hpp"
+
 namespace mpitrace::intercept {
 
 enum class CallbackKind : std::uint8_t {
@@ -21,11 +23,11 @@ enum class CallbackKind : std::uint8_t {
 };
 
 /// Null, and MPI's own functions, stay as they are.
-void* trampoline_for(void* function, CallbackKind kind);
+void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind);
 
 template <class Function>
-void wrap(Function*& function, CallbackKind kind) {
-    function = reinterpret_cast<Function*>(trampoline_for(reinterpret_cast<void*>(function), kind));
+void wrap(Recorder& recorder, Function*& function, CallbackKind kind) {
+    function = reinterpret_cast<Function*>(trampoline_for(recorder, reinterpret_cast<void*>(function), kind));
 }
 
 }  // namespace mpitrace::intercept

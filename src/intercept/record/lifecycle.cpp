@@ -1,8 +1,5 @@
 #include "intercept/record/lifecycle.hpp"
 
-#include "intercept/rank/misuse.hpp"
-#include "intercept/record/contexts.hpp"
-
 namespace mpitrace::intercept {
 namespace {
 
@@ -12,11 +9,11 @@ std::mutex tally_mutex;
 
 }  // namespace
 
-Tally& add_tally(Site& site, HandleKind kind) {
+Tally& add_tally(Thread& thread, Site& site, HandleKind kind) {
     const std::lock_guard lock(tally_mutex);
     auto& slot = site.tallies[index_of(kind)];
     if (slot == nullptr) {
-        auto& tally = recorder().journal().add<Tally>();
+        auto& tally = thread.rank.recorder.journal().add<Tally>();
         tally.site = site.id;
         tally.kind = kind;
         trace::Journal::show(tally);
@@ -26,8 +23,8 @@ Tally& add_tally(Site& site, HandleKind kind) {
 }
 
 // A milestone for each rise by a quarter gives the shape of any growth in little room.
-void raise_peak(Tally& tally, std::uint64_t live, std::uint64_t time) {
-    const trace::Level level{live, time, Thread::total_progress()};
+void raise_peak(Thread& thread, Tally& tally, std::uint64_t live, std::uint64_t time) {
+    const trace::Level level{live, time, thread.total_progress()};
     const std::lock_guard lock(tally_mutex);
     if (live <= tally.peak.live) return;
     poke(tally.peak.live, live);
@@ -35,7 +32,7 @@ void raise_peak(Tally& tally, std::uint64_t live, std::uint64_t time) {
     tally.peak.progress = level.progress;
     if (live < tally.next_milestone) return;
     tally.next_milestone = live + live / 4 + 1;
-    auto& milestone = recorder().journal().add<trace::MilestoneCell>();
+    auto& milestone = thread.rank.recorder.journal().add<trace::MilestoneCell>();
     milestone.site = tally.site;
     milestone.kind = tally.kind;
     milestone.level = level;
@@ -45,17 +42,22 @@ void raise_peak(Tally& tally, std::uint64_t live, std::uint64_t time) {
 void refill_spare_cells(Thread& thread) {
     thread.spare = thread.returned.exchange(nullptr, std::memory_order_acquire);
     if (thread.spare != nullptr) return;
-    thread.spare = &recorder().journal().add<Holder>();
+    thread.spare = &thread.rank.recorder.journal().add<Holder>();
     thread.spare->owner = &thread;
     thread.spare->thread = static_cast<std::uint16_t>(thread.events.thread());
 }
 
 void check_stale(const Thread& thread, const Site& site, Value& value) {
     // MPI can give a callback a handle of its own, with any value.
-    if (thread.state.callback != nullptr || recorder().has_blind_spots()) return;
+    if (thread.state.callback != nullptr || thread.rank.recorder.has_blind_spots()) return;
     if (const auto [made_at, released_at] = value.stale(); released_at != nullptr) {
-        report_misuse({Misuse::stale_handle, value.kind, &site, made_at, released_at});
+        thread.rank.misuses.report({Misuse::stale_handle, value.kind, &site, made_at, released_at});
     }
+}
+
+void close_context(Call call, Context& context) {
+    call.put(event::Closed{context.id});
+    call.rank().contexts.close(context);
 }
 
 void return_to_owner(Holder& holder) {

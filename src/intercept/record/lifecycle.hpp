@@ -33,8 +33,8 @@ struct Origin {
 };
 
 // The rare turns of a creation.
-Tally& add_tally(Site& site, HandleKind kind);
-void raise_peak(Tally& tally, std::uint64_t live, std::uint64_t time);
+Tally& add_tally(Thread& thread, Site& site, HandleKind kind);
+void raise_peak(Thread& thread, Tally& tally, std::uint64_t live, std::uint64_t time);
 void refill_spare_cells(Thread& thread);
 
 inline std::uint64_t count_up(std::uint64_t& counter, bool serial) {
@@ -43,12 +43,12 @@ inline std::uint64_t count_up(std::uint64_t& counter, bool serial) {
 
 inline void count_creation(Call& call, HandleKind kind, Holder& holder) {
     auto* known = call.site.tallies[index_of(kind)].load(std::memory_order_acquire);
-    auto& tally = known != nullptr ? *known : add_tally(call.site, kind);
+    auto& tally = known != nullptr ? *known : add_tally(call.thread, call.site, kind);
     holder.tally = &tally;
     holder.serial = count_up(tally.made, call.is_serial(kind));
     const auto live = static_cast<std::int64_t>(holder.serial - trace::peek(tally.released));
     if (live > static_cast<std::int64_t>(trace::peek(tally.peak.live)))
-        raise_peak(tally, static_cast<std::uint64_t>(live), holder.time);
+        raise_peak(call.thread, tally, static_cast<std::uint64_t>(live), holder.time);
 }
 
 inline Holder& take_cell(Thread& thread) {
@@ -69,7 +69,7 @@ inline void note_at(Call& call, HandleKind kind, Word address, Step step) {
 inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word address,
                       const Origin& origin = {}) {
     auto& thread = call.thread;
-    auto& value = Value::get(kind, number);
+    auto& value = call.values().get(kind, number);
     if (value.predefined.load(std::memory_order_relaxed)) return nullptr;
     note_at(call, kind, address, Step::overwritten);
     const bool shown = call.on_timeline();
@@ -143,7 +143,7 @@ inline trace::HandleId id_of(const Value* value) {
 /// Takes a handle's identity before a call that may release it, since another thread can be given the same
 /// value before that call returns. The holder must then be restored or released. Null if there is none.
 inline Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address) {
-    auto* value = Value::find(kind, number);
+    auto* value = call.values().find(kind, number);
     if (value == nullptr) return nullptr;
     auto* holder = value->claim(address, call.is_serial(kind));
     if (holder == nullptr) {

@@ -1,6 +1,5 @@
 #include "intercept/record/mpi4py.hpp"
 
-#include "intercept/rank/values.hpp"
 #include "trace/stack/modules.hpp"
 
 namespace mpitrace::intercept::mpi4py {
@@ -9,8 +8,8 @@ namespace {
 /// mpi4py first attaches a struct that starts with both communicators, then makes them in that order.
 thread_local Word next_private = 0;
 
-Holder* holder_of(HandleKind kind, std::uint64_t number) {
-    const auto* value = Value::find(kind, number);
+Holder* holder_of(const Values& values, HandleKind kind, std::uint64_t number) {
+    const auto* value = values.find(kind, number);
     return value != nullptr ? value->latest() : nullptr;
 }
 
@@ -21,13 +20,13 @@ bool owns_keyval_at(Word address) {
     return module && module->name.find("/mpi4py/MPI.") != std::string_view::npos;
 }
 
-void note_attribute(int keyval, const void* value) {
-    const auto* holder = holder_of(HandleKind::keyval, value_of(keyval));
+void note_attribute(const Values& values, int keyval, const void* value) {
+    const auto* holder = holder_of(values, HandleKind::keyval, value_of(keyval));
     if (holder != nullptr && holder->has(flag::internal)) next_private = reinterpret_cast<Word>(value);
 }
 
-void note_communicator(MPI_Comm comm, Word address) {
-    auto* holder = address == next_private ? holder_of(HandleKind::comm, value_of(comm)) : nullptr;
+void note_communicator(const Values& values, MPI_Comm comm, Word address) {
+    auto* holder = address == next_private ? holder_of(values, HandleKind::comm, value_of(comm)) : nullptr;
     if (holder == nullptr) return;
     holder->set(flag::internal);
     int inter = 0;

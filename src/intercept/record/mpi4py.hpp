@@ -8,6 +8,7 @@
 #pragma once
 
 #include "intercept/abi/mpi.hpp"
+#include "intercept/rank/values.hpp"
 
 namespace mpitrace::intercept::mpi4py {
 
@@ -15,9 +16,9 @@ namespace mpitrace::intercept::mpi4py {
 bool owns_keyval_at(Word address);
 
 /// This thread sets an attribute of a communicator.
-void note_attribute(int keyval, const void* value);
+void note_attribute(const Values& values, int keyval, const void* value);
 /// This thread has made a communicator into `address`. Marks it if it is a private one.
-void note_communicator(MPI_Comm comm, Word address);
+void note_communicator(const Values& values, MPI_Comm comm, Word address);
 /// This thread frees a communicator, and with it the memory of its attributes.
 void forget_attribute();
 

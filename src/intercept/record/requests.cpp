@@ -1,12 +1,10 @@
 #include "intercept/record/requests.hpp"
 
-#include "intercept/rank/misuse.hpp"
-
 namespace mpitrace::intercept {
 namespace {
 
-Holder* holder_of(MPI_Request request, Word address) {
-    auto* value = Value::find(HandleKind::request, value_of(request));
+Holder* holder_of(Call& call, MPI_Request request, Word address) {
+    auto* value = call.values().find(HandleKind::request, value_of(request));
     return value != nullptr ? value->holder_at(address) : nullptr;
 }
 
@@ -60,7 +58,8 @@ void RequestClaims::before_start() {
     for (auto* holder : holders_) {
         if (holder == nullptr || !holder->has(flag::persistent)) continue;
         if (holder->has(flag::active) && holder->held->latest() == holder && !holder->guessed) {
-            report_misuse({Misuse::start_active_request, HandleKind::request, &call_.site, holder->made_at});
+            call_.rank().misuses.report(
+                {Misuse::start_active_request, HandleKind::request, &call_.site, holder->made_at});
         }
         post(call_, holder->transfer, holder->id);
     }
@@ -77,7 +76,7 @@ void RequestClaims::after_start(int code) {
         if (number == holder->value) continue;
         // Open MPI starts a buffered send that it is still busy with under a new value.
         holder->held->remove(*holder, nullptr, call_.time(), false);
-        holder->held = &Value::get(HandleKind::request, number);
+        holder->held = &call_.values().get(HandleKind::request, number);
         holder->value = number;
         holder->awaited_by = 0;
         holder->held->add(*holder, false);
@@ -89,14 +88,14 @@ void RequestClaims::after_start(int code) {
 void cancel_request(Call& call, const Requests& request) {
     if (request.pointer == nullptr) return;
     use(call, HandleKind::request, request.value());
-    if (auto* holder = holder_of(*request.pointer, request.address)) {
+    if (auto* holder = holder_of(call, *request.pointer, request.address)) {
         holder->set(flag::cancelled);
         holder->note(Step::cancelled, call.site);
     }
 }
 
 void peeked_at_request(Call& call, MPI_Request request, bool done) {
-    auto* value = Value::find(HandleKind::request, value_of(request));
+    auto* value = call.values().find(HandleKind::request, value_of(request));
     auto* holder = value != nullptr ? value->latest() : nullptr;
     if (holder == nullptr) return;
     holder->note(Step::peeked, call.site);
@@ -104,7 +103,7 @@ void peeked_at_request(Call& call, MPI_Request request, bool done) {
 }
 
 void complete_generalized(Call& call, MPI_Request request) {
-    auto* value = Value::find(HandleKind::request, value_of(request));
+    auto* value = call.values().find(HandleKind::request, value_of(request));
     if (auto* ended = value != nullptr ? value->complete(call.site) : nullptr) vacate(call.thread, *ended);
 }
 
@@ -112,7 +111,8 @@ void check_freeing(Call& call, const Holder& request) {
     // A program that has cancelled a receive, or seen that it is done, knows what it is doing.
     if (!request.has(flag::active) || request.has(flag::cancelled | flag::done) || request.guessed) return;
     if (request.transfer.source != no_peer || request.transfer.operation == Operation::collective) {
-        report_misuse({Misuse::active_request_freed, HandleKind::request, &call.site, request.made_at});
+        call.rank().misuses.report(
+            {Misuse::active_request_freed, HandleKind::request, &call.site, request.made_at});
     }
 }
 

@@ -21,6 +21,7 @@ public:
         if (unsettled_ > 0) settle_the_rest(call_, requests_.pointer, holders_, tests_);
     }
 
+    [[nodiscard]] Recorder& recorder() const { return call_.recorder(); }
     /// A request needs its status to be recorded.
     [[nodiscard]] bool need_statuses() const { return need_statuses_; }
 

@@ -1,8 +1,8 @@
 #include "intercept/record/transfers.hpp"
 
 namespace mpitrace::intercept {
-std::uint64_t measure(Value& datatype) {
-    if (!recorder().active()) return 0;
+std::uint64_t measure(Rank& rank, Value& datatype) {
+    if (!rank.recorder.active()) return 0;
     MPI_Count size = 0;
     PMPI(Type_size_x)(handle_of<MPI_Datatype>(datatype.number), &size);
     return datatype.detail = static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0));

@@ -1,13 +1,13 @@
 // What messages, collectives and requests put into the timeline.
 #pragma once
 
-#include "intercept/record/contexts.hpp"
+#include "intercept/record/communicators.hpp"
 
 namespace mpitrace::intercept {
 
 using trace::Transfer;
 
-[[gnu::cold]] std::uint64_t measure(Value& datatype);
+[[gnu::cold]] std::uint64_t measure(Rank& rank, Value& datatype);
 
 /// Also notes the use of the datatype. MPI is not asked about a datatype that may be invalid, since that
 /// would raise an error of our own.
@@ -15,11 +15,12 @@ inline std::uint64_t bytes(Call& call, MPI_Count count, MPI_Datatype datatype) {
     auto* value = use(call, HandleKind::datatype, value_of(datatype));
     if (value == nullptr || count <= 0) return 0;
     const auto size = value->detail.load(std::memory_order_relaxed);
-    return static_cast<std::uint64_t>(count) * (size != Value::unknown_size ? size : measure(*value));
+    return static_cast<std::uint64_t>(count) *
+           (size != Value::unknown_size ? size : measure(call.rank(), *value));
 }
 
-inline void set_reduction(Transfer& transfer, MPI_Op op) {
-    const auto* value = Value::find(HandleKind::op, value_of(op));
+inline void set_reduction(Call& call, Transfer& transfer, MPI_Op op) {
+    const auto* value = call.values().find(HandleKind::op, value_of(op));
     if (value != nullptr && value->predefined.load(std::memory_order_relaxed)) {
         transfer.reduction = static_cast<std::uint8_t>(value->detail.load(std::memory_order_relaxed));
     } else {

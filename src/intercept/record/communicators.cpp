@@ -1,7 +1,6 @@
-#include "intercept/record/contexts.hpp"
+#include "intercept/record/communicators.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 
 #include "trace/hash.hpp"
@@ -12,53 +11,18 @@ namespace {
 using trace::ContextId;
 using trace::mix;
 
-struct Contexts {
-    std::mutex mutex;
-    std::uint32_t last_id = static_cast<std::uint32_t>(ContextId::self);
-    Context* spare = nullptr;
-    std::map<std::uint64_t, std::uint64_t> made_by_members;
-    std::vector<std::uint64_t> sessions;
-    bool has_world = false;
-};
-
-Contexts& contexts() {
-    static auto* const instance = new Contexts();
-    return *instance;
-}
-
-/// Gives `description` an id and a place in the ledger.
-Context* add(Context description) {
-    auto& known = contexts();
-    if (trace::peek(known.last_id) >= limit::definitions)
-        recorder().close_timeline("there are too many communicators");
-    if (!Recorder::timeline_closed()) recorder().journal().spend(sizeof(Context) / 4);
-    const std::lock_guard lock(known.mutex);
-    auto* context = known.spare != nullptr ? std::exchange(known.spare, known.spare->next_spare)
-                                           : &recorder().journal().add<Context>();
-    description.type = trace::CellType::vacant;
-    description.size = context->size;
-    if (description.id == ContextId::none) description.id = ContextId{trace::increment(known.last_id)};
-    description.live = 1;
-    description.shown = !Recorder::timeline_closed();
-    *context = description;
-    trace::Journal::show(*context);
-    return context;
-}
-
 class Group {
 public:
     Group(decltype(&MPI_Comm_group) getter, MPI_Comm comm) { getter(comm, &group_); }
     /// All ranks of the job.
-    Group() {
-        const std::lock_guard lock(contexts().mutex);
-        if (contexts().has_world && !recorder().world_finalized()) {
+    explicit Group(Rank& rank) {
+        if (rank.recorder.world() == WorldState::initialized) {
             PMPI(Comm_group)(MPI_COMM_WORLD, &group_);
             return;
         }
 #ifdef MPI_SESSION_NULL
-        if (contexts().sessions.empty()) return;
-        PMPI(Group_from_session_pset)
-        (handle_of<MPI_Session>(contexts().sessions.back()), "mpi://WORLD", &group_);
+        if (const auto session = rank.contexts.any_session())
+            PMPI(Group_from_session_pset)(handle_of<MPI_Session>(*session), "mpi://WORLD", &group_);
 #endif
     }
     Group(const Group&) = delete;
@@ -117,12 +81,12 @@ void describe_topology(MPI_Comm comm, Context& context) {
 
 /// Its key is a hash of its members: of each group's first alone, unless `all_members`, since Open MPI
 /// searches the job for each rank that it translates.
-std::optional<Context> describe(MPI_Comm comm, const Context* parent, bool all_members) {
+std::optional<Context> describe(Rank& own, MPI_Comm comm, const Context* parent, bool all_members) {
     Context context;
     context.parent = id_of(parent);
     context.rank = ask(PMPI(Comm_rank), comm);
     context.members = ask(PMPI(Comm_size), comm);
-    const Group world;
+    const Group world(own);
     std::vector<int> local = Group(PMPI(Comm_group), comm).first_in(world, all_members ? context.members : 1);
     std::vector<int> remote;
     if (local.empty()) return std::nullopt;
@@ -145,30 +109,18 @@ std::optional<Context> describe(MPI_Comm comm, const Context* parent, bool all_m
 
 }  // namespace
 
-void define_world(std::uint32_t rank, std::uint32_t ranks) {
+void define_world(Rank& own, std::uint32_t rank, std::uint32_t ranks) {
     Context world;
     world.id = ContextId::world;
     world.key = 1;
     world.rank = rank;
     world.members = ranks;
-    Value::get(HandleKind::comm, value_of(MPI_COMM_WORLD)).context = add(world);
+    own.values.get(HandleKind::comm, value_of(MPI_COMM_WORLD)).context = own.contexts.add(world);
     Context self;
     self.id = ContextId::self;
     self.key = mix(2, rank);
     self.members = 1;
-    Value::get(HandleKind::comm, value_of(MPI_COMM_SELF)).context = add(self);
-    const std::lock_guard lock(contexts().mutex);
-    contexts().has_world = true;
-}
-
-void add_session(std::uint64_t session) {
-    const std::lock_guard lock(contexts().mutex);
-    contexts().sessions.push_back(session);
-}
-
-void remove_session(std::uint64_t session) {
-    const std::lock_guard lock(contexts().mutex);
-    std::erase(contexts().sessions, session);
+    own.values.get(HandleKind::comm, value_of(MPI_COMM_SELF)).context = own.contexts.add(self);
 }
 
 std::uint64_t next_child_key(Call& call) {
@@ -177,10 +129,10 @@ std::uint64_t next_child_key(Call& call) {
 
 Context* define_child(Call& call, MPI_Comm made, std::uint64_t key) {
     if (call.context == nullptr || made == MPI_COMM_NULL) return nullptr;
-    auto context = describe(made, call.context, false);
+    auto context = describe(call.rank(), made, call.context, false);
     if (!context) return nullptr;
     context->key = mix(key, context->key);
-    return add(*context);
+    return call.rank().contexts.add(*context);
 }
 
 Context* define_like_parent(Call& call, HandleKind kind, std::uint64_t key) {
@@ -198,19 +150,16 @@ Context* define_like_parent(Call& call, HandleKind kind, std::uint64_t key) {
     context.sources = parent.sources;
     context.destinations = parent.destinations;
     context.absent_neighbours = parent.absent_neighbours;
-    return add(context);
+    return call.rank().contexts.add(context);
 }
 
-Context* define_by_members(MPI_Comm made, const Context* parent, std::uint64_t tag) {
+Context* define_by_members(Call& call, MPI_Comm made, const Context* parent, std::uint64_t tag) {
     if (made == MPI_COMM_NULL) return nullptr;
-    auto context = describe(made, parent, true);
+    auto context = describe(call.rank(), made, parent, true);
     if (!context) return nullptr;
     const auto members = mix(context->key, tag, parent != nullptr ? parent->key : 0);
-    {
-        const std::lock_guard lock(contexts().mutex);
-        context->key = mix(members, ++contexts().made_by_members[members]);
-    }
-    return add(*context);
+    context->key = mix(members, call.rank().contexts.count_with(members));
+    return call.rank().contexts.add(*context);
 }
 
 void open_context(Call& call, HandleKind kind, std::uint64_t number, Word address, Context* context,
@@ -221,15 +170,6 @@ void open_context(Call& call, HandleKind kind, std::uint64_t number, Word addres
     const auto* holder = create(call, kind, number, address, origin);
     if (holder != nullptr) holder->held->context = context;
     if (context != nullptr) call.put(event::Opened{context->id, access});
-}
-
-void close_context(Call call, Context& context) {
-    call.put(event::Closed{context.id});
-    context.live = 0;
-    if (context.shown) return;
-    trace::publish(context.type, trace::CellType::vacant);
-    const std::lock_guard lock(contexts().mutex);
-    context.next_spare = std::exchange(contexts().spare, &context);
 }
 
 }  // namespace mpitrace::intercept

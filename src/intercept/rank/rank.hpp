@@ -1,0 +1,44 @@
+#pragma once
+
+#include "intercept/rank/contexts.hpp"
+#include "intercept/rank/misuse.hpp"
+#include "intercept/rank/recorder.hpp"
+#include "intercept/rank/sites.hpp"
+#include "intercept/rank/values.hpp"
+
+namespace mpitrace::intercept {
+
+/// The threads that have called MPI for one rank. Only Thread works on this.
+struct Threads {
+    std::mutex mutex;
+    std::array<Thread*, limit::threads> all{};
+    std::atomic<std::size_t> count = 0;
+    std::vector<Thread*> ended;
+    std::atomic<std::uint64_t> id_blocks = 0;  ///< Handed out so far, for the ids of handles.
+};
+
+/// All that is known of one MPI rank. A process has one, or many if its MPI makes them user-level threads.
+///
+/// Like all state of the library it is never destroyed: static destructors can call MPI.
+class Rank {
+public:
+    /// The rank whose code is running. It is made when it is first asked for.
+    static Rank* running();
+    /// The process's ranks are a list, which can be walked without a lock.
+    static Rank* newest() { return newest_.load(std::memory_order_acquire); }
+
+    Recorder recorder;
+    Values values{recorder.journal()};
+    Sites sites{recorder.journal()};
+    Contexts contexts{recorder};
+    Misuses misuses{recorder.journal()};
+    Threads threads;
+    Rank* const older = newest();
+
+private:
+    Rank() = default;
+
+    static inline std::atomic<Rank*> newest_ = nullptr;
+};
+
+}  // namespace mpitrace::intercept
