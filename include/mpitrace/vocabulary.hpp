@@ -84,7 +84,45 @@ inline constexpr std::uint32_t buffered = 1U << 7U;     ///< A send that never w
 inline constexpr std::uint32_t matched = 1U << 8U;      ///< A receive of a message that a probe has matched.
 inline constexpr std::uint32_t in_callback = 1U << 9U;  ///< An unfinished call that runs application code.
 inline constexpr std::uint32_t internal = 1U << 10U;    ///< mpi4py keeps it for itself, so it is no leak.
+inline constexpr std::uint32_t ready = 1U << 11U;       ///< A send whose receive must have started.
+inline constexpr std::uint32_t in_place = 1U << 12U;    ///< A collective that was given MPI_IN_PLACE.
+inline constexpr std::uint32_t collective = 1U << 13U;  ///< An access to a file that all its ranks make.
+inline constexpr std::uint32_t writes = 1U << 14U;      ///< An access that writes to a file.
+inline constexpr std::uint32_t dynamic = 1U << 15U;     ///< A window whose memory is attached later.
+// The assertions of a one-sided synchronization: MPI_MODE_NOCHECK and so on.
+inline constexpr std::uint32_t no_check = 1U << 16U;
+inline constexpr std::uint32_t no_store = 1U << 17U;
+inline constexpr std::uint32_t no_put = 1U << 18U;
+inline constexpr std::uint32_t no_precede = 1U << 19U;
+inline constexpr std::uint32_t no_succeed = 1U << 20U;
 }  // namespace flag
+
+/// What a call does to a window, other than an access. Its target is `any_peer` for all ranks.
+enum class Synchronization : std::uint8_t {
+    none,
+    fence,
+    lock_exclusive,
+    lock_shared,
+    unlock,
+    flush,
+    flush_local,
+    post,
+    start,
+    complete,
+    wait,  ///< Also an MPI_Win_test that has succeeded.
+    attach,
+    detach,
+};
+inline constexpr std::array<std::string_view, 13> synchronization_names = {
+    "none", "fence", "lock exclusive", "lock shared", "unlock", "flush", "flush local",
+    "post", "start", "complete",       "wait",        "attach", "detach"};
+
+/// The share of one block in Attribute::send_digest and receive_digest. Ranks are those in the communicator.
+constexpr std::uint64_t block_digest(std::uint32_t sender, std::uint32_t receiver, std::uint64_t bytes) {
+    auto weight = ((std::uint64_t{sender} << 32U | receiver) + 1) * 0x9e3779b97f4a7c15U;
+    weight = (weight ^ weight >> 32U) * 0xd6e8feb86659fd93U;
+    return ((weight ^ weight >> 32U) | 1U) * bytes;
+}
 
 /// Peers and tags, free of any MPI's own constants.
 inline constexpr std::int32_t any_peer = -1;
@@ -176,9 +214,35 @@ enum class Attribute : std::uint32_t {
     made_at,
     released_at,
     neighbours,
+    arguments,
+    window,
+    file,
+    collective,
+    root,
+    capacity,
+    send_address,
+    send_extent,
+    send_signature,
+    send_units,
+    receive_address,
+    receive_extent,
+    receive_signature,
+    receive_units,
+    target_offset,
+    target_extent,
+    target_signature,
+    target_units,
+    send_digest,
+    receive_digest,
+    displacement,
+    displacement_unit,
+    synchronization,
+    message,
+    error_code,
+    error_text,
 };
 
-/// OTF2 parameter ids. Those of creations and releases follow, two for each kind of handle.
+/// OTF2 parameter ids.
 enum class Parameter : std::uint32_t {
     open_handle,
     history,
@@ -189,7 +253,14 @@ enum class Parameter : std::uint32_t {
     pending_call,
     collectives_entered,
     unknown_receive,
-    first_lifecycle,
+    first_lifecycle,  ///< Creations and releases: two ids for each of the first 12 kinds of handle.
+    arguments = first_lifecycle + 2 * 12,
+    send_blocks,
+    receive_blocks,
+    members,
+    posted,
+    probed,
+    unknown_send,
 };
 constexpr std::uint32_t created_parameter(HandleKind kind) {
     return static_cast<std::uint32_t>(index_of(Parameter::first_lifecycle) + 2 * index_of(kind));
@@ -215,12 +286,18 @@ inline constexpr const char* thread_multiple = "mpitrace::thread_multiple";
 inline constexpr const char* pid = "mpitrace::pid";
 inline constexpr const char* progress = "mpitrace::progress";
 inline constexpr const char* summary_events = "mpitrace::summary_events";
+inline constexpr const char* records = "mpitrace::records";
 // Of a calling context.
 inline constexpr const char* module = "mpitrace::module";
 inline constexpr const char* offset = "mpitrace::offset";
 inline constexpr const char* inlined = "mpitrace::inlined";
 inline constexpr const char* language = "mpitrace::language";
 }  // namespace property
+
+/// The words of property::records. Each names something that an older archive cannot answer.
+namespace records {
+inline constexpr std::string_view arguments = "arguments";
+}  // namespace records
 
 constexpr std::uint64_t location_of(std::uint32_t rank, std::uint32_t thread) {
     return std::uint64_t{thread} << 32U | rank;
@@ -234,6 +311,8 @@ inline constexpr std::uint32_t stack_depth = 128;        ///< Return addresses k
 inline constexpr std::uint32_t string_length = 4096;     ///< Bytes; longer names are cut when recorded.
 inline constexpr std::uint32_t markers = 10000;          ///< Of one rank.
 inline constexpr std::uint32_t definitions = 1U << 20U;  ///< Call sites, or communicators, of one rank.
+inline constexpr std::uint32_t arguments = 1024;         ///< The highest id of a definition of arguments.
+inline constexpr std::uint32_t block_runs = 32;          ///< Listed for one side of a collective.
 }  // namespace limit
 
 }  // namespace mpitrace

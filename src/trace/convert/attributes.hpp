@@ -15,7 +15,7 @@ struct AttributeDefinition {
 };
 
 /// In the order of `Attribute`.
-inline constexpr std::array<AttributeDefinition, index_of(Attribute::neighbours) + 1> attribute_definitions =
+inline constexpr std::array<AttributeDefinition, index_of(Attribute::error_text) + 1> attribute_definitions =
     {{
         {"calling_context", OTF2_TYPE_CALLING_CONTEXT, "The function and its call stack"},
         {"calls", OTF2_TYPE_UINT64, "Calls folded into this one"},
@@ -50,12 +50,41 @@ inline constexpr std::array<AttributeDefinition, index_of(Attribute::neighbours)
         {"made_at", OTF2_TYPE_CALLING_CONTEXT, "Where the handle was made"},
         {"released_at", OTF2_TYPE_CALLING_CONTEXT, "Where the handle was released"},
         {"neighbours", OTF2_TYPE_UINT32, "Ranks that a neighbourhood collective sends to"},
+        {"arguments", OTF2_TYPE_UINT32, "The id under which the call's arguments were last defined"},
+        {"window", OTF2_TYPE_RMA_WIN, "The window"},
+        {"file", OTF2_TYPE_IO_HANDLE, "The file"},
+        {"collective", OTF2_TYPE_UINT8, "The collective operation, as OTF2 numbers it"},
+        {"root", OTF2_TYPE_INT32, "The root of a collective"},
+        {"capacity", OTF2_TYPE_UINT64, "Bytes that can be received"},
+        {"send_address", OTF2_TYPE_UINT64, "The lowest address that is read"},
+        {"send_extent", OTF2_TYPE_UINT64, "Bytes from there to the end of what is read"},
+        {"send_signature", OTF2_TYPE_STRING, "The pattern of basic types that is sent"},
+        {"send_units", OTF2_TYPE_UINT64, "Times that the pattern is sent"},
+        {"receive_address", OTF2_TYPE_UINT64, "The lowest address that can be written"},
+        {"receive_extent", OTF2_TYPE_UINT64, "Bytes from there to the end of what can be written"},
+        {"receive_signature", OTF2_TYPE_STRING, "The pattern of basic types that is expected"},
+        {"receive_units", OTF2_TYPE_UINT64, "Times that the pattern can be received"},
+        {"target_offset", OTF2_TYPE_INT64, "Bytes from the displacement to the lowest one accessed"},
+        {"target_extent", OTF2_TYPE_UINT64, "Bytes from there to the end of what is accessed"},
+        {"target_signature", OTF2_TYPE_STRING, "The pattern of basic types at the target"},
+        {"target_units", OTF2_TYPE_UINT64, "Times that the pattern is accessed"},
+        {"send_digest", OTF2_TYPE_UINT64, "A sum over the lengths of the blocks sent"},
+        {"receive_digest", OTF2_TYPE_UINT64, "A sum over the lengths of the blocks expected"},
+        {"displacement", OTF2_TYPE_INT64, "Where an access starts in the target's window, in its units"},
+        {"displacement_unit", OTF2_TYPE_UINT64, "Bytes in one unit of displacement"},
+        {"synchronization", OTF2_TYPE_UINT8, "What the call does to a window"},
+        {"message", OTF2_TYPE_UINT64, "The id of the message handle that the receive takes"},
+        {"error_code", OTF2_TYPE_INT32, "The error code that the call returned"},
+        {"error_text", OTF2_TYPE_STRING, "MPI's words for the class of that error"},
     }};
 
 /// In the order of `Parameter`.
 inline constexpr std::array<const char*, index_of(Parameter::first_lifecycle)> parameter_names = {
     "open handle", "history",      "candidate",           "call site",      "growth",
     "misuse",      "pending call", "collectives entered", "unknown receive"};
+/// The same, from Parameter::arguments on.
+inline constexpr std::array later_parameter_names = {"arguments", "send blocks", "receive blocks", "members",
+                                                     "posted",    "probed",      "unknown send"};
 
 /// The local id of the program's name. Lower ids are the same on all ranks: `reduction_names`.
 inline constexpr OTF2_StringRef program_string = reduction_names.size();

@@ -118,6 +118,8 @@ private:
             archive_.check(OTF2_MarkerWriter_WriteDefMarker(markers_, id, "mpitrace",
                                                             ("leaked " + name).c_str(), OTF2_SEVERITY_HIGH));
         }
+        id = index_of(Parameter::arguments);
+        for (const char* name : later_parameter_names) parameter(id++, name);
     }
 
     OTF2_SystemTreeNodeRef node(std::string_view host) {
