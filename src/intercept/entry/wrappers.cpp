@@ -58,9 +58,9 @@ struct Wrapper {
             any_call({__builtin_frame_address(0), __builtin_return_address(0)}, arguments...));
     }
 
-    /// It has the whole path twice: once for the usual call, with all that this rules out compiled away.
+    /// It has the whole path twice: once for the fast path, with all that this rules out compiled away.
     [[gnu::flatten]] static Result flat(Arguments... arguments) {
-        auto* thread = Thread::usually(called);
+        auto* thread = Thread::on_fast_path(called);
         if (thread == nullptr) [[unlikely]] {
             return no_tail_call(
                 flat_any_call({__builtin_frame_address(0), __builtin_return_address(0)}, arguments...));
@@ -84,7 +84,7 @@ private:
     static Real real() { return reinterpret_cast<Real>(real_functions[index_of(Id)]); }
 
     [[gnu::flatten, gnu::noinline]] static Result flat_test(trace::Anchor anchor, Arguments... arguments) {
-        auto* thread = Thread::usually(called);
+        auto* thread = Thread::on_fast_path(called);
         if (thread == nullptr) [[unlikely]] {
             return flat_any_call(anchor, arguments...);
         }
@@ -93,8 +93,8 @@ private:
         return code;
     }
 
-    static Result record(Thread& thread, trace::Anchor anchor, bool usual, Arguments... arguments) {
-        Invocation<Signature, Real, Arguments...> call(thread, called, anchor, usual, arguments...);
+    static Result record(Thread& thread, trace::Anchor anchor, bool fast, Arguments... arguments) {
+        Invocation<Signature, Real, Arguments...> call(thread, called, anchor, fast, arguments...);
         call.template use_arguments<Behaviour::exempt>();
         return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
     }

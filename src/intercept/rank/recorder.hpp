@@ -21,7 +21,7 @@ public:
     [[nodiscard]] bool recording() const { return !is(stopped); }
     /// Calls of this family are being recorded on the timeline, by the processor's counter; requests are
     /// serial, and MPI has not been finalized.
-    [[nodiscard]] bool is_usual(Family family) const {
+    [[nodiscard]] bool allows_fast_path(Family family) const {
         return !is(left_out(family) | no_counter | concurrent | after_finalize | stopped);
     }
 

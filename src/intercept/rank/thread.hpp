@@ -15,22 +15,22 @@ public:
         auto* thread = current();
         return thread != nullptr && !thread->state.inside ? thread : nullptr;
     }
-    /// This thread, if its call is as most are: on the timeline, before MPI_Finalize, and made by the
-    /// application, though neither through Fortran nor in a callback.
-    [[gnu::always_inline]] static Thread* usually(const Function& called) {
+    /// This thread, if its call can take the fast path: it is on the timeline, before MPI_Finalize, and made
+    /// by the application, though neither through Fortran nor in a callback.
+    [[gnu::always_inline]] static Thread* on_fast_path(const Function& called) {
         auto* thread = current_;
-        const bool usual = thread != nullptr && thread->rank.recorder.is_usual(called.family) &&
-                           !thread->state.inside && thread->state.callback == nullptr;
-        return usual ? thread : nullptr;
+        const bool fast = thread != nullptr && thread->rank.recorder.allows_fast_path(called.family) &&
+                          !thread->state.inside && thread->state.callback == nullptr;
+        return fast ? thread : nullptr;
     }
-    /// This thread, if it makes its `spin` again. The same stack means that it is as usual as it was.
+    /// This thread, if it makes its `spin` again. The same stack means that it is still on the fast path.
     [[gnu::always_inline]] static Thread* spinning(const Function& called, trace::Anchor anchor,
                                                    std::uint64_t request) {
         auto* thread = current_;
         return likely(thread != nullptr) && likely(thread->spin.stack != nullptr) &&
                        likely(thread->spin.request == request) &&
                        likely(thread->spin.holder->id == thread->spin.id) &&
-                       likely(thread->rank.recorder.is_usual(called.family)) &&
+                       likely(thread->rank.recorder.allows_fast_path(called.family)) &&
                        thread->spin.stack->is_at(anchor, index_of(called.id))
                    ? thread
                    : nullptr;

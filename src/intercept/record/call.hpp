@@ -15,7 +15,7 @@ class Call {
 public:
     /// Field by field, since a copy of the whole would need the original in memory.
     Call(const Call& other)
-        : usual_(other.usual_),
+        : fast_(other.fast_),
           folds_(other.folds_),
           returned_(other.returned_),
           thread(other.thread),
@@ -52,13 +52,13 @@ public:
     [[nodiscard]] Values& values() const { return thread.rank.values; }
 
     [[nodiscard]] bool is_folding() const { return folds_ && thread.events.polls.under_way(); }
-    [[nodiscard]] bool on_timeline() const { return usual_ || !thread.state.call.hidden; }
+    [[nodiscard]] bool on_timeline() const { return fast_ || !thread.state.call.hidden; }
     /// No other thread can be working on handles of this kind.
     [[nodiscard]] bool is_serial(HandleKind kind) const {
-        return kind == HandleKind::request && (usual_ || recorder().requests_are_serial());
+        return kind == HandleKind::request && (fast_ || recorder().requests_are_serial());
     }
     /// Null unless it came through a Fortran binding.
-    [[nodiscard]] const FortranCall* fortran() const { return usual_ ? nullptr : thread.state.fortran; }
+    [[nodiscard]] const FortranCall* fortran() const { return fast_ ? nullptr : thread.state.fortran; }
     /// Of its return, or of its entry before that. It must not be folding.
     [[nodiscard]] std::uint64_t time() const { return thread.events.mark().time; }
     [[nodiscard]] bool ran_callbacks() const { return thread.state.call.entered == 0; }
@@ -69,12 +69,12 @@ public:
 private:
     friend class CallScope;
 
-    Call(Thread& caller, const Function& function, trace::Anchor anchor, bool usual);
-    Call(Thread& caller, Site& spinning) : usual_(true), folds_(true), thread(caller), site(spinning) {}
-    [[nodiscard]] std::uint64_t now() const { return usual_ ? trace::Clock::counter() : Recorder::now(); }
+    Call(Thread& caller, const Function& function, trace::Anchor anchor, bool fast);
+    Call(Thread& caller, Site& spinning) : fast_(true), folds_(true), thread(caller), site(spinning) {}
+    [[nodiscard]] std::uint64_t now() const { return fast_ ? trace::Clock::counter() : Recorder::now(); }
     void finish();
 
-    static Site& begin(Thread& thread, const Function& called, trace::Anchor anchor, bool usual);
+    static Site& begin(Thread& thread, const Function& called, trace::Anchor anchor, bool fast);
     static void write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden);
     static void write_unfolded(Thread& thread, std::uint64_t time);
     static void write_failure(Thread& thread, int code, std::uint64_t time);
@@ -82,7 +82,7 @@ private:
     static void write_exception(Thread& thread);
     static void retract(Thread& thread, int code);
 
-    bool usual_;  ///< See Thread::usually.
+    bool fast_;  ///< See Thread::on_fast_path.
     bool folds_;
     bool returned_ = false;
 
@@ -99,8 +99,8 @@ public:
 /// inside it, the journal says where.
 class CallScope : public Call {
 public:
-    CallScope(Thread& caller, const Function& function, trace::Anchor anchor, bool usual = false)
-        : Call(caller, function, anchor, usual) {}
+    CallScope(Thread& caller, const Function& function, trace::Anchor anchor, bool fast = false)
+        : Call(caller, function, anchor, fast) {}
     /// Takes over a test of the thread's spin, which is under way already.
     CallScope(Thread& caller, Site& spinning) : Call(caller, spinning) {}
     CallScope(const CallScope&) = delete;
@@ -122,10 +122,10 @@ public:
     return site;
 }
 
-inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor anchor, bool usual) {
+inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor anchor, bool fast) {
     auto& state = thread.state;
     state.inside = true;
-    if (usual) return site_at(thread, anchor, called, index_of(called.id), nullptr);
+    if (fast) return site_at(thread, anchor, called, index_of(called.id), nullptr);
     const auto* named = &called;
     if (state.fortran != nullptr) {
         state.fortran->recorded = true;
@@ -140,8 +140,8 @@ inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor a
     return site;
 }
 
-inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor, bool usual)
-    : usual_(usual), folds_(function.folds), thread(caller), site(begin(caller, function, anchor, usual_)) {
+inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor, bool fast)
+    : fast_(fast), folds_(function.folds), thread(caller), site(begin(caller, function, anchor, fast_)) {
     caller.state.call.site = &site;
     folds_ ? caller.events.polls.begin(site.id, [this] { return now(); })
            : write_entry(caller, site.id, now(), !on_timeline());
@@ -165,7 +165,7 @@ inline void Call::finish() {
     } else {
         is_folding() ? thread.events.polls.end() : thread.events.rewind(state.call.before);
     }
-    if (!usual_) {
+    if (!fast_) {
         state.call.site = nullptr;
         state.call.hidden = false;
     }

@@ -24,8 +24,8 @@ class Invocation : public CallScope {
 public:
     static constexpr std::string_view signature = Signature.view();
 
-    Invocation(Thread& caller, const Function& function, trace::Anchor anchor, bool usual, Arguments... given)
-        : CallScope(caller, function, anchor, usual), arguments(given...), id_(function.id) {}
+    Invocation(Thread& caller, const Function& function, trace::Anchor anchor, bool fast, Arguments... given)
+        : CallScope(caller, function, anchor, fast), arguments(given...), id_(function.id) {}
 
     /// Calls MPI, and returns its error code.
     int forward() {

@@ -11,8 +11,8 @@
 
 namespace mpitrace::intercept {
 
-/// To be called after a usual test of one request. A spin starts with a batch of untimed polls, so that a
-/// loop over several calls or requests seldom pays for trying.
+/// To be called after a test of one request on the fast path. A spin starts with a batch of untimed polls, so
+/// that a loop over several calls or requests seldom pays for trying.
 inline void try_spin(Thread& thread, trace::Anchor anchor, const MPI_Request* variable) {
     if (!thread.events.polls.batch_begins()) return;
     const auto request = value_of(*variable);
