@@ -27,10 +27,13 @@ endif()
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_property(TARGET mpitrace PROPERTY LINK_DEPENDS ${exports})
 target_link_options(mpitrace PRIVATE LINKER:--version-script=${exports},--exclude-libs,ALL,-z,nodelete,--gc-sections)
+# Lazy binding would take kilobytes of the caller's stack.
+target_link_options(mpitrace PRIVATE LINKER:-z,now)
 if(NOT MPITRACE_SANITIZE)
     # A preloaded libstdc++ would take the place of a newer one that the program brings. libgcc stays shared,
     # because exceptions pass through the wrappers and two unwinders do not mix.
     target_link_options(mpitrace PRIVATE -static-libstdc++ LINKER:--no-undefined)
+    target_link_options(mpitrace PRIVATE LINKER:--wrap=__cxa_allocate_exception,--wrap=__cxa_free_exception)
     target_compile_definitions(mpitrace PRIVATE MPITRACE_OWN_CXX_LIBRARY)
 elseif(MPITRACE_SANITIZE MATCHES undefined)
     # With these checks GCC cannot search a string at compile time, which is how signatures are read.
