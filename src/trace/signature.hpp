@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,29 +13,35 @@ namespace mpitrace::trace {
 class Pattern {
 public:
     struct Run {
-        std::string type;
+        std::string element;                   ///< A basic type, or the text of `group` in brackets.
+        std::shared_ptr<const Pattern> group;  ///< Null for a basic type.
         std::uint64_t count = 0;
-        bool operator==(const Run&) const = default;
     };
-    static constexpr std::size_t most_runs = 32;
+    /// A pattern is cut where its text would grow longer.
+    static constexpr std::size_t longest_text = 4000;
 
     Pattern() = default;
     /// What follows a part that cannot be read counts as cut off.
-    explicit Pattern(std::string_view text);
+    explicit Pattern(std::string_view text) { parse(text, 0); }
 
     void append(const Pattern& other, std::uint64_t times);
-    /// Makes a single run one element long. Returns how often the new pattern repeats in the old.
+    /// Makes a pattern of one run one repetition long. Returns how often the new pattern repeats in the old.
     std::uint64_t shorten();
 
     [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
+    /// The basic types in it, as far as it is known.
+    [[nodiscard]] std::uint64_t length() const { return length_; }
     /// Only its start is known.
     [[nodiscard]] bool is_cut() const { return cut_; }
     [[nodiscard]] std::string text() const;
 
 private:
-    void append(std::string_view type, std::uint64_t count);
+    void parse(std::string_view& text, unsigned depth);
+    void append(Run run, std::uint64_t times);
 
     std::vector<Run> runs_;
+    std::uint64_t length_ = 0;
+    std::size_t text_size_ = 0;
     bool cut_ = false;
 };
 

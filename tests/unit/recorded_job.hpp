@@ -30,12 +30,12 @@ public:
 
     /// What a reader finds in the files now, as after a kill.
     [[nodiscard]] Ledger ledger() const { return Ledger::read(folder / "0.ledger"); }
-    [[nodiscard]] std::vector<event::Event> read_events() const {
+    [[nodiscard]] std::vector<event::Event> read_events() const { return events_of(ledger()); }
+    static std::vector<event::Event> events_of(const Ledger& stored) {
         struct Collector {
             std::vector<event::Event> all;
             void on(const event::Event& record) { all.push_back(record); }
         } collector;
-        const auto stored = ledger();
         for (EventReader reader(stored, 0); reader.more();) reader.read(collector);
         return collector.all;
     }

@@ -68,7 +68,6 @@ TEST_CASE("signatures match by their elements, whatever their patterns") {
 
 TEST_CASE("comparing patterns agrees with comparing every element") {
     std::mt19937 random(1);  // NOLINT(cert-msc51-cpp)
-    int undecided = 0;
     for (int round = 0; round < 3000; ++round) {
         const auto sent = random_type(random, 1 + round % 4);
         Spelled expected;
@@ -78,12 +77,33 @@ TEST_CASE("comparing patterns agrees with comparing every element") {
         const auto room = random() % 5;
         const auto found = compare({Pattern(sent.pattern.text()), units}, {expected.pattern, room});
         CAPTURE(sent.pattern.text(), units, expected.pattern.text(), room);
-        if (found == Match::unknown) {
-            REQUIRE((sent.pattern.is_cut() || expected.pattern.is_cut()));
-            ++undecided;
-        } else {
-            REQUIRE(found == plain_match(sent, units, expected, room));
-        }
+        REQUIRE(found == plain_match(sent, units, expected, room));
     }
-    CHECK(undecided > 0);
+}
+
+TEST_CASE("a pattern of nested types is short and exact, however many elements it has") {
+    Pattern outer("MPI_CHAR");
+    outer.append(Pattern("MPI_INT, 3 MPI_DOUBLE"), 1'000'000'000);
+    outer.append(Pattern("MPI_INT"), 1);
+    CHECK(outer.text() == "MPI_CHAR, 1000000000 (MPI_INT, 3 MPI_DOUBLE), MPI_INT");
+    const auto* text = "MPI_CHAR, MPI_INT, 1000000000 (3 MPI_DOUBLE, MPI_INT)";
+    CHECK(compare({outer, 7}, {Pattern(text), 7}) == Match::equal);
+    text = "MPI_CHAR, 1000000000 (MPI_INT, 3 MPI_DOUBLE), MPI_FLOAT";
+    CHECK(compare({outer, 1}, {Pattern(text), 1}) == Match::different);
+
+    Pattern repeated("5 (A, B)");
+    CHECK(repeated.shorten() == 5);
+    CHECK(repeated.text() == "A, B");
+}
+
+TEST_CASE("a pattern that is too long or cannot be read is compared as far as it goes") {
+    Pattern endless;
+    for (int pair = 0; pair < 5000; ++pair) endless.append(Pattern("A, B"), 1);
+    CHECK(endless.text().size() < Pattern::longest_text + 10);
+    CHECK(compare({endless, 1}, {Pattern("A, B"), 5000}) == Match::unknown);
+    CHECK(compare({endless, 1}, {Pattern("A, C"), 5000}) == Match::different);
+    CHECK(Pattern("A, 2 (B, C").text() == "A, B, C, ...");
+    CHECK(Pattern("A), B").text() == "A, ...");
+    CHECK(Pattern(std::string(100'000, '(')).text() == "...");
+    CHECK(Pattern("A, 18446744073709551615 B").text() == "A, ...");
 }

@@ -86,7 +86,8 @@ inline constexpr std::array<const char*, index_of(Parameter::first_lifecycle)> p
 inline constexpr std::array later_parameter_names = {"arguments", "send blocks", "receive blocks", "members",
                                                      "posted",    "probed",      "unknown send"};
 
-/// The local id of the program's name. Lower ids are the same on all ranks: `reduction_names`.
+/// The local id of the program's name. Lower ids are the same on all ranks: `reduction_names`. The
+/// ledger's strings follow it.
 inline constexpr OTF2_StringRef program_string = reduction_names.size();
 
 }  // namespace mpitrace::trace

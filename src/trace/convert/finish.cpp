@@ -30,7 +30,8 @@ struct Survey {
     Survey(const JobFolder& job, std::uint32_t ranks) : longest_list(ranks) {
         for (std::uint32_t rank = 0; rank < ranks; ++rank) {
             const auto receipt = Ledger::read(job.receipt(rank));
-            longest_list = std::max({longest_list, receipt.sites.size(), receipt.contexts.size()});
+            longest_list = std::max({longest_list, receipt.sites.size(), receipt.contexts.size(),
+                                     program_string + 1 + receipt.strings.size()});
             if (receipt.conversion == nullptr) continue;
             clocks.add(receipt);
             if (!first_converted) first_converted = rank;
@@ -143,10 +144,10 @@ private:
                            OTF2_UNDEFINED_LOCATION_GROUP);
         describe_rank(receipt);
         const auto sites = call_tree_.add(receipt);
-        write_mappings(
-            job_, receipt,
-            {sites, communicators_.add(receipt), definitions_.string(receipt.text(Topic::program))},
-            survey_.clocks, survey_.longest_list);
+        std::vector strings = {definitions_.string(receipt.text(Topic::program))};
+        for (const auto text : receipt.strings) strings.push_back(definitions_.string(text));
+        write_mappings(job_, receipt, {sites, communicators_.add(receipt), std::move(strings)},
+                       survey_.clocks, survey_.longest_list);
         for (std::uint32_t thread = 0; thread < receipt.locations.size(); ++thread) {
             const auto id = location_of(header.rank, thread);
             definitions_.write(
@@ -177,6 +178,9 @@ private:
         describe(property::world, world_state_names.at(index_of(header.world)));
         describe(property::thread_multiple, header.thread_multiple);
         describe(property::pid, header.pid);
+        // A later journal can name additions that the conversion has skipped.
+        if (receipt.text(Topic::records).starts_with(records::arguments))
+            describe(property::records, records::arguments);
         describe(property::progress, receipt.conversion->progress);
         describe(property::summary_events, receipt.conversion->summary_events);
     }

@@ -25,6 +25,7 @@ public:
             out_ = otf2::put(otf2::put(out_, static_cast<std::uint32_t>(attribute)), type);
             out_ = type == OTF2_TYPE_UINT8    ? otf2::put(out_, static_cast<std::uint8_t>(value))
                    : type == OTF2_TYPE_UINT64 ? otf2::put(out_, static_cast<std::uint64_t>(value))
+                   : type == OTF2_TYPE_INT64  ? otf2::put(out_, static_cast<std::int64_t>(value))
                    : type == OTF2_TYPE_INT32  ? otf2::put(out_, static_cast<std::int32_t>(value))
                                               : otf2::put(out_, static_cast<std::uint32_t>(value));
             return *this;

@@ -15,7 +15,7 @@ std::map<OTF2_MappingType, std::vector<std::uint32_t>> tables_of(const Ledger& r
     auto& strings = tables[OTF2_MAPPING_STRING];
     strings.resize(program_string);
     std::iota(strings.begin(), strings.end(), 0);
-    strings.push_back(ids.program);
+    strings.insert(strings.end(), ids.strings.begin(), ids.strings.end());
     for (const auto& site : ids.sites) {
         tables[OTF2_MAPPING_REGION].push_back(site.region);
         tables[OTF2_MAPPING_CALLING_CONTEXT].push_back(site.context);

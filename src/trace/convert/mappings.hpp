@@ -10,7 +10,7 @@ namespace mpitrace::trace {
 struct GlobalIds {
     const std::vector<CallTree::GlobalSite>& sites;
     std::vector<std::uint32_t> contexts;
-    OTF2_StringRef program;
+    std::vector<OTF2_StringRef> strings;  ///< From `program_string` on.
 };
 
 /// Writes the local definitions of a rank's locations: mapping tables and clock offsets.

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "trace/convert/arguments.hpp"
+
 namespace mpitrace::trace {
 namespace {
 
@@ -84,11 +86,10 @@ private:
     }
 
     Location::Event& with_transfer(Location::Event& event, const Transfer& transfer) const {
-        if (const auto [comm, index] = ledger_.context(transfer.context);
-            comm != nullptr && comm->kind == HandleKind::comm) {
-            event.with(Attribute::communicator, index);
-        }
+        with_context(event, ledger_.context(transfer.context));
         const auto operation = transfer.operation;
+        if (operation == Operation::rma && transfer.destination != no_peer)
+            event.with(Attribute::destination, transfer.destination);
         if (operation == Operation::send || operation == Operation::sendrecv) {
             event.with(Attribute::destination, transfer.destination)
                 .with(Attribute::send_tag, transfer.send_tag)

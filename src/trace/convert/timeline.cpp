@@ -1,10 +1,11 @@
 // Calls and handles. timeline_transfers.cpp has the records that move data.
 #include "trace/convert/timeline.hpp"
 
+#include <utility>
+
 namespace mpitrace::trace {
 namespace {
 
-constexpr std::size_t deepest_nesting = 1U << 16U;
 constexpr std::uint64_t end_of_time = std::uint64_t{1} << 62U;
 
 }  // namespace
@@ -15,6 +16,7 @@ Timeline::Timeline(const Ledger& ledger, std::uint32_t thread, Location& locatio
       thread_(thread),
       reader_(ledger, thread),
       out_(location),
+      arguments_(ledger, reader_, location),
       counters_(counters),
       meetings_(meetings) {}
 
@@ -52,16 +54,15 @@ std::optional<PendingCall> Timeline::finish(std::uint64_t time) {
     if (returned_) leave();
     std::optional<PendingCall> pending;
     std::uint32_t flags = 0;
-    for (; !calls_.empty(); calls_.pop_back()) {
+    for (; !calls_.empty(); pop_call()) {
         const auto& open = calls_.back();
         const auto family = ledger_.sites[index_of(open.site)].family;
         if (family == Family::callback) flags = flag::in_callback;
         if (family < Family::callback && !pending) {
-            pending = {thread_, open.site, open.since, open.flags | flags,
-                       open.transfer.value_or(Transfer{})};
+            pending = {thread_, open.site, open.since, open.flags | flags, transfer()};
         }
         time_ = time;
-        if (open.transfer) end_collective(*open.transfer, HandleId::none);
+        if (open.ends_collective) end_collective(transfer(), HandleId::none);
         out_.at(time).with(Attribute::unfinished, 1).write(otf2::leave, open.site);
     }
     return pending;
@@ -78,9 +79,22 @@ Timeline::OpenCall& Timeline::call() {
     return calls_.back();
 }
 
+Transfer& Timeline::transfer() {
+    return std::exchange(call().has_transfer, true) ? transfers_.back() : transfers_.emplace_back();
+}
+
+Transfer& Timeline::wait_for(const event::Arguments& arguments) {
+    call().flags = arguments.flags;
+    return transfer() = arguments.transfer;
+}
+
+void Timeline::pop_call() {
+    if (calls_.back().has_transfer) transfers_.pop_back();
+    calls_.pop_back();
+}
+
 void Timeline::on(const event::Enter& enter) {
     reader_.require(ledger_.has(enter.site), "a call site is missing");
-    reader_.require(calls_.size() < deepest_nesting, "calls are nested too deeply");
     advance(enter.delay);
     calls_.emplace_back(enter.site, time_);
     out_.at(time_).with(Attribute::calling_context, enter.site).write(otf2::enter, enter.site);
@@ -96,23 +110,33 @@ void Timeline::on(const event::Return& record) {
 void Timeline::on(const event::Fail& record) {
     on(event::Return{record.delay});
     failed_ = true;
+    error_.reset();
 }
 
 void Timeline::leave() {
     const auto& open = calls_.back();
-    const auto* transfer = open.transfer ? &*open.transfer : nullptr;
-    const bool collective = transfer != nullptr && transfer->operation == Operation::collective;
-    if (collective) {
-        const auto* comm = context(transfer->context, HandleKind::comm).cell;
-        if (comm != nullptr && !failed_) meetings_.collective(*comm, *transfer, open.since, time_);
-        end_collective(*transfer, HandleId::none);
+    const auto* transfer = open.has_transfer ? &transfers_.back() : nullptr;
+    if (transfer != nullptr) {
+        if (open.ends_collective) {
+            const auto* comm = context(transfer->context, HandleKind::comm).cell;
+            if (comm != nullptr && !failed_) meetings_.collective(*comm, *transfer, open.since, time_);
+            end_collective(*transfer, HandleId::none);
+        } else if (open.synchronization != Synchronization::none && !failed_) {
+            end_synchronization(open.synchronization, transfer->context, transfer->destination);
+        }
     }
     auto event = out_.at(time_);
-    if (transfer != nullptr && !collective)
+    if (transfer != nullptr && transfer->operation == Operation::none)
         event.with_any(Attribute::op, transfer->reduction)
             .with_any(Attribute::op_handle, transfer->op_handle);
-    event.with_any(Attribute::failed, failed_).write(otf2::leave, open.site);
-    calls_.pop_back();
+    if (failed_) [[unlikely]] {
+        event.with(Attribute::failed, 1);
+        if (error_)
+            with_string(event, Attribute::error_text, ledger_, error_->text)
+                .with(Attribute::error_code, error_->code);
+    }
+    event.write(otf2::leave, open.site);
+    pop_call();
     returned_ = false;
 }
 
@@ -127,9 +151,15 @@ void Timeline::on(const event::Fold& fold) {
     out_.at(out_.time() + fold.inside).write(otf2::leave, fold.site);
 }
 
-void Timeline::on(const event::Created& created) {
+void Timeline::on(const event::Created& created) { create(created, 0); }
+
+void Timeline::on(const event::InternalCreated& created) { create(created, flag::internal); }
+
+void Timeline::create(const event::Created& created, std::uint32_t flags) {
     reader_.require(index_of(created.kind) < handle_kind_count, "a handle is of no kind");
-    out_.at(time_).write_parameter(created_parameter(created.kind), created.id);
+    out_.at(time_)
+        .with_any(Attribute::flags, flags)
+        .write_parameter(created_parameter(created.kind), created.id);
     counters_.change(created.kind, 1, time_);
 }
 
@@ -173,6 +203,17 @@ void Timeline::on(const event::Opened& opened) {
     if (cell->kind == HandleKind::win) out_.at(time_).write(otf2::rma_win_create, index);
     if (cell->kind == HandleKind::file)
         out_.at(time_).write(otf2::io_create_handle, index, opened.access, 0, 0);
+}
+
+[[gnu::noinline]] void Timeline::on(const event::WindowOpened& opened) {
+    const auto [window, index] = context(opened.window, HandleKind::win);
+    if (window == nullptr) return;
+    out_.at(time_)
+        .with_any(Attribute::receive_address, opened.address)
+        .with_any(Attribute::capacity, opened.capacity)
+        .with_any(Attribute::displacement_unit, opened.displacement_unit)
+        .with_any(Attribute::flags, opened.flags)
+        .write(otf2::rma_win_create, index);
 }
 
 void Timeline::on(const event::Closed& closed) {

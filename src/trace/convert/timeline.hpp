@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "trace/convert/arguments.hpp"
 #include "trace/convert/counters.hpp"
 #include "trace/convert/location.hpp"
 #include "trace/convert/meetings.hpp"
@@ -40,14 +41,16 @@ public:
 private:
     friend class EventReader;
 
+    /// It is small, since a program can leave any number of regions open.
     struct OpenCall {
         SiteId site{};
-        std::uint64_t since = 0;
         std::uint32_t flags = 0;
+        std::uint64_t since = 0;
         HandleId posted{};
-        std::optional<Transfer> transfer;
+        bool has_transfer = false;  ///< In `transfers_`.
+        bool ends_collective = false;
+        Synchronization synchronization{};
         OpenCall(SiteId entered, std::uint64_t time) : site(entered), since(time) {}
-        Transfer& describe() { return transfer ? *transfer : transfer.emplace(); }
     };
     void on(const event::Enter& enter);
     void on(const event::Return& record);
@@ -56,7 +59,7 @@ private:
     void on(const event::Created& created);
     void on(const event::GroupCreated& created);
     void on(const event::Released& released);
-    void on(const event::Send& send);
+    void on(const event::Send& record);
     void on(const event::SendDone& done);
     void on(const event::Await& await);
     void on(const event::ReceivePosted& posted);
@@ -75,12 +78,41 @@ private:
     void on(const event::PostedCreated& created);
     void on(const event::SendEnded& ended);
     void on(const event::ReceiveEnded& ended);
+    void on(const event::Start& record) { start(arguments_[record.arguments], HandleId::none, 0); }
+    void on(const event::StartRequest& record) { start(arguments_[record.arguments], record.request, 0); }
+    void on(const event::StartNumbered& record) {
+        start(arguments_[record.arguments], record.request, record.number);
+    }
+    void on(const event::Define& record) { arguments_.define(record, time_); }
+    void on(const event::Blocks& blocks) { arguments_.add(blocks, time_); }
+    void on(const event::Members& members) { arguments_.add(members, time_); }
+    void on(const event::Probed& probed);
+    void on(const event::SendUnknown& unknown);
+    void on(const event::ErrorCode& error) { error_ = error; }
+    void on(const event::WindowOpened& opened);
+    void on(const event::InternalCreated& created);
+
+    /// See event::StartNumbered for `number`.
+    void start(const Definition& definition, HandleId request, std::uint64_t number);
+    void start_messages(const Definition& definition, HandleId request, std::uint64_t message);
+    void start_collective(const Definition& definition, HandleId request, std::uint64_t ordinal);
+    void start_access(const Definition& definition, HandleId request, std::uint64_t displacement);
+    void start_synchronization(const Definition& definition);
+    void start_io(const Definition& definition, HandleId id, std::uint64_t ordinal);
+    void send(const Transfer& transfer, Ledger::Context context, event::ArgumentsId arguments,
+              HandleId request);
+    void create(const event::Created& created, std::uint32_t flags);
 
     void advance(event::Delay delay);
     void leave();
     void end_collective(const Transfer& transfer, HandleId request);
+    void end_synchronization(Synchronization what, ContextId id, std::int32_t target);
     void complete_rma(std::uint32_t window, std::int32_t target);
     OpenCall& call();
+    /// What the innermost call waits for.
+    Transfer& transfer();
+    Transfer& wait_for(const event::Arguments& arguments);
+    void pop_call();
     /// Null unless the context is known and of that kind.
     Ledger::Context context(ContextId id, HandleKind kind) {
         if (last_context_.cell == nullptr || last_context_.cell->id != id)
@@ -93,12 +125,15 @@ private:
     std::uint32_t thread_;
     EventReader reader_;
     Location& out_;
+    ArgumentsTable arguments_;
     Counters& counters_;
     MeetingSampler& meetings_;
     std::uint64_t time_ = 0;
     std::vector<OpenCall> calls_;
+    std::vector<Transfer> transfers_;
     bool returned_ = false;  ///< The innermost call has returned, and its results are being read.
     bool failed_ = false;
+    std::optional<event::ErrorCode> error_;
     std::uint64_t balance_ = 0;
     Ledger::Context last_context_;
     /// The matching id of the one-sided operations that are under way, by window and target.

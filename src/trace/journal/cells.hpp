@@ -1,5 +1,6 @@
 // The layout of a ledger: a header, then cells. docs/journal-format.md explains it.
-// These structs are a file format. Change one only together with `journal_format_version`.
+// These structs are a file format. New types of cell can be appended, since a reader skips them. Change a
+// struct only together with `journal_format_version`.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +15,7 @@
 
 namespace mpitrace::trace {
 
-inline constexpr std::uint32_t journal_format_version = 3;
+inline constexpr std::uint32_t journal_format_version = 4;
 inline constexpr std::array<char, 8> journal_magic = {'m', 'p', 'i', 't', 'r', 'a', 'c', 'e'};
 
 /// Ids within one rank.
@@ -22,6 +23,7 @@ enum class SiteId : std::uint32_t { none = UINT32_MAX };
 enum class ModuleId : std::uint32_t { none = UINT32_MAX };
 enum class ContextId : std::uint32_t { none, world, self };
 enum class HandleId : std::uint64_t { none };
+enum class StringId : std::uint32_t { none };
 
 template <std::size_t Size>
 struct FixedText {
@@ -80,21 +82,31 @@ enum class CellType : std::uint32_t {
     meeting,
     // Only in ledgers.
     buffer,
+    // In both.
+    string,
 };
+/// A type from here on is damage, and not a later addition.
+inline constexpr std::uint32_t cell_type_limit = 256;
 
 struct Cell {
     CellType type = CellType::vacant;  ///< Stored last.
     std::uint32_t size = 0;            ///< With this head and what follows the struct; a multiple of 8.
 };
 
-enum class Topic : std::uint32_t { host, program, command, mpi, label, working_directory };
-inline constexpr std::size_t topic_count = 6;
+enum class Topic : std::uint32_t { host, program, command, mpi, label, working_directory, records };
+inline constexpr std::size_t topic_count = 7;
 
 /// Followed by the text.
 struct TextCell : Cell {
     static constexpr CellType tag = CellType::text;
     Topic topic{};
     std::uint32_t length = 0;
+};
+
+/// Followed by a text that events refer to. Strings are numbered in order, from 1.
+struct StringCell : Cell {
+    static constexpr CellType tag = CellType::string;
+    std::uint64_t length = 0;
 };
 
 enum class Language : std::uint32_t { native, python };

@@ -18,12 +18,20 @@ EventReader::EventReader(const Ledger& ledger, std::uint32_t thread)
     : ledger_(ledger.path),
       log_(log_path(ledger.path, thread)),
       log_size_(std::min(ledger.threads[thread]->drained, ledger.threads[thread]->written)),
-      log_hash_(ledger.threads[thread]->log_hash) {
+      log_hash_(ledger.threads[thread]->log_hash),
+      has_sized_records_(ledger.header.version >= 4) {
     // A buffer that could not be drained ends where it is full; reading it finds out if that is mid-record.
     buffer_ = ledger.buffers[thread].substr(0, ledger.threads[thread]->written - log_size_);
     block_.resize(std::min(block_size, std::min(block_size, log_size_) + buffer_.size()) +
                   2 * event::longest);
     next_ = end_ = block_.data();
+}
+
+void EventReader::skip(std::size_t type) {
+    require(has_sized_records_ && event::is_sized(type), "a record's type is unknown");
+    const char* const end = event::end_of_sized(next_ + 1);
+    require(end <= end_, "a record is cut off");
+    next_ = end;
 }
 
 void EventReader::refill() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "trace/file.hpp"
-#include "trace/journal/events.hpp"
+#include "trace/journal/event_coding.hpp"
 #include "trace/journal/ledger.hpp"
 
 namespace mpitrace::trace {
@@ -26,7 +26,7 @@ public:
         const char* in = next_ + 1;
         return at_delay() ? index_of(event::decode<event::Return>(in).delay) : 0;
     }
-    /// Gives the next record to `visitor.on`.
+    /// Gives the next record to `visitor.on`, unless it is a later addition to the format.
     template <class Visitor>
     [[gnu::always_inline]] void read(Visitor& visitor) {
         const std::size_t type = static_cast<unsigned char>(*next_);
@@ -36,7 +36,9 @@ public:
                     ...);
         }
         (std::make_index_sequence<std::variant_size_v<event::Event>>());
-        require(known, "a record's type is unknown");
+        if (!known) [[unlikely]] {
+            skip(type);
+        }
     }
 
     void require(bool condition, const char* what) const {
@@ -56,6 +58,7 @@ private:
         return true;
     }
 
+    void skip(std::size_t type);
     void refill();
     [[noreturn]] void fail(const char* what) const;
 
@@ -64,6 +67,7 @@ private:
     std::uint64_t log_offset_ = 0;
     std::uint64_t log_size_;
     std::uint64_t log_hash_;
+    bool has_sized_records_;
     std::string_view buffer_;
     std::vector<char> block_;  ///< Has room for a longest record past `end_`.
     const char* next_ = nullptr;

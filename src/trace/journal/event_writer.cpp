@@ -61,6 +61,13 @@ void EventWriter::make_room() {
     pay_for_buffer();
 }
 
+event::ArgumentsId EventWriter::define(ArgumentsKey key, const event::Arguments& arguments) {
+    const auto id = defined_.add(key);
+    put(event::Define{id, arguments});
+    last_definition_ = written();
+    return id;
+}
+
 void EventWriter::fold_timed(std::uint64_t time) {
     while (!polls.fold_timed(time)) write_runs(time);
 }

@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "trace/journal/events.hpp"
+#include "trace/journal/defined_arguments.hpp"
+#include "trace/journal/event_coding.hpp"
 #include "trace/journal/journal.hpp"
 #include "trace/journal/polls.hpp"
 
@@ -30,6 +31,10 @@ public:
         next_ = end;
         publish(cell_->written, position_of(end));
     }
+
+    /// None unless those arguments have a definition that still holds.
+    [[nodiscard]] event::ArgumentsId find(ArgumentsKey key) const { return defined_.find(key); }
+    event::ArgumentsId define(ArgumentsKey key, const event::Arguments& arguments);
 
     /// Any folded calls have to be flushed before these.
     [[gnu::always_inline]] void enter(SiteId site, std::uint64_t time) {
@@ -85,10 +90,14 @@ private:
     char* limit_ = nullptr;
     std::uint64_t origin_ = 0;  ///< The position in the events of address 0.
     std::uint64_t time_ = 0;
-    std::uint64_t paid_ = 0;  ///< Bytes that have been counted against the bound.
+    std::uint64_t paid_ = 0;             ///< Bytes that have been counted against the bound.
+    std::uint64_t last_definition_ = 0;  ///< Where it ends in the events.
 
 public:
     Polls polls;
+
+private:
+    DefinedArguments defined_;
 };
 
 inline void EventWriter::rewind(Mark mark) {
@@ -96,6 +105,10 @@ inline void EventWriter::rewind(Mark mark) {
     if (mark.written < cell_->drained) set_drained(mark.written);
     next_ = buffer_.data() + (mark.written - cell_->drained);
     time_ = mark.time;
+    if (mark.written < last_definition_) [[unlikely]] {
+        defined_.clear();
+        last_definition_ = 0;
+    }
 }
 
 }  // namespace mpitrace::trace

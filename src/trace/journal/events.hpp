@@ -1,11 +1,11 @@
-// The records of a thread's timeline. Each is a byte with its index in `Event`, then its fields as numbers.
-// This is a file format: append to `Event`, and change a record only together with `journal_format_version`.
+// The records of a thread's timeline; event_coding.hpp turns them into bytes.
+// This is a file format. Records can be appended to `Event`, and fields to a record from `Define` on, since a
+// reader skips them. Change anything else only together with `journal_format_version`.
 //
 // A call is Enter, what it sets out to do, any callbacks, Return, and then what came of it. A record without
 // a delay has the time of the record before it.
 #pragma once
 
-#include <cstring>
 #include <tuple>
 #include <variant>
 
@@ -60,7 +60,11 @@ struct Released {
     auto fields() { return std::tie(kind, id, polls); }
 };
 
-/// In these records a blocking operation has no request.
+// Send, Await, ReceivePosted, Collective, CollectivePosted, Rma, RmaSync and Io start an operation whose
+// arguments have no definition. Formats before 4 wrote them all. Now only a blocking call that the timeline
+// leaves out writes Send, Await or Collective, so that a hang in it can be explained. In all records a
+// blocking operation has no request.
+
 struct Send {
     ContextId comm;
     std::int32_t destination, tag;
@@ -187,7 +191,7 @@ struct IoDone {
     auto fields() { return std::tie(file, bytes, id); }
 };
 
-// Since format 2: shorter forms of what most requests write.
+// Shorter forms of what most requests write.
 
 /// Created, of the request that the call has posted last.
 struct PostedCreated {
@@ -200,106 +204,119 @@ struct SendEnded : SendDone {};
 /// Receive, and Released without polls.
 struct ReceiveEnded : Receive {};
 
-using Event =
-    std::variant<Enter, Return, Fail, Fold, Created, GroupCreated, Released, Send, SendDone, Await,
-                 ReceivePosted, Receive, Cancelled, Collective, CollectivePosted, LocalReduction, Opened,
-                 Closed, Rma, RmaDone, RmaSync, Io, IoDone, PostedCreated, SendEnded, ReceiveEnded>;
+/// A thread's name for what its last `Define` with that id says.
+enum class ArgumentsId : std::uint16_t { none };
 
-/// No record is longer.
-inline constexpr std::size_t longest = 128;
+/// A blocking operation starts.
+struct Start {
+    ArgumentsId arguments;
+    auto fields() { return std::tie(arguments); }
+};
 
-template <class Field>
-constexpr std::uint64_t to_bits(Field field) {
-    if constexpr (std::is_signed_v<Field>) {
-        return static_cast<std::make_unsigned_t<Field>>(field);
-    } else {
-        return static_cast<std::uint64_t>(field);
+struct StartRequest {
+    ArgumentsId arguments;
+    HandleId request;
+    auto fields() { return std::tie(arguments, request); }
+};
+
+/// With the one argument that does not repeat: a collective's ordinal, an access's displacement, or the id of
+/// the message that a matched receive takes. Every access to a file has an id as its `request`.
+struct StartNumbered {
+    ArgumentsId arguments;
+    HandleId request;
+    std::uint64_t number;
+    auto fields() { return std::tie(arguments, request, number); }
+};
+
+/// What one buffer of a call holds, and where it lies.
+struct Buffer {
+    StringId signature{};
+    std::uint64_t units = 0;
+    std::uint64_t address = 0;  ///< Of its lowest byte. At a target, the signed offset from the displacement.
+    std::uint64_t extent = 0;
+    std::uint64_t digest = 0;
+    auto fields() { return std::tie(signature, units, address, extent, digest); }
+};
+
+/// What a call was given. docs/archive-format.md says what each part means.
+struct Arguments {
+    Transfer transfer;  ///< Without its ordinal.
+    std::uint32_t flags = 0;
+    Buffer send, receive, target;
+    Synchronization synchronization{};
+    RmaOp access{};
+    bool blocking = false;  ///< Of an access to a file.
+};
+
+struct Define {
+    ArgumentsId id;
+    Arguments arguments;
+    /// What few calls have comes last, because zeros at the end are left out.
+    auto fields() {
+        auto& [transfer, flags, send, receive, target, synchronization, access, blocking] = arguments;
+        return std::tuple_cat(
+            std::tie(id, transfer.operation, transfer.context, flags, transfer.destination, transfer.send_tag,
+                     transfer.source, transfer.receive_tag, transfer.root, transfer.sent, transfer.received),
+            send.fields(), receive.fields(),
+            std::tie(transfer.collective, transfer.reduction, transfer.op_handle, transfer.neighbours,
+                     synchronization, access, blocking),
+            target.fields());
     }
-}
+};
 
-/// A number is a first unit with its low bits. If that unit's top bit is set, the rest follows as LEB128.
-/// Each type's unit is as wide as its usual values, which makes coding one load or store and a branch that is
-/// predicted.
-template <class Field>
-using FirstUnit =
-    std::conditional_t<std::is_same_v<Field, HandleId>, std::uint32_t,
-                       std::conditional_t<std::is_same_v<Field, Delay> || std::is_same_v<Field, SiteId>,
-                                          std::uint16_t, std::uint8_t>>;
+/// A run of peers with equal blocks, in the definition before it.
+struct Blocks {
+    bool sent;
+    std::uint32_t peers;
+    StringId signature;
+    std::uint64_t units, bytes;
+    auto fields() { return std::tie(sent, peers, signature, units, bytes); }
+};
 
-template <class Field>
-inline constexpr unsigned first_bits = 8 * sizeof(FirstUnit<Field>) - 1;
+/// A run of ranks in the group of the definition before it.
+struct Members {
+    std::int32_t first;
+    std::uint32_t count;
+    auto fields() { return std::tie(first, count); }
+};
 
-template <class Field>
-[[gnu::always_inline]] inline bool is_short(Field field) {
-    return to_bits(field) < std::uint64_t{1} << first_bits<Field>;
-}
+/// A probe has found a message.
+struct Probed {
+    ArgumentsId arguments;
+    std::int32_t source, tag;
+    std::uint64_t bytes;
+    HandleId message;
+    auto fields() { return std::tie(arguments, source, tag, bytes, message); }
+};
 
-template <class Field>
-[[gnu::always_inline]] inline char* encode_unit(char* out, std::uint64_t bits) {
-    const auto unit = static_cast<FirstUnit<Field>>(bits);
-    std::memcpy(out, &unit, sizeof unit);
-    return out + sizeof unit;
-}
+/// A send has ended, and nothing tells whether its cancellation succeeded.
+struct SendUnknown {
+    HandleId request;
+    auto fields() { return std::tie(request); }
+};
 
-template <class Field>
-[[gnu::always_inline]] inline char* encode_field(char* out, Field field) {
-    auto bits = to_bits(field);
-    if (is_short(field)) return encode_unit<Field>(out, bits);
-    out = encode_unit<Field>(out, bits | std::uint64_t{1} << first_bits<Field>);
-    for (bits >>= first_bits<Field>; bits >= 0x80; bits >>= 7U) *out++ = static_cast<char>(bits | 0x80U);
-    *out++ = static_cast<char>(bits);
-    return out;
-}
+/// Follows a Fail.
+struct ErrorCode {
+    std::int32_t code;
+    StringId text;
+    auto fields() { return std::tie(code, text); }
+};
 
-template <class... Fields>
-[[gnu::noinline]] char* encode_fields(char* out, Fields... fields) {
-    ((out = encode_field(out, fields)), ...);
-    return out;
-}
+/// Opened, with this rank's memory.
+struct WindowOpened {
+    ContextId window;
+    std::uint64_t address, capacity, displacement_unit;
+    std::uint32_t flags;
+    auto fields() { return std::tie(window, address, capacity, displacement_unit, flags); }
+};
 
-template <class Field>
-[[gnu::always_inline]] inline void decode_field(const char*& in, Field& field) {
-    constexpr auto more = std::uint64_t{1} << first_bits<Field>;
-    FirstUnit<Field> unit{};
-    std::memcpy(&unit, in, sizeof unit);
-    in += sizeof unit;
-    std::uint64_t bits = unit;
-    if (bits >= more) [[unlikely]] {
-        bits -= more;
-        for (auto shift = first_bits<Field>; shift < 64; shift += 7) {
-            const auto byte = static_cast<unsigned char>(*in++);
-            bits |= std::uint64_t{byte & 0x7fU} << shift;
-            if (byte < 0x80) break;
-        }
-    }
-    field = static_cast<Field>(bits);
-}
+/// Created, of a handle that mpi4py keeps for itself.
+struct InternalCreated : Created {};
 
-template <class Record>
-inline constexpr std::size_t type_of = Event(Record{}).index();
-
-template <class Record>
-[[gnu::always_inline]] inline char* encode(char* out, Record record) {
-    *out++ = static_cast<char>(type_of<Record>);
-    const auto encode_all = [&]<class... Fields>(Fields... fields) __attribute__((always_inline)) {
-        if (!(is_short(fields) && ...)) [[unlikely]] {
-            return encode_fields(out, fields...);
-        }
-        ((out = encode_unit<Fields>(out, to_bits(fields))), ...);
-        return out;
-    };
-    return std::apply(encode_all, record.fields());
-}
-
-/// Decodes what follows the type. There must be room for a longest record at `in`.
-template <class Record>
-[[gnu::always_inline]] inline Record decode(const char*& in) {
-    Record record;
-    [&]<std::size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
-        (decode_field(in, std::get<Index>(record.fields())), ...);
-    }
-    (std::make_index_sequence<std::tuple_size_v<decltype(record.fields())>>());
-    return record;
-}
+using Event = std::variant<Enter, Return, Fail, Fold, Created, GroupCreated, Released, Send, SendDone, Await,
+                           ReceivePosted, Receive, Cancelled, Collective, CollectivePosted, LocalReduction,
+                           Opened, Closed, Rma, RmaDone, RmaSync, Io, IoDone, PostedCreated, SendEnded,
+                           ReceiveEnded, Start, StartRequest, StartNumbered, Define, Blocks, Members, Probed,
+                           SendUnknown, ErrorCode, WindowOpened, InternalCreated>;
 
 }  // namespace mpitrace::trace::event

@@ -18,6 +18,7 @@ namespace {
 constexpr std::uint64_t archive_growth = 6;
 constexpr std::uint64_t largest_buffer = 1U << 18U;
 constexpr std::size_t most_early_bytes = 1U << 23U;
+constexpr std::size_t most_string_bytes = 1U << 18U;
 
 std::string_view bounded(std::string_view text) { return text.substr(0, limit::string_length); }
 
@@ -117,7 +118,22 @@ void Journal::add_text(Topic topic, std::string_view text) {
     show(cell);
 }
 
-// Modules and sites are numbered by their order in the ledger, so they are shown before the lock is dropped.
+// Strings, modules and sites are numbered by their order in the ledger, so they are shown before the lock is
+// dropped.
+StringId Journal::add_string(std::string_view text) {
+    text = bounded(text);
+    const auto key = hash_bytes(text);
+    const std::lock_guard lock(mutex_);
+    if (const auto* known = strings_.find(key)) return *known;
+    if (string_bytes_ >= most_string_bytes) return StringId::none;
+    auto& cell = place<StringCell>(text.size());
+    cell.length = text.copy(tail_of(cell), text.size());
+    show(cell);
+    string_bytes_ += cell.size;
+    const StringId id{static_cast<std::uint32_t>(strings_.size() + 1)};
+    return strings_[key] = id;
+}
+
 ModuleId Journal::add_module(Language language, std::string_view path, std::string_view detail) {
     path = bounded(path);
     detail = bounded(detail);

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "trace/flat_map.hpp"
 #include "trace/journal/arena.hpp"
 #include "trace/journal/cells.hpp"
 #include "trace/relaxed.hpp"
@@ -53,6 +54,8 @@ public:
     }
 
     void add_text(Topic topic, std::string_view text);
+    /// Equal texts get one id. None once the strings have taken their share of the ledger.
+    StringId add_string(std::string_view text);
     ModuleId add_module(Language language, std::string_view path, std::string_view detail);
     SiteId add_site(std::string_view name, Family family, Role role, std::span<const Frame> stack);
 
@@ -84,6 +87,8 @@ private:
     Header* header_;
     std::vector<ThreadCell*> threads_;
     std::map<std::uint32_t, std::string> early_logs_;  ///< By thread, until `attach`.
+    FlatMap<StringId> strings_;                        ///< By the hash of their text.
+    std::size_t string_bytes_ = 0;
     std::uint32_t modules_ = 0;
     std::uint32_t sites_ = 0;
     std::uint64_t budget_;

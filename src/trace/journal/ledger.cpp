@@ -116,9 +116,14 @@ void Ledger::add(const Cell& cell) {
         case CellType::vacant: return;
         case CellType::text: {
             const auto& text = as<TextCell>(cell);
-            require(index_of(text.topic) < topic_count, "a text has no topic");
-            texts_.at(index_of(text.topic)) = tail(text, 0, text.length);
+            if (index_of(text.topic) < topic_count)
+                texts_.at(index_of(text.topic)) = tail(text, 0, text.length);
             return;
+        }
+        case CellType::string: {
+            const auto& string = as<StringCell>(cell);
+            definitions.push_back(&cell);
+            return strings.push_back(tail(string, 0, string.length));
         }
         case CellType::module: {
             const auto& module = as<ModuleCell>(cell);
@@ -157,7 +162,7 @@ void Ledger::add(const Cell& cell) {
         case CellType::meeting: return meetings.push_back(&as<MeetingCell>(cell));
         case CellType::conversion: conversion = &as<ConversionCell>(cell); return;
     }
-    require(false, "a cell's type is unknown");
+    require(header.version >= 4 && index_of(cell.type) < cell_type_limit, "a cell's type is unknown");
 }
 
 void Ledger::check_references() {

@@ -48,6 +48,7 @@ public:
     Header header;
     std::vector<Module> modules;
     std::vector<Site> sites;
+    std::vector<std::string_view> strings;     ///< That of StringId 1 is the first.
     std::vector<const ContextCell*> contexts;  ///< Parents first.
     std::vector<const Cell*> definitions;      ///< The cells behind the above, and the texts.
     std::vector<const ThreadCell*> threads;
