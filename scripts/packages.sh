@@ -5,7 +5,7 @@ set -euo pipefail
 
 declare -A groups=(
     [build]="g++ make cmake python3 libotf2-trace-dev libfmt-dev libdw-dev libxxhash-dev libcli11-dev
-             nlohmann-json3-dev"
+             libelf-dev nlohmann-json3-dev"
     [openmpi]="libopenmpi-dev openmpi-bin"
     [mpich]="libmpich-dev mpich"
     [test]="ccache ninja-build gfortran catch2 otf2-tools python3-otf2 python3-pytest python3-pytest-xdist

@@ -4,7 +4,7 @@
 
 namespace mpitrace::trace {
 
-/// Folds values into a hash. Keys made with it are compared between ranks, so it is part of the journal
+/// Mixes values into a hash. Keys made with it are compared between ranks, so it is part of the journal
 /// format.
 template <class... Values>
 constexpr std::uint64_t mix(std::uint64_t hash, Values... values) {

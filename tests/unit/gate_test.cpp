@@ -4,6 +4,7 @@
 #include "catch.hpp"
 #include "check/gate/baseline.hpp"
 #include "check/gate/suppressions.hpp"
+#include "check/rules/rules.hpp"
 #include "report/formats.hpp"
 
 using namespace mpitrace::analyzer;

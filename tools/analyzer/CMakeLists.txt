@@ -1,5 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
+find_library(LIBELF_LIBRARY elf REQUIRED)
 
 add_library(mpitrace_analyzer_base INTERFACE)
 target_include_directories(mpitrace_analyzer_base INTERFACE .)
@@ -16,14 +17,17 @@ analyzer_layer(text)
 analyzer_layer(parallel USES text)
 analyzer_layer(archive USES text parallel)
 analyzer_layer(replay USES text parallel archive)
-analyzer_layer(check FOLDERS check check/rules USES text parallel archive replay)
-analyzer_layer(gate FOLDERS check/gate USES text archive check)
+analyzer_layer(check USES text parallel archive replay)
+analyzer_layer(rules FOLDERS check/rules USES text parallel archive replay check)
+analyzer_layer(gate FOLDERS check/gate USES text archive check rules)
 analyzer_layer(profile FOLDERS profile profile/timeline USES text parallel archive replay)
 analyzer_layer(export USES text parallel archive replay)
-analyzer_layer(diff USES text archive check gate profile)
-analyzer_layer(report FOLDERS report report/html USES text archive check gate profile diff)
+analyzer_layer(diff USES text archive check rules gate profile)
+analyzer_layer(report USES text archive check rules gate profile diff)
+analyzer_layer(html FOLDERS report/html USES text archive check profile report)
 analyzer_layer(launch USES text archive)
-analyzer_layer(commands USES text parallel archive check gate profile export diff report launch)
+analyzer_layer(commands USES text parallel archive check rules gate profile export diff report html launch)
+target_link_libraries(analyzer_launch PRIVATE ${LIBELF_LIBRARY})
 add_library(mpitrace_analyzer ALIAS analyzer_commands)
 
 file(GLOB page_sources CONFIGURE_DEPENDS page/*.html page/*.css page/*.js)
@@ -33,7 +37,7 @@ add_custom_command(OUTPUT page_template.cpp
             -DOUTPUT=page_template.cpp -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake
     DEPENDS ${page_sources} ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake
     VERBATIM)
-target_sources(analyzer_report PRIVATE page_template.cpp)
+target_sources(analyzer_html PRIVATE page_template.cpp)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(launch/builds.cpp PROPERTIES COMPILE_DEFINITIONS MPITRACE_BIN_TO_LIB="${bin_to_lib}")
 

@@ -14,13 +14,13 @@ constexpr std::size_t most_frames = std::size_t{8} * limit::stack_depth;
 /// Ownership is ordered from the most to the least likely to be mended by the user.
 std::size_t frame_to_blame(const std::vector<Frame>& frames) {
     const auto merit = [](const Frame& frame) { return std::pair(frame.ownership, frame.file.empty()); };
-    const auto best = std::min_element(frames.begin(), frames.end(),
-                                       [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
+    const auto best =
+        std::ranges::min_element(frames, [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
     if (best != frames.end() && best->ownership < Ownership::dependency)
         return static_cast<std::size_t>(best - frames.begin());
     // With nothing but other people's code, the line that called MPI says the most. mpi4py only passes calls
     // on.
-    const auto caller = std::find_if(frames.begin(), frames.end(), [](const Frame& frame) {
+    const auto caller = std::ranges::find_if(frames, [](const Frame& frame) {
         return frame.python || !is_binding(library_name(frame.path, frame.module_path, {}));
     });
     return caller != frames.end() && caller->python ? static_cast<std::size_t>(caller - frames.begin()) : 0;
@@ -59,6 +59,11 @@ std::size_t CallStack::telling_frames() const {
     };
     while (count > blamed + 1 && starts_up(frames[count - 1])) --count;
     return count;
+}
+
+const Frame& frame_of(const CallStack* site) {
+    static const Frame none;
+    return site != nullptr && site->place() != nullptr ? *site->place() : none;
 }
 
 bool comes_before(const CallStack& a, const CallStack& b) {

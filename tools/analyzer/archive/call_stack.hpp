@@ -31,10 +31,10 @@ struct Frame {
 };
 
 struct CallStack {
-    std::string call;           ///< The MPI function.
-    std::vector<Frame> frames;  ///< Innermost first; there may be none.
-    std::size_t blamed = 0;     ///< The innermost frame in the user's own code, or the best stand-in.
-    std::string library;        ///< The library that this frame called, if the MPI call was made in one.
+    std::string call;             ///< The MPI function.
+    std::vector<Frame> frames{};  ///< Innermost first; there may be none.
+    std::size_t blamed = 0;       ///< The innermost frame in the user's own code, or the best stand-in.
+    std::string library{};        ///< The library that this frame called, if the MPI call was made in one.
 
     /// The blamed frame; null if there are no frames.
     [[nodiscard]] const Frame* place() const { return frames.empty() ? nullptr : &frames[blamed]; }
@@ -48,6 +48,9 @@ struct CallStack {
 
 /// Two sites from one StackTable are equal exactly if their pointers are.
 using CallSite = std::shared_ptr<const CallStack>;
+
+/// The blamed frame, or an empty one if there is no site or it has no frames.
+const Frame& frame_of(const CallStack* site);
 
 /// An order that does not depend on addresses in memory.
 bool comes_before(const CallStack& a, const CallStack& b);

@@ -19,11 +19,11 @@ constexpr std::array<std::string_view, 6> package_folders = {
     "/site-packages/", "/dist-packages/", "/_deps/", "/third_party/", "/third-party/", "/vcpkg_installed/"};
 
 bool contains(std::string_view text, Words words) {
-    return std::any_of(words.begin(), words.end(), [&](auto word) { return text.find(word) != text.npos; });
+    return std::ranges::any_of(words, [&](auto word) { return text.find(word) != text.npos; });
 }
 
 bool starts_with(std::string_view text, Words words) {
-    return std::any_of(words.begin(), words.end(), [&](auto word) { return text.starts_with(word); });
+    return std::ranges::any_of(words, [&](auto word) { return text.starts_with(word); });
 }
 
 std::string_view last_part(std::string_view path) { return path.substr(path.rfind('/') + 1); }

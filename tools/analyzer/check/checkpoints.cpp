@@ -8,9 +8,9 @@
 namespace mpitrace::analyzer {
 namespace {
 
-class IntervalFolder : public EventVisitor {
+class IntervalReader : public EventVisitor {
 public:
-    IntervalFolder(const Job& job, const Checkpoints& checkpoints) : job_(job), checkpoints_(checkpoints) {}
+    IntervalReader(const Job& job, const Checkpoints& checkpoints) : job_(job), checkpoints_(checkpoints) {}
 
     void thread(std::uint64_t location) override {
         thread_ = static_cast<std::uint32_t>(location >> 32U);
@@ -99,9 +99,9 @@ CheckpointLeaks leaks_between(const Job& job, Rank rank, const Checkpoints& chec
     if (process.threads.size() > most_merged_threads)
         return {{}, "checkpoints work with at most " + std::to_string(most_merged_threads) + " threads"};
     try {
-        IntervalFolder folder(job, checkpoints);
-        read_rank_events_by_time(job.archive, rank, folder);
-        return std::move(folder).finish();
+        IntervalReader reader(job, checkpoints);
+        read_rank_events_by_time(job.archive, rank, reader);
+        return std::move(reader).finish();
     } catch (const trace::Error&) {
         return {{}, "checkpoints cannot be checked in a damaged timeline"};
     }

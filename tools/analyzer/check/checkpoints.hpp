@@ -1,10 +1,15 @@
 // What a rank made between two checkpoints, and had not released at the second.
 #pragma once
 
-#include "check/check.hpp"
 #include "check/rank_state.hpp"
 
 namespace mpitrace::analyzer {
+
+/// With these, a leak is what was made after the checkpoint `from`, and was still live at `to`.
+struct Checkpoints {
+    std::string from;  ///< Empty for the whole run.
+    std::string to;
+};
 
 struct CheckpointLeaks {
     std::vector<OpenSite> open;
@@ -12,8 +17,5 @@ struct CheckpointLeaks {
 };
 
 CheckpointLeaks leaks_between(const Job& job, Rank rank, const Checkpoints& checkpoints);
-/// The finding of a leak rule for one of those sites.
-Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSite& open,
-                           const Checkpoints& checkpoints);
 
 }  // namespace mpitrace::analyzer

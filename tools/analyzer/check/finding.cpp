@@ -61,9 +61,8 @@ void Finding::add_rank_counts(const RankCounts& counts) {
 
 void Finding::add_history(const HistoryEntry& entry) {
     if (!entry.site) return;
-    const auto same = std::find_if(history.begin(), history.end(), [&](const auto& known) {
-        return known.step == entry.step && known.site == entry.site;
-    });
+    const auto same = std::ranges::find_if(
+        history, [&](const auto& known) { return known.step == entry.step && known.site == entry.site; });
     if (same != history.end()) {
         same->times += entry.times;
     } else if (history.size() < most_entries) {
@@ -72,7 +71,7 @@ void Finding::add_history(const HistoryEntry& entry) {
 }
 
 void Finding::add_candidate(const CallSite& candidate) {
-    const bool known = std::find(candidates.begin(), candidates.end(), candidate) != candidates.end();
+    const bool known = std::ranges::find(candidates, candidate) != candidates.end();
     if (candidate && candidate != site && !known) candidates.push_back(candidate);
 }
 
@@ -96,7 +95,7 @@ void Finding::merge(Finding other) {
         const auto same = [&](const Note& known) {
             return known.text == note.text && known.site == note.site;
         };
-        if (notes.size() < most_entries && std::none_of(notes.begin(), notes.end(), same)) {
+        if (notes.size() < most_entries && std::ranges::none_of(notes, same)) {
             notes.push_back(std::move(note));
         }
     }
@@ -120,7 +119,7 @@ std::vector<Finding> Findings::ranked() && {
         return std::tuple(finding.rule->severity == Severity::error, !finding.rule->is_leak(),
                           finding.most_on_one_rank, made_often, finding.count);
     };
-    std::sort(findings_.begin(), findings_.end(), [&](const Finding& a, const Finding& b) {
+    std::ranges::sort(findings_, [&](const Finding& a, const Finding& b) {
         if (weight(a) != weight(b)) return weight(a) > weight(b);
         if (a.site != b.site) return comes_before(*a.site, *b.site);
         return a.rule->name < b.rule->name;

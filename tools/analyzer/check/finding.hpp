@@ -9,7 +9,7 @@
 #include "archive/call_stack.hpp"
 #include "archive/rank_set.hpp"
 #include "archive/summary.hpp"
-#include "check/rules/rules.hpp"
+#include "check/rule.hpp"
 
 namespace mpitrace::analyzer {
 

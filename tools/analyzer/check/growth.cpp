@@ -4,9 +4,6 @@
 
 #include <algorithm>
 
-#include "check/rules/detectors.hpp"
-#include "check/wording.hpp"
-
 namespace mpitrace::analyzer {
 namespace {
 
@@ -65,21 +62,6 @@ void add_ceiling(Usage& usage, std::string_view mpi, std::uint64_t open_on_rank)
     if (usage.trend == Trend::growing && held < ceiling) {
         const auto factor = 1 + static_cast<double>(ceiling - held) / static_cast<double>(usage.peak);
         usage.ceiling_text += fmt::format(", and one {:.1f} times as long would reach it", factor);
-    }
-}
-
-void find_growth(const Job& job, const RankState& state, Findings& findings) {
-    // Releases that were not seen would look like growth.
-    const auto& process = job.process(state.rank);
-    if (!process.problem.empty()) return;
-    for (const auto& [kind, site, usage] : state.sites) {
-        if (usage.trend != Trend::growing) continue;
-        Finding finding(rule_named("handle-growth"), site, usage.peak);
-        finding.kind = kind;
-        finding.usage = usage;
-        finding.fix =
-            fmt::format("release each {} in the step that made it, or make one and reuse it", noun_of(kind));
-        findings.add(std::move(finding));
     }
 }
 

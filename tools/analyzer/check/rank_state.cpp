@@ -8,9 +8,9 @@
 namespace mpitrace::analyzer {
 namespace {
 
-class Folder : public SummaryVisitor {
+class StateBuilder : public SummaryVisitor {
 public:
-    Folder(const Job& job, RankState& state) : job_(job), state_(state) {}
+    StateBuilder(const Job& job, RankState& state) : job_(job), state_(state) {}
 
     void open_handle(const OpenHandle& handle) override {
         if (handle.transfer.is(flag::internal)) return;
@@ -185,9 +185,9 @@ RankState read_rank_state(const Job& job, Rank rank) {
     RankState state;
     try {
         state.rank = rank;
-        Folder folder(job, state);
-        read_summary(job.archive, rank, folder);
-        folder.finish();
+        StateBuilder builder(job, state);
+        read_summary(job.archive, rank, builder);
+        builder.finish();
         state.outcome.readable = true;
     } catch (const trace::Error& error) {
         state = {};

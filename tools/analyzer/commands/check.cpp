@@ -4,6 +4,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "text/numbers.hpp"
 #include "text/output.hpp"
 #include "text/terminal.hpp"
 
@@ -46,11 +47,9 @@ bool report_unreadable(const CheckResult& result) {
 }
 
 Options CheckOptions::options() {
-    std::string names;
-    for (const auto& format : all_formats()) names += (names.empty() ? "" : ", ") + std::string(format.name);
     Options options = {
         {"--format", &formats_, "FORMAT[=FILE]",
-         "One of " + names + "; repeat it for several (default: text)"},
+         "One of " + comma_list(all_formats(), &Format::name) + "; repeat it for several (default: text)"},
         {"-o,--output", &output_, "FILE", "Write the report to FILE"},
         {"--fail-on", &gate_settings_.fail_on, "RULES",
          "The rules that fail the gate: names, error, warning or none, with commas (default: error)"},
@@ -95,7 +94,7 @@ std::vector<std::pair<const Format*, std::string>> CheckOptions::reports() const
     const auto summary = step_summary_file();
     const auto for_github = [](const auto& report) { return report.first->name == "github"; };
     if (!summary.empty() && !taken.contains(std::filesystem::path(summary).lexically_normal()) &&
-        std::any_of(reports.begin(), reports.end(), for_github)) {
+        std::ranges::any_of(reports, for_github)) {
         reports.emplace_back(&format_named("markdown"), summary);
     }
     return reports;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "check/gate/gate.hpp"
+#include "check/rules/checker.hpp"
 #include "commands/command.hpp"
 #include "commands/job_selection.hpp"
 #include "report/formats.hpp"

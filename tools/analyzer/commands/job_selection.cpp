@@ -39,7 +39,7 @@ std::vector<std::string> JobSelection::patterns_matching(const JobPath& job) con
     auto patterns = exclusions;
     std::erase_if(patterns, [&](const std::string& pattern) {
         // pytest's names have brackets, which fnmatch would read as a set.
-        return std::none_of(names.begin(), names.end(), [&](const std::string& name) {
+        return std::ranges::none_of(names, [&](const std::string& name) {
             return name == pattern || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
         });
     });

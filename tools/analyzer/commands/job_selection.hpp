@@ -1,7 +1,7 @@
 // Which of a test suite's jobs count, and how many there should be.
 #pragma once
 
-#include "check/check.hpp"
+#include "check/result.hpp"
 #include "commands/command.hpp"
 
 namespace mpitrace::analyzer {

@@ -18,7 +18,7 @@ double figure_of(const CallProfile& row, std::string_view name) {
 
 void sort_calls(Profile& profile, std::string_view key) {
     for (auto* table : {&profile.functions, &profile.call_sites, &profile.callbacks, &profile.regions}) {
-        std::stable_sort(table->begin(), table->end(), [&](const CallProfile& a, const CallProfile& b) {
+        std::ranges::stable_sort(*table, [&](const CallProfile& a, const CallProfile& b) {
             return key == "name" ? a.name < b.name : figure_of(a, key) > figure_of(b, key);
         });
     }

@@ -24,7 +24,7 @@ std::vector<std::size_t> jobs_to_draw(const CheckResult& result, const std::vect
     std::vector<std::size_t> chosen;
     const auto choose = [&](std::size_t job) {
         if (chosen.size() < Page::most_jobs && (result.jobs[job].readable || foreign[job]) &&
-            std::find(chosen.begin(), chosen.end(), job) == chosen.end()) {
+            std::ranges::find(chosen, job) == chosen.end()) {
             chosen.push_back(job);
         }
     };
@@ -77,7 +77,7 @@ public:
                 output_ = std::get<std::string*>(option.target);
                 *output_ = "report.html";
                 option.help = "The page to write (default: report.html)";
-            } else if (std::find(shared.begin(), shared.end(), option.names) == shared.end()) {
+            } else if (std::ranges::find(shared, option.names) == shared.end()) {
                 continue;
             }
             options.push_back(std::move(option));
@@ -110,7 +110,7 @@ public:
                 overview_of(archive, sites, selection, notable_ranks(result, job, profile), page.budget());
             page.add({archive, sites, selection, profile, overview});
         }
-        const bool checked = std::find(foreign.begin(), foreign.end(), false) != foreign.end();
+        const bool checked = std::ranges::find(foreign, false) != foreign.end();
         Output output(*output_);
         page.write(checked, output.stream());
         output.finish();

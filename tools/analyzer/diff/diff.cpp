@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "check/gate/identity.hpp"
+#include "check/rules/checker.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -44,8 +45,8 @@ public:
         const auto growth = [](const Change& row) {
             return std::pair(row.slower(), static_cast<std::int64_t>(row.count[1] - row.count[0]));
         };
-        std::stable_sort(changes.begin(), changes.end(),
-                         [&](const auto& a, const auto& b) { return growth(a) > growth(b); });
+        std::ranges::stable_sort(changes,
+                                 [&](const auto& a, const auto& b) { return growth(a) > growth(b); });
         return changes;
     }
 

@@ -1,7 +1,7 @@
 // What changed between two runs.
 #pragma once
 
-#include "check/check.hpp"
+#include "archive/jobs.hpp"
 #include "profile/profile.hpp"
 
 namespace mpitrace::analyzer {

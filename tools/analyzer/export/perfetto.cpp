@@ -7,19 +7,13 @@
 
 #include "archive/call_place.hpp"
 #include "replay/timeline_visitor.hpp"
+#include "text/json.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer::timeline {
 namespace {
 
-std::string quote(std::string_view text) {
-    std::string json = "\"";
-    for (const char c : printable(text)) {
-        if (c == '"' || c == '\\') json += '\\';
-        json += c;
-    }
-    return json + '"';
-}
+std::string quote(std::string_view text) { return json_text(printable(text)); }
 
 std::string microseconds(std::uint64_t nanoseconds) {
     return fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);

@@ -1,16 +1,14 @@
 #include "launch/program.hpp"
 
-#include <elf.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <set>
 #include <sstream>
-
-#include "trace/error.hpp"
-#include "trace/file.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -23,34 +21,6 @@ constexpr std::size_t most_programs_inspected = 200;
 bool is_executable(const fs::path& path) {
     std::error_code ignored;
     return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
-}
-
-template <class Record>
-Record record_at(const trace::File& file, std::uint64_t offset) {
-    Record record{};
-    file.read_at(offset, &record, sizeof record);
-    return record;
-}
-
-std::string content_of(const trace::File& file, const Elf64_Shdr& section) {
-    std::string content(std::min<std::uint64_t>(section.sh_size, file.size()), '\0');
-    file.read_at(section.sh_offset, content.data(), content.size());
-    return content;
-}
-
-void read_sections(const trace::File& file, const Elf64_Ehdr& header, ElfFile& elf) {
-    const auto section_at = [&](std::uint64_t index) {
-        return record_at<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
-    };
-    const auto names = content_of(file, section_at(header.e_shstrndx));
-    for (unsigned index = 0; index < header.e_shnum; ++index) {
-        const auto section = section_at(index);
-        const std::string_view name = section.sh_name < names.size() ? &names[section.sh_name] : "";
-        if (name == ".debug_line" || name == ".zdebug_line" || name == ".gnu_debuglink")
-            elf.debug_information = true;
-        if (name == ".strtab" && content_of(file, section).find("MPI_Init") != std::string::npos)
-            elf.names_mpi_init = true;
-    }
 }
 
 /// A word, and its parts if it is a command for a shell.
@@ -91,22 +61,26 @@ Linkage::Linkage(const fs::path& file) {
 }
 
 std::optional<ElfFile> ElfFile::read(const fs::path& path) {
-    try {
-        const trace::File file(path, O_RDONLY);
-        const auto header = record_at<Elf64_Ehdr>(file, 0);
-        if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
-            return std::nullopt;
-        ElfFile elf;
-        elf.machine = header.e_machine;
-        for (std::uint64_t index = 0; index < header.e_phnum; ++index) {
-            if (record_at<Elf64_Phdr>(file, header.e_phoff + index * sizeof(Elf64_Phdr)).p_type == PT_INTERP)
-                elf.dynamic = true;
-        }
-        read_sections(file, header, elf);
-        return elf;
-    } catch (const trace::Error&) {
-        return std::nullopt;
+    elf_version(EV_CURRENT);
+    const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr), elf_end);
+    close(descriptor);
+    const auto* header = elf64_getehdr(elf.get());
+    if (header == nullptr) return std::nullopt;
+    ElfFile file{.machine = header->e_machine};
+    GElf_Phdr segment;
+    for (int index = 0; gelf_getphdr(elf.get(), index, &segment) != nullptr; ++index)
+        file.dynamic |= segment.p_type == PT_INTERP;
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+        const auto* about = elf64_getshdr(section);
+        const char* text =
+            about != nullptr ? elf_strptr(elf.get(), header->e_shstrndx, about->sh_name) : nullptr;
+        const std::string_view name = text != nullptr ? text : "";
+        file.debug_information |= name == ".debug_line" || name == ".zdebug_line" || name == ".gnu_debuglink";
+        if (const auto* data = name == ".strtab" ? elf_getdata(section, nullptr) : nullptr)
+            file.names_mpi_init = memmem(data->d_buf, data->d_size, "MPI_Init", 8) != nullptr;
     }
+    return file;
 }
 
 std::string mpi_of_launcher(const fs::path& program) {

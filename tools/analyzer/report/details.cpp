@@ -36,8 +36,7 @@ Lines example_lines(const Finding& finding) {
     for (const auto& example : finding.examples) {
         const auto& text = example.subject.text;
         if (text.empty()) continue;
-        auto same =
-            std::find_if(alike.begin(), alike.end(), [&](const auto& known) { return known.first == text; });
+        auto same = std::ranges::find_if(alike, [&](const auto& known) { return known.first == text; });
         if (same == alike.end()) same = alike.insert(same, {text, {}});
         same->second.add(example.rank);
     }
@@ -208,7 +207,7 @@ std::vector<std::string> account_of(const JobReport& job) {
 
 std::string conclusion_of(const CheckResult& result) {
     const auto count = [](const auto& items, const auto& wanted) {
-        return static_cast<std::uint64_t>(std::count_if(items.begin(), items.end(), wanted));
+        return static_cast<std::uint64_t>(std::ranges::count_if(items, wanted));
     };
     const auto errors =
         count(result.findings, [](const Finding& f) { return f.rule->severity == Severity::error; });

@@ -1,7 +1,7 @@
 // The wording that the formats share. Nothing here is escaped yet.
 #pragma once
 
-#include "check/check.hpp"
+#include "check/result.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -1,7 +1,7 @@
 // A result as the formats for CI need it: one list of things to show at a line.
 #pragma once
 
-#include "check/check.hpp"
+#include "check/result.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -1,51 +1,44 @@
 #include <fmt/core.h>
 
-#include <ostream>
-
 #include "report/profile_report.hpp"
-#include "report/table.hpp"
 #include "text/numbers.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
 
-using Unit = Column::Unit;
-using Cells = std::vector<Cell>;
+template <std::size_t Side>
+Cell count_of(const Change& row) {
+    return row.count[Side];
+}
 
-Table time_table(std::string_view key, std::string title, const std::vector<Change>& rows) {
-    return table_of(key, std::move(title),
-                    {{"name", "name", Unit::text},
-                     {"change", "change", Unit::change},
-                     {"total_before", "before", Unit::seconds},
-                     {"total_after", "after", Unit::seconds},
-                     {"calls_before", "calls before"},
-                     {"calls_after", "after"},
-                     {"", "where", Unit::site}},
-                    rows, [](const Change& row) {
-                        return Cells{row.name,     row.slower(), row.total[0], row.total[1],
-                                     row.count[0], row.count[1], row.site};
-                    });
+Table time_table(std::string_view key, std::string_view title, const std::vector<Change>& rows) {
+    return {key,
+            title,
+            rows,
+            {{"name", "name", Unit::text, &Change::name},
+             {"change", "change", Unit::change, &Change::slower},
+             {"total_before", "before", Unit::seconds, [](const Change& row) { return row.total[0]; }},
+             {"total_after", "after", Unit::seconds, [](const Change& row) { return row.total[1]; }},
+             {"calls_before", "calls before", Unit::count, count_of<0>},
+             {"calls_after", "after", Unit::count, count_of<1>},
+             {"", "where", Unit::site, &Change::site}}};
 }
 
 std::vector<Table> tables_of(const Diff& diff) {
-    return {
-        table_of("leaks", "Leaks",
-                 {{"change", "change", Unit::text},
-                  {"rule", "rule", Unit::text},
-                  {"call", "made by", Unit::text},
-                  {"count_before", "before"},
-                  {"count_after", "after"},
-                  {"", "where", Unit::site}},
-                 diff.leaks,
-                 [](const Change& row) {
-                     return Cells{
-                         std::string(row.fate()), row.rule, row.name, row.count[0], row.count[1], row.site};
-                 }),
-        time_table("regions", "Regions, most slowed first", diff.regions),
-        time_table("functions", "Functions, most slowed first", diff.functions),
-        time_table("call_sites", "Call sites, most slowed first", diff.call_sites),
-        time_table("callbacks", "Callbacks, most slowed first", diff.callbacks)};
+    return {{"leaks",
+             "Leaks",
+             diff.leaks,
+             {{"change", "change", Unit::text, [](const Change& row) { return std::string(row.fate()); }},
+              {"rule", "rule", Unit::text, &Change::rule},
+              {"call", "made by", Unit::text, &Change::name},
+              {"count_before", "before", Unit::count, count_of<0>},
+              {"count_after", "after", Unit::count, count_of<1>},
+              {"", "where", Unit::site, &Change::site}}},
+            time_table("regions", "Regions, most slowed first", diff.regions),
+            time_table("functions", "Functions, most slowed first", diff.functions),
+            time_table("call_sites", "Call sites, most slowed first", diff.call_sites),
+            time_table("callbacks", "Callbacks, most slowed first", diff.callbacks)};
 }
 
 }  // namespace
@@ -73,15 +66,19 @@ void write_diff_text(const Diff& diff, const ProfileView& view, std::ostream& ou
 
 void write_diff_json(const Diff& diff, std::ostream& out) {
     const auto side = [](const DiffSide& sums) {
-        return fmt::format(R"({{"jobs": {}, "run_time": {}, "mpi_time": {}, "waiting": {}}})",
-                           json_texts(sums.jobs), sums.run_time, sums.mpi_time, sums.waiting);
+        return Json{{"jobs", sums.jobs},
+                    {"run_time", sums.run_time},
+                    {"mpi_time", sums.mpi_time},
+                    {"waiting", sums.waiting}};
     };
-    out << fmt::format(R"({{"schema": 1, "before": {}, "after": {}, "caveats": {}, "leaks_compared": {})",
-                       side(diff.sides[0]), side(diff.sides[1]), json_texts(diff.caveats),
-                       diff.leaks_compared);
-    for (const auto& table : tables_of(diff))
-        write_table_json(table, out << ",\n  " << json_text(table.key) << ": ");
-    out << "}\n";
+    JsonStream json(out);
+    json.begin_object({{"schema", 1},
+                       {"before", side(diff.sides[0])},
+                       {"after", side(diff.sides[1])},
+                       {"caveats", diff.caveats},
+                       {"leaks_compared", diff.leaks_compared}});
+    for (const auto& table : tables_of(diff)) write_table_json(table, json);
+    json.end();
 }
 
 }  // namespace mpitrace::analyzer

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "text/numbers.hpp"
+
 namespace mpitrace::analyzer {
 
 std::span<const Format> all_formats() {
@@ -15,12 +17,11 @@ std::span<const Format> all_formats() {
 }
 
 const Format& format_named(std::string_view name) {
-    std::string names;
     for (const auto& format : all_formats()) {
         if (format.name == name) return format;
-        names += (names.empty() ? "" : ", ") + std::string(format.name);
     }
-    throw std::runtime_error("unknown format '" + std::string(name) + "': choose from " + names);
+    throw std::runtime_error("unknown format '" + std::string(name) + "': choose from " +
+                             comma_list(all_formats(), &Format::name));
 }
 
 }  // namespace mpitrace::analyzer

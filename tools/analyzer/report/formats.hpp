@@ -4,7 +4,7 @@
 #include <iosfwd>
 #include <span>
 
-#include "check/check.hpp"
+#include "check/result.hpp"
 
 namespace mpitrace::analyzer {
 

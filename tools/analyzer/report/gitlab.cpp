@@ -1,9 +1,7 @@
 // GitLab's Code Quality report.
-#include <nlohmann/json.hpp>
-
 #include "report/diagnostics.hpp"
 #include "report/formats.hpp"
-#include "report/json.hpp"
+#include "text/json.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {

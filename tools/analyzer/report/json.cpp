@@ -1,35 +1,15 @@
 #include "report/json.hpp"
 
-#include <nlohmann/json.hpp>
-#include <ostream>
-
 #include "report/formats.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
 
-Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
-
-template <class Item, class Convert>
-Json list_of(const std::vector<Item>& items, const Convert& convert) {
-    auto list = Json::array();
-    for (const auto& item : items) list.push_back(convert(item));
-    return list;
-}
-
-void add_frame(Json& json, const Frame& frame) {
-    json["file"] = text_or_null(frame.file);
-    json["line"] = frame.file.empty() ? Json() : Json(frame.line);
-    json["function"] = text_or_null(frame.function);
-    json["module"] = text_or_null(frame.module);
-    if (frame.file.empty() && !frame.module.empty()) json["offset"] = frame.offset;
-}
-
-Json frame_json(const Frame& frame) {
-    Json json;
-    add_frame(json, frame);
-    if (frame.inlined) json["inlined"] = true;
-    if (frame.python) json["language"] = "python";
+Json json_of(const CallStack& site, bool stack) {
+    Json json = {{"call", site.call}};
+    add_frame(json, frame_of(&site));
+    json["library"] = text_or_null(site.library);
+    if (stack) json["stack"] = list_of(site.frames, frame_json);
     return json;
 }
 
@@ -186,36 +166,39 @@ Json call_site_json(const SiteUsage& site) {
 
 }  // namespace
 
-Json json_of(const CallStack& site, bool stack) {
-    Json json = {{"call", site.call}};
-    add_frame(json, site.place() != nullptr ? *site.place() : Frame{});
-    json["library"] = text_or_null(site.library);
-    if (stack) json["stack"] = list_of(site.frames, frame_json);
+void add_frame(Json& json, const Frame& frame, const std::string& prefix) {
+    json[prefix + "file"] = text_or_null(frame.file);
+    json[prefix + "line"] = frame.file.empty() ? Json() : Json(frame.line);
+    json[prefix + "function"] = text_or_null(frame.function);
+    json[prefix + "module"] = text_or_null(frame.module);
+    if (frame.file.empty() && (frame.offset != 0 || !frame.module.empty()))
+        json[prefix + "offset"] = frame.offset;
+}
+
+Json frame_json(const Frame& frame) {
+    Json json;
+    add_frame(json, frame);
+    if (frame.inlined) json["inlined"] = true;
+    if (frame.python) json["language"] = "python";
     return json;
 }
 
-Json json_of(const CheckResult& result) {
-    return {{"schema", 1},
-            {"verdict", name_of(result.verdict())},
-            {"findings",
-             list_of(result.findings, [&](const Finding& finding) { return finding_json(finding, result); })},
-            {"jobs", list_of(result.jobs, job_json)},
-            {"call_sites", list_of(result.call_sites, call_site_json)},
-            {"suppressed", list_of(result.suppressed, accepted_json)},
-            {"ignored", list_of(result.ignored, accepted_json)},
-            {"baselined", list_of(result.baselined, accepted_json)},
-            {"suppressions", list_of(result.suppressions, suppression_json)},
-            {"problems", result.problems},
-            {"warnings", result.warnings},
-            {"remarks", result.remarks}};
-}
-
-void print_json(const Json& json, std::ostream& out) {
-    out << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
-}
-
 void write_json(const CheckResult& result, const ReportSettings& /*settings*/, std::ostream& out) {
-    print_json(json_of(result), out);
+    const Json json = {
+        {"schema", 1},
+        {"verdict", name_of(result.verdict())},
+        {"findings",
+         list_of(result.findings, [&](const Finding& finding) { return finding_json(finding, result); })},
+        {"jobs", list_of(result.jobs, job_json)},
+        {"call_sites", list_of(result.call_sites, call_site_json)},
+        {"suppressed", list_of(result.suppressed, accepted_json)},
+        {"ignored", list_of(result.ignored, accepted_json)},
+        {"baselined", list_of(result.baselined, accepted_json)},
+        {"suppressions", list_of(result.suppressions, suppression_json)},
+        {"problems", result.problems},
+        {"warnings", result.warnings},
+        {"remarks", result.remarks}};
+    print_json(json, out);
 }
 
 }  // namespace mpitrace::analyzer

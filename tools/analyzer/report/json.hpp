@@ -1,20 +1,14 @@
+// Places in the code, as all JSON reports have them.
 #pragma once
 
-#include <iosfwd>
-#include <nlohmann/json_fwd.hpp>
-
-#include "check/check.hpp"
+#include "archive/call_stack.hpp"
+#include "text/json.hpp"
 
 namespace mpitrace::analyzer {
 
-using Json = nlohmann::ordered_json;
-
-/// What `check --format json` prints.
-Json json_of(const CheckResult& result);
-/// The keys call, file, line, function, module and library; with `stack`, that too.
-Json json_of(const CallStack& site, bool stack);
-
-/// Indented, and all ASCII, so that no name acts on a terminal; invalid UTF-8 becomes U+FFFD.
-void print_json(const Json& json, std::ostream& out);
+/// The keys file, line, function, module and, where there is no line, offset; each after `prefix`.
+void add_frame(Json& json, const Frame& frame, const std::string& prefix = {});
+/// A frame of a stack.
+Json frame_json(const Frame& frame);
 
 }  // namespace mpitrace::analyzer

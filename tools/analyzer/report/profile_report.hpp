@@ -1,9 +1,8 @@
 // What `mpitrace profile` and `mpitrace diff` print.
 #pragma once
 
-#include <iosfwd>
-
 #include "diff/diff.hpp"
+#include "report/table.hpp"
 
 namespace mpitrace::analyzer {
 
@@ -13,6 +12,7 @@ struct ProfileView {
     bool colour = false;
 };
 
+std::vector<Table> tables_of(const Profile& profile);
 std::vector<std::string> profile_table_names();
 
 void write_profiles_text(std::vector<Profile> profiles, const ProfileView& view, std::ostream& out);

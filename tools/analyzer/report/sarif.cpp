@@ -1,9 +1,8 @@
 // SARIF 2.1.0, with the properties that GitHub code scanning requires.
-#include <nlohmann/json.hpp>
-
+#include "check/rules/rules.hpp"
 #include "report/diagnostics.hpp"
 #include "report/formats.hpp"
-#include "report/json.hpp"
+#include "text/json.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {

@@ -3,42 +3,25 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
-#include <ostream>
 
-#include "profile/profile.hpp"
+#include "report/json.hpp"
 #include "text/numbers.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
 
-using Unit = Column::Unit;
-
-std::string bytes_text(std::uint64_t bytes) {
-    constexpr std::array<std::string_view, 7> units = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    if (bytes < 1024) return bytes == 0 ? "0" : fmt::format("{} B", bytes);
-    auto scaled = static_cast<double>(bytes);
-    std::size_t unit = 0;
-    for (; scaled >= 1024; scaled /= 1024) ++unit;
-    return fmt::format("{:.1f} {}", scaled, units.at(unit));
-}
-
-std::string number_text(const Cell& cell) {
-    const auto* count = std::get_if<std::uint64_t>(&cell);
-    return count != nullptr ? std::to_string(*count) : fmt::format("{}", std::get<double>(cell));
-}
-
 std::string text_of(const Cell& cell, Unit unit) {
     switch (unit) {
         case Unit::text: return printable(std::get<std::string>(cell));
+        case Unit::call: return printable(std::get<CallSite>(cell)->call);
         case Unit::site: return printable(position_text(std::get<CallSite>(cell)));
         case Unit::bytes: return bytes_text(std::get<std::uint64_t>(cell));
         case Unit::seconds: return seconds_text(std::get<double>(cell));
         case Unit::change:
             return (std::get<double>(cell) > 0 ? "+" : "") + seconds_text(std::get<double>(cell));
-        case Unit::ratio: return fmt::format("{:.1f}%", 100 * std::get<double>(cell));
-        default: return number_text(cell);
+        case Unit::share: return fmt::format("{:.1f}%", 100 * std::get<double>(cell));
+        default: return std::to_string(std::get<std::uint64_t>(cell));
     }
 }
 
@@ -46,7 +29,7 @@ std::size_t width_of(std::string_view text) {
     const auto starts_character = [](char byte) {
         return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80;
     };
-    return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character));
+    return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
 }
 
 /// A spreadsheet takes a field that starts with one of these for a formula, even in quotes or after spaces.
@@ -60,24 +43,28 @@ std::string csv_text(std::string_view text) {
     return shown.empty() ? "" : field + '"';
 }
 
-const Frame& frame_of(const CallSite& site) {
-    static const Frame none;
-    return site && site->place() != nullptr ? *site->place() : none;
+std::string csv_fields(const Cell& cell, Unit unit) {
+    if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{}", *number);
+    if (const auto* count = std::get_if<std::uint64_t>(&cell)) return std::to_string(*count);
+    if (unit != Unit::site) return csv_text(text_of(cell, unit));
+    const auto& frame = frame_of(std::get<CallSite>(cell).get());
+    return fmt::format("{},{},{},{}", csv_text(frame.file),
+                       frame.file.empty() ? "" : std::to_string(frame.line), csv_text(frame.function),
+                       csv_text(text_of(cell, unit)));
 }
 
-std::string frame_members(std::string_view prefix, const Frame& frame) {
-    const auto or_null = [](const std::string& text) { return text.empty() ? "null" : json_text(text); };
-    return fmt::format(R"("{0}file": {1}, "{0}line": {2}, "{0}function": {3}, "{0}module": {4})", prefix,
-                       or_null(frame.file), frame.file.empty() ? "null" : std::to_string(frame.line),
-                       or_null(frame.function), or_null(frame.module)) +
-           (frame.offset != 0 ? fmt::format(R"(, "{}offset": {})", prefix, frame.offset) : "");
-}
-
-std::string site_members(std::string_view prefix, const CallSite& site) {
-    std::string stack;
-    for (std::size_t index = 0; site && index < site->frames.size(); ++index)
-        stack += (index == 0 ? "{" : ", {") + frame_members("", site->frames[index]) + "}";
-    return fmt::format(R"({}, "{}stack": [{}])", frame_members(prefix, frame_of(site)), prefix, stack);
+void add_members(Json& json, const std::string& key, const Cell& cell, Unit unit) {
+    const auto add = [&]<class Value>(const Value& value) {
+        if constexpr (!std::is_same_v<Value, CallSite>) {
+            json[key] = value;
+        } else if (unit == Unit::call) {
+            json[key] = value->call;
+        } else {
+            add_frame(json, frame_of(value.get()), key);
+            json[key + "stack"] = value ? list_of(value->frames, frame_json) : Json::array();
+        }
+    };
+    std::visit(add, cell);
 }
 
 }  // namespace
@@ -90,37 +77,15 @@ std::string position_text(const CallSite& site) {
     return site->blamed == 0 ? text : text + ", through " + site->frames.front().position();
 }
 
-std::string json_text(std::string_view text) {
-    return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-}
-
-std::string json_texts(const std::vector<std::string>& texts) {
-    std::string list;
-    for (const auto& text : texts) list += (list.empty() ? "" : ", ") + json_text(text);
-    return "[" + list + "]";
-}
-
-std::string json_members(const std::vector<Column>& columns, const std::vector<Cell>& cells) {
-    std::string members;
-    for (std::size_t index = 0; index < columns.size(); ++index) {
-        const auto& cell = cells.at(index);
-        if (index > 0) members += ", ";
-        if (const auto* site = std::get_if<CallSite>(&cell)) {
-            members += site_members(columns[index].key, *site);
-        } else {
-            const auto* text = std::get_if<std::string>(&cell);
-            members += fmt::format(R"("{}": {})", columns[index].key,
-                                   text != nullptr ? json_text(*text) : number_text(cell));
-        }
+void write_table_json(const Table& table, JsonStream& out) {
+    out.begin_array(table.key);
+    for (std::size_t row = 0; row < table.size; ++row) {
+        Json json;
+        for (const auto& column : table.columns)
+            add_members(json, std::string(column.key), column.cell(row), column.unit);
+        out.add(json);
     }
-    return members;
-}
-
-void write_table_json(const Table& table, std::ostream& out) {
-    out << '[';
-    for (std::size_t row = 0; row < table.size; ++row)
-        out << (row == 0 ? "\n    {" : ",\n    {") << json_members(table.columns, table.row(row)) << '}';
-    out << ']';
+    out.end();
 }
 
 void write_csv_header(const Table& table, std::ostream& out) {
@@ -134,62 +99,39 @@ void write_csv_header(const Table& table, std::ostream& out) {
 
 void write_csv_rows(const Table& table, std::ostream& out) {
     for (std::size_t row = 0; row < table.size; ++row) {
-        const char* separator = "";
-        for (const auto& cell : table.row(row)) {
-            out << separator;
-            separator = ",";
-            if (const auto* site = std::get_if<CallSite>(&cell)) {
-                const auto& frame = frame_of(*site);
-                out << csv_text(frame.file) << ',' << (frame.file.empty() ? "" : std::to_string(frame.line))
-                    << ',' << csv_text(frame.function) << ',' << csv_text(position_text(*site));
-            } else {
-                const auto* text = std::get_if<std::string>(&cell);
-                out << (text != nullptr ? csv_text(*text) : number_text(cell));
-            }
-        }
-        out << "\r\n";
+        for (const auto& column : table.columns)
+            out << csv_fields(column.cell(row), column.unit)
+                << (&column == &table.columns.back() ? "\r\n" : ",");
     }
 }
 
 void write_table_text(const Table& table, std::size_t most_rows, bool colour, std::ostream& out) {
     if (table.size == 0) return;
-    const auto shown = most_rows == 0 ? table.size : std::min(table.size, most_rows);
     // One long name must not push all other rows off the screen.
     constexpr std::size_t widest = 60;
-    std::vector<std::size_t> widths(table.columns.size());
-    for (std::size_t row = 0; row < shown; ++row) {
-        const auto cells = table.row(row);
-        for (std::size_t index = 0; index < cells.size(); ++index) {
-            const auto& column = table.columns[index];
-            const auto width = column.title.empty() ? 0 : width_of(text_of(cells[index], column.unit));
-            if (width > 0)
-                widths[index] = std::max({widths[index], std::min(width, widest), column.title.size()});
+    const auto shown = most_rows == 0 ? table.size : std::min(table.size, most_rows);
+    std::vector<std::string> lines(shown + 1);
+    for (const auto& column : table.columns) {
+        if (column.title.empty()) continue;
+        std::vector texts = {std::string(column.title)};
+        std::size_t width = 0;
+        for (std::size_t row = 0; row < shown; ++row)
+            width = std::max(width, width_of(texts.emplace_back(text_of(column.cell(row), column.unit))));
+        if (width == 0) continue;
+        width = std::max(std::min(width, widest), column.title.size());
+        for (std::size_t row = 0; row <= shown; ++row) {
+            const std::string padding(width - std::min(width, width_of(texts[row])), ' ');
+            lines[row] += "  " + (column.unit <= Unit::site ? texts[row] + padding : padding + texts[row]);
         }
     }
-    const auto line = [&](const auto& text_at) {
-        std::string text;
-        for (std::size_t index = 0; index < widths.size(); ++index) {
-            if (widths[index] == 0) continue;
-            const auto unit = table.columns[index].unit;
-            const std::string cell(text_at(index));
-            const std::string padding(widths[index] - std::min(widths[index], width_of(cell)), ' ');
-            text += "  " + (unit == Unit::text || unit == Unit::site ? cell + padding : padding + cell);
-        }
-        return text.erase(text.find_last_not_of(' ') + 1);
-    };
-
+    for (auto& line : lines) line.erase(line.find_last_not_of(' ') + 1);
     const Painter paint(colour);
-    out << '\n'
-        << paint(Style::bold, table.title) << '\n'
-        << paint(Style::faint, line([&](std::size_t index) { return table.columns[index].title; })) << '\n';
-    for (std::size_t row = 0; row < shown; ++row) {
-        const auto cells = table.row(row);
-        out << line([&](std::size_t index) { return text_of(cells[index], table.columns[index].unit); })
-            << '\n';
-    }
+    out << '\n' << paint(Style::bold, table.title) << '\n' << paint(Style::faint, lines.front()) << '\n';
+    for (std::size_t row = 1; row <= shown; ++row) out << lines[row] << '\n';
     if (shown < table.size)
         out << paint(Style::faint, fmt::format("  and {} more (--top 0 shows all)", table.size - shown))
             << '\n';
+    if (!table.note.empty()) out << "  " << paint(Style::faint, table.note) << '\n';
 }
 
 }  // namespace mpitrace::analyzer

@@ -1,56 +1,57 @@
-// A table that can be written as text, as JSON and as CSV. Rows are made one at a time.
+// A table that can be written as text, JSON or CSV, or go into the page. Cells are made when they are
+// written.
 #pragma once
 
 #include <functional>
-#include <iosfwd>
 #include <variant>
 
 #include "archive/call_stack.hpp"
+#include "text/json.hpp"
 
 namespace mpitrace::analyzer {
 
-/// A site stands for its position; its call has a column of its own.
 using Cell = std::variant<std::string, std::uint64_t, double, CallSite>;
 
-struct Column {
-    enum class Unit : std::uint8_t { text, count, bytes, seconds, change, ratio, site };
+/// `call` and `site` are the MPI call and the position of a CallSite. `rank` and `size` are no amounts.
+enum class Unit : std::uint8_t { text, call, site, count, rank, size, bytes, seconds, change, share };
 
+template <class Row>
+struct ColumnOf {
     /// A site has the keys KEYfile, KEYline, KEYfunction, KEYmodule and KEYstack.
     std::string_view key;
-    std::string_view title;  ///< Empty if text leaves the column out.
+    std::string_view title;  ///< Empty if the column is only for programs.
     Unit unit = Unit::count;
+    std::function<Cell(const Row&)> cell;
 };
+using Column = ColumnOf<std::size_t>;
 
 struct Table {
-    std::string_view key;
-    std::string title;
-    std::vector<Column> columns;
-    std::size_t size = 0;
-    std::function<std::vector<Cell>(std::size_t)> row;
-};
+    /// `rows` must outlive the table.
+    template <class Row>
+    Table(std::string_view name, std::string_view heading, const std::vector<Row>& rows,
+          const std::vector<ColumnOf<Row>>& parts, std::string_view explanation = {})
+        : key(name), title(heading), note(explanation), size(rows.size()) {
+        for (const auto& part : parts) {
+            const auto cell = [&rows, of = part.cell](std::size_t row) { return of(rows[row]); };
+            columns.push_back({part.key, part.title, part.unit, cell});
+        }
+    }
 
-/// `items` must outlive the table.
-template <class Item, class Cells>
-Table table_of(std::string_view key, std::string title, std::vector<Column> columns,
-               const std::vector<Item>& items, Cells cells) {
-    return {key, std::move(title), std::move(columns), items.size(),
-            [&items, cells](std::size_t index) -> std::vector<Cell> { return cells(items[index]); }};
-}
+    std::string_view key;
+    std::string_view title;
+    std::string_view note;
+    std::size_t size;
+    std::vector<Column> columns;
+};
 
 /// "src/halo.c:41 in exchange", with any callers after it; empty without frames.
 std::string position_text(const CallSite& site);
 
 /// Writes nothing for an empty table. `most_rows` is 0 for all.
 void write_table_text(const Table& table, std::size_t most_rows, bool colour, std::ostream& out);
-/// An array, with one object on each line.
-void write_table_json(const Table& table, std::ostream& out);
+/// An array with an object for each row, as a member of the open object.
+void write_table_json(const Table& table, JsonStream& out);
 void write_csv_header(const Table& table, std::ostream& out);
 void write_csv_rows(const Table& table, std::ostream& out);
-
-/// `"key": value` for each column of one row, with commas between them.
-std::string json_members(const std::vector<Column>& columns, const std::vector<Cell>& cells);
-/// A JSON string or an array of them, all in ASCII.
-std::string json_text(std::string_view text);
-std::string json_texts(const std::vector<std::string>& texts);
 
 }  // namespace mpitrace::analyzer

@@ -10,6 +10,7 @@
 #include "report/details.hpp"
 #include "report/formats.hpp"
 #include "report/source_lines.hpp"
+#include "report/table.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
@@ -24,26 +25,13 @@ public:
         for (const auto& job : result_.jobs) {
             out_ << paint_(Style::bold, "job ") << printable(headline_of(job)) << '\n';
             const auto failed = [](const RankEnding& ending) { return ending.exit_status.value_or(0) != 0; };
-            if (!all_accounts && job.whole() && std::none_of(job.endings.begin(), job.endings.end(), failed))
-                continue;
+            if (!all_accounts && job.whole() && std::ranges::none_of(job.endings, failed)) continue;
             for (const auto& line : account_of(job)) out_ << "  " << printable(line) << '\n';
         }
     }
 
     void findings() {
         for (const auto& finding : result_.findings) write(finding);
-    }
-
-    void call_sites() {
-        out_ << '\n'
-             << paint_(Style::bold, fmt::format("{:>9} {:>9} {:>9}  {:<12}{:<14}call site", "peak", "made",
-                                                "open", "trend", "handle"))
-             << '\n';
-        for (const auto& [kind, site, usage] : result_.call_sites) {
-            out_ << printable(fmt::format("{:>9} {:>9} {:>9}  {:<12}{:<14}{}", usage.peak, usage.made,
-                                          usage.open, name_of(usage.trend), noun_of(kind), site->text()))
-                 << '\n';
-        }
     }
 
     void conclusion() {
@@ -87,13 +75,25 @@ private:
     SourceLines sources_;
 };
 
+Table usage_table(const CheckResult& result) {
+    return {"",
+            "Handles by call site",
+            result.call_sites,
+            {{"", "peak", Unit::count, [](const auto& row) { return row.usage.peak; }},
+             {"", "made", Unit::count, [](const auto& row) { return row.usage.made; }},
+             {"", "open", Unit::count, [](const auto& row) { return row.usage.open; }},
+             {"", "trend", Unit::text, [](const auto& row) { return std::string(name_of(row.usage.trend)); }},
+             {"", "handle", Unit::text, [](const auto& row) { return std::string(noun_of(row.kind)); }},
+             {"", "call site", Unit::text, [](const auto& row) { return row.site->text(); }}}};
+}
+
 }  // namespace
 
 void write_text(const CheckResult& result, const ReportSettings& settings, std::ostream& out) {
     TextWriter writer(result, settings.colour, out);
     writer.jobs(false);
     writer.findings();
-    if (settings.call_sites) writer.call_sites();
+    if (settings.call_sites) write_table_text(usage_table(result), 0, settings.colour, out);
     writer.conclusion();
 }
 

@@ -2,7 +2,7 @@
 
 #include <iosfwd>
 
-#include "check/check.hpp"
+#include "check/result.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 
 namespace mpitrace::analyzer {
@@ -19,6 +20,15 @@ std::string seconds_text(double seconds) {
     const auto scaled = seconds * (micro ? 1e6 : milli ? 1e3 : 1);
     const auto decimals = std::abs(scaled) < 9.995 ? 2 : std::abs(scaled) < 99.95 ? 1 : 0;
     return fmt::format("{:.{}f} {}", scaled, decimals, micro ? "us" : milli ? "ms" : "s");
+}
+
+std::string bytes_text(std::uint64_t bytes) {
+    constexpr std::array<std::string_view, 7> units = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (bytes < 1024) return bytes == 0 ? "0" : fmt::format("{} B", bytes);
+    auto scaled = static_cast<double>(bytes);
+    std::size_t unit = 0;
+    for (; scaled >= 1024; scaled /= 1024) ++unit;
+    return fmt::format("{:.1f} {}", scaled, units.at(unit));
 }
 
 }  // namespace mpitrace::analyzer

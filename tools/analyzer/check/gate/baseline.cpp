@@ -10,7 +10,7 @@
 namespace mpitrace::analyzer {
 namespace {
 
-constexpr std::string_view usual_heading =
+constexpr std::string_view default_heading =
     "# Known findings, written by `mpitrace check --write-baseline`.\n"
     "# A count is the most that one rank of one job may have.\n";
 
@@ -141,9 +141,8 @@ const Baseline::Entry* Baseline::find(const Rule& rule, const CallStack& site) c
 
 void Baseline::share_out(std::vector<std::pair<Claim*, std::uint64_t>> load) {
     // Those with no choice go first, and all try their own entries before any takes a candidate's.
-    std::stable_sort(load.begin(), load.end(), [](const auto& a, const auto& b) {
-        return a.first->entries.size() < b.first->entries.size();
-    });
+    std::ranges::stable_sort(
+        load, [](const auto& a, const auto& b) { return a.first->entries.size() < b.first->entries.size(); });
     std::map<const Entry*, std::uint64_t> used;
     const auto draw = [&](const Entry* entry, std::uint64_t& wanted) {
         const auto granted = std::min(wanted, entry->count - used[entry]);
@@ -169,7 +168,7 @@ void Baseline::apply(CheckResult& result) const {
         Claim claim;
         for (const auto* site : possible_sites(finding)) {
             const auto* entry = find(*finding.rule, *site);
-            if (entry != nullptr && std::count(claim.entries.begin(), claim.entries.end(), entry) == 0) {
+            if (entry != nullptr && std::ranges::count(claim.entries, entry) == 0) {
                 claim.entries.push_back(entry);
             }
         }
@@ -228,7 +227,7 @@ std::vector<std::string> Baseline::entries_beyond(const Baseline& other) const {
 }
 
 std::string Baseline::text() const {
-    auto text = (heading_.empty() ? std::string(usual_heading) : heading_) + version_line(kind) + '\n';
+    auto text = (heading_.empty() ? std::string(default_heading) : heading_) + version_line(kind) + '\n';
     for (const auto& [key, entry] : entries_) text += entry.comments + line_for(key, entry.count) + '\n';
     return text + footing_;
 }

@@ -1,9 +1,9 @@
 // The findings that a code had when the gate was switched on. docs/adoption.md describes the file.
 #pragma once
 
-#include "check/check.hpp"
 #include "check/gate/entry_file.hpp"
 #include "check/gate/identity.hpp"
+#include "check/result.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -207,7 +207,7 @@ std::string field_text(std::string_view key, std::string_view value) {
         if (c == '\\' || c == '"' || c == '*' || c == '?') escaped += '\\';
         escaped += c;
     }
-    const bool bare = std::all_of(value.begin(), value.end(), [](unsigned char c) {
+    const bool bare = std::ranges::all_of(value, [](unsigned char c) {
         return c > ' ' && c < 0x7f && c != '=' && c != '#' && c != '\'' && c != '"';
     });
     return fmt::format(" {0}={1}{2}{1}", key, bare ? "" : "\"", printable(escaped));

@@ -91,8 +91,8 @@ void add_fingerprints(std::vector<Finding>& findings) {
     for (auto& finding : findings) alike[description_of(finding)].push_back(&finding);
     for (auto& [description, group] : alike) {
         // Those that differ only in their lines are told apart by their order in the source.
-        std::sort(group.begin(), group.end(),
-                  [](const Finding* a, const Finding* b) { return comes_before(*a->site, *b->site); });
+        std::ranges::sort(
+            group, [](const Finding* a, const Finding* b) { return comes_before(*a->site, *b->site); });
         for (std::size_t i = 0; i < group.size(); ++i) {
             group[i]->fingerprint = fmt::format("{:016x}:{}", trace::hash_bytes(description), i + 1);
         }

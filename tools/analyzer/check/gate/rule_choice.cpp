@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "check/gate/entry_file.hpp"
+#include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -62,9 +63,7 @@ RuleSet rules_matching(std::string_view pattern) {
 }
 
 std::string unknown_rule(std::string_view name) {
-    std::string names;
-    for (const auto& rule : all_rules()) names += (names.empty() ? "" : ", ") + std::string(rule.name);
-    return "unknown rule '" + std::string(name) + "': the rules are " + names;
+    return "unknown rule '" + std::string(name) + "': the rules are " + comma_list(all_rules(), &Rule::name);
 }
 
 RuleSet rules_to_fail_on(const std::vector<std::string>& lists) {

@@ -61,15 +61,14 @@ void Suppressions::Entry::set(const EntryFile& source, const EntryLine& line, co
 bool Suppressions::Entry::covers(const Finding& finding) const {
     if (!rules.empty() && !rules.contains(finding.rule)) return false;
     const auto sites = possible_sites(finding);
-    return std::any_of(sites.begin(), sites.end(), [&](const CallStack* site) { return covers(*site); });
+    return std::ranges::any_of(sites, [&](const CallStack* site) { return covers(*site); });
 }
 
 bool Suppressions::Entry::covers(const CallStack& site) const {
     if (!call.empty() && !matches(call, lower_case(site.call))) return false;
     if (site.frames.empty()) return covers(Frame{});
     if (reported_frame_only) return covers(*site.place());
-    return std::any_of(site.frames.begin(), site.frames.end(),
-                       [&](const Frame& frame) { return covers(frame); });
+    return std::ranges::any_of(site.frames, [&](const Frame& frame) { return covers(frame); });
 }
 
 bool Suppressions::Entry::covers(const Frame& frame) const {

@@ -1,9 +1,9 @@
 // Findings that a team has chosen to live with. docs/adoption.md describes the file.
 #pragma once
 
-#include "check/check.hpp"
 #include "check/gate/entry_file.hpp"
 #include "check/gate/rule_choice.hpp"
+#include "check/result.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -58,7 +58,7 @@ bool serves_communicator(const Job& job, const OpenSite& open) {
         return job.definitions().name_of(step.context).starts_with("MPI_Comm_create");
     };
     return (open.count > 1 && open.site->call == "MPI_Comm_group") ||
-           std::any_of(open.history.begin(), open.history.end(), makes_communicator);
+           std::ranges::any_of(open.history, makes_communicator);
 }
 
 }  // namespace

@@ -3,8 +3,9 @@
 
 #include <span>
 
-#include "check/finding.hpp"
+#include "check/checkpoints.hpp"
 #include "check/rank_state.hpp"
+#include "check/rules/rules.hpp"
 
 namespace mpitrace::analyzer {
 
@@ -23,6 +24,9 @@ void find_growth(const Job& job, const RankState& state, Findings& findings);
 void find_deadlocks(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
 void find_unmatched_sends(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
 
+/// The finding of a leak rule for a site of leaks_between.
+Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSite& open,
+                           const Checkpoints& checkpoints);
 /// The open handles that are not leaks, because the rank had no chance to release them.
 void list_open_handles(const Job& job, const RankState& state, Findings& findings);
 

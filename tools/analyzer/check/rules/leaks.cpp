@@ -1,7 +1,8 @@
-// The leak rules, and grequest-never-completed.
+// The leak rules, grequest-never-completed and handle-growth.
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "check/checkpoints.hpp"
 #include "check/rules/causes.hpp"
 #include "check/rules/detectors.hpp"
 #include "check/wording.hpp"
@@ -86,8 +87,7 @@ bool open_means_leaked(const Process& process, const RankState& state) {
     if (process.ending == Ending::exited) return true;
     // What belongs to a session outlives MPI_Finalize.
     const auto is_session = [](const OpenSite& open) { return open.kind == HandleKind::session; };
-    return process.world == WorldState::finalized &&
-           std::none_of(state.open.begin(), state.open.end(), is_session);
+    return process.world == WorldState::finalized && std::ranges::none_of(state.open, is_session);
 }
 
 }  // namespace
@@ -118,6 +118,21 @@ void list_open_handles(const Job& job, const RankState& state, Findings& finding
     if (open_means_leaked(job.process(state.rank), state)) return;
     for (const auto& open : state.open) {
         if (!open.is(flag::freed)) findings.add(finding_for(job, state, open));
+    }
+}
+
+void find_growth(const Job& job, const RankState& state, Findings& findings) {
+    // Releases that were not seen would look like growth.
+    const auto& process = job.process(state.rank);
+    if (!process.problem.empty()) return;
+    for (const auto& [kind, site, usage] : state.sites) {
+        if (usage.trend != Trend::growing) continue;
+        Finding finding(rule_named("handle-growth"), site, usage.peak);
+        finding.kind = kind;
+        finding.usage = usage;
+        finding.fix =
+            fmt::format("release each {} in the step that made it, or make one and reuse it", noun_of(kind));
+        findings.add(std::move(finding));
     }
 }
 

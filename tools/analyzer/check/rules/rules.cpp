@@ -12,8 +12,6 @@ constexpr std::string_view leaked = "leaked {count} {handle}{s} made by {call}";
 
 }  // namespace
 
-std::string_view name_of(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
-
 std::span<const Rule> all_rules() {
     static const std::vector<Rule> rules = {
         {"request-leak", Severity::error, leaked, "A request was never completed or freed."},
@@ -66,8 +64,7 @@ std::span<const JobDetector> job_detectors() {
 
 const Rule* find_rule(std::string_view name) {
     const auto rules = all_rules();
-    const auto found =
-        std::find_if(rules.begin(), rules.end(), [&](const Rule& rule) { return rule.name == name; });
+    const auto found = std::ranges::find_if(rules, [&](const Rule& rule) { return rule.name == name; });
     return found == rules.end() ? nullptr : &*found;
 }
 

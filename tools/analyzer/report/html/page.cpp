@@ -249,7 +249,7 @@ Page::Page(const CheckResult& result, std::vector<std::size_t> jobs)
         if (bytes > room_for_findings) break;
         auto json = finding_json(finding, result, sources);
         json["site"] = data_->sites.index(*finding.site, Family::other);
-        bytes += size_in_page(json) + 60 * finding.examples.size();
+        bytes += page_json(json).size() + 60 * finding.examples.size();
         data_->findings.push_back(std::move(json));
     }
 }
@@ -281,8 +281,8 @@ void Page::add(const JobPicture& job) {
 }
 
 void Page::write(bool checked, std::ostream& out) {
-    const auto readable = static_cast<std::size_t>(std::count_if(
-        result_.jobs.begin(), result_.jobs.end(), [](const auto& job) { return job.readable; }));
+    const auto readable = static_cast<std::size_t>(
+        std::ranges::count_if(result_.jobs, [](const auto& job) { return job.readable; }));
     const Json data = {{"findingsLeftOut", result_.findings.size() - data_->findings.size()},
                        {"jobsLeftOut", readable - std::min(readable, jobs_.size())},
                        {"findings", std::move(data_->findings)},
@@ -297,10 +297,7 @@ void Page::write(bool checked, std::ostream& out) {
     copy_up_to("<!-- VERDICT -->");
     out << verdict_html(result_, checked);
     copy_up_to("\"DATA\"");
-    // Without a "<", no name can end the script element.
-    std::string escaped;
-    for (const char c : data.dump()) c == '<' ? escaped += "\\u003c" : escaped += c;
-    out << escaped << rest;
+    out << page_json(data) << rest;
 }
 
 }  // namespace mpitrace::analyzer

@@ -4,7 +4,7 @@
 #include <iosfwd>
 #include <memory>
 
-#include "check/check.hpp"
+#include "check/result.hpp"
 #include "profile/profile.hpp"
 #include "profile/timeline/overview.hpp"
 

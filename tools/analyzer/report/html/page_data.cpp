@@ -21,9 +21,10 @@ Json page_lines(const std::vector<std::string>& lines, std::size_t most) {
     return json;
 }
 
-std::size_t size_in_page(const Json& json) {
-    const auto text = json.dump();
-    return text.size() + 5 * static_cast<std::size_t>(std::count(text.begin(), text.end(), '<'));
+std::string page_json(const Json& json) {
+    std::string text;
+    for (const char c : json_text(json)) c == '<' ? text += "\\u003c" : text += c;
+    return text;
 }
 
 std::size_t PageSites::index(const CallStack& site, Family family) {
@@ -36,7 +37,7 @@ std::size_t PageSites::index(const CallStack& site, Family family) {
     if (fresh) {
         sites_.push_back(
             {{"call", key.first}, {"place", key.second}, {"family", family_names.at(index_of(family))}});
-        bytes_ += size_in_page(sites_.back());
+        bytes_ += page_json(sites_.back()).size();
     } else if (family != Family::other) {
         // Findings and tables name a site without knowing its family.
         sites_[entry->second]["family"] = family_names.at(index_of(family));

@@ -2,18 +2,17 @@
 #pragma once
 
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "profile/profile.hpp"
-#include "report/json.hpp"
+#include "text/json.hpp"
 
 namespace mpitrace::analyzer {
 
 /// Printable, and cut if it is very long.
 std::string page_text(std::string_view text, std::size_t longest = 400);
 Json page_lines(const std::vector<std::string>& lines, std::size_t most);
-/// Bytes in the page, where each "<" is escaped.
-std::size_t size_in_page(const Json& json);
+/// Without a "<", so that no name can end the script element.
+std::string page_json(const Json& json);
 
 /// Numbers the call sites that the page names. Once they fill their room, new ones lose their detail.
 class PageSites {
@@ -28,7 +27,7 @@ private:
 };
 
 /// Adds the keys figures, headlines, matrix, sizes and tables, in about a `share`th of the room for them.
-void add_profile(Json& job, const Profile& profile, PageSites& sites, std::size_t share);
+void add_profile(Json& job, Profile profile, PageSites& sites, std::size_t share);
 
 /// Base 64 of numbers with seven bits in each byte: half the size of JSON's digits.
 class PackedNumbers {

@@ -3,109 +3,37 @@
 
 #include "archive/call_place.hpp"
 #include "report/html/page_data.hpp"
+#include "report/profile_report.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
 
-struct Column {
-    const char* name;
-    const char* unit;
-};
-
-class Table {
-public:
-    Table(const char* title, std::string note, const std::vector<Column>& columns, std::size_t sorted_by)
-        : json_{
-              {"title", title}, {"note", std::move(note)}, {"sortedBy", sorted_by}, {"rows", Json::array()}} {
-        for (const auto& column : columns)
-            json_["columns"].push_back({{"name", column.name}, {"unit", column.unit}});
-    }
-
-    template <class Item, class Convert>
-    Json fill(const std::vector<Item>& items, std::size_t most, const Convert& convert) && {
-        for (std::size_t i = 0; i < std::min(most, items.size()); ++i)
-            json_["rows"].push_back(convert(items[i]));
-        if (items.size() > most) {
-            json_["note"] = fmt::format("{} These are the first {} of {} rows; mpitrace profile lists all.",
-                                        json_["note"].get<std::string>(), most, items.size());
+/// The page shows a call together with its position, so it has no column for that.
+Json table_json(const Table& table, std::size_t most, std::string_view sorted_by, PageSites& sites) {
+    constexpr std::array units = {"text", "site",  "",        "count",   "rank",
+                                  "size", "bytes", "seconds", "seconds", "share"};
+    const auto value = [&]<class Value>(const Value& cell) {
+        if constexpr (std::is_same_v<Value, CallSite>) {
+            return cell ? Json(sites.index(*cell, Family::other)) : Json();
+        } else {
+            return Json(cell);
         }
-        return std::move(json_);
+    };
+    Json json = {{"title", table.title}, {"note", table.note}, {"sortedBy", 0}, {"rows", Json::array()}};
+    if (table.size > most)
+        json["note"] = fmt::format("{} These are the first {} of {} rows; mpitrace profile lists all.",
+                                   table.note, most, table.size);
+    for (const auto& column : table.columns) {
+        if (column.title.empty() || column.unit == Unit::site) continue;
+        if (column.key == sorted_by) json["sortedBy"] = json["columns"].size();
+        std::string name(column.title);
+        name.front() = static_cast<char>(std::toupper(name.front()));
+        json["columns"].push_back({{"name", name}, {"unit", units.at(index_of(column.unit))}});
+        for (std::size_t row = 0; row < std::min(most, table.size); ++row)
+            json["rows"][row].push_back(std::visit(value, column.cell(row)));
     }
-
-private:
-    Json json_;
-};
-
-class Tables {
-public:
-    Tables(PageSites& sites, std::size_t most) : sites_(sites), most_(most) {}
-
-    Json calls(const char* title, const char* subject, const std::vector<CallProfile>& rows, bool mpi) {
-        const std::vector<Column> columns = {{subject, "site"},
-                                             {"Calls", "count"},
-                                             {"Total", "seconds"},
-                                             {"Mean", "seconds"},
-                                             {"Median", "seconds"},
-                                             {"90%", "seconds"},
-                                             {"99%", "seconds"},
-                                             {"Longest", "seconds"},
-                                             mpi ? Column{"Bytes", "bytes"} : Column{"In MPI", "seconds"}};
-        return Table(title, "", columns, 2).fill(rows, most_, [&](const CallProfile& row) {
-            const auto site = sites_.index(row.site ? *row.site : CallStack{row.name, {}, 0, {}}, row.family);
-            return Json{site,       row.calls,   row.total,
-                        row.mean(), row.p50,     row.p90,
-                        row.p99,    row.longest, mpi ? Json(row.bytes()) : Json(row.in_mpi)};
-        });
-    }
-
-    Json waits(const std::vector<WaitProfile>& rows) {
-        const std::vector<Column> columns = {
-            {"Cause", "text"},    {"Waited in", "site"},  {"For", "site"},         {"Times", "count"},
-            {"Total", "seconds"}, {"Longest", "seconds"}, {"Latest rank", "rank"}, {"Its part", "seconds"}};
-        return Table("Waiting", "The latest rank is the one that caused the most of a row's waiting.",
-                     columns, 4)
-            .fill(rows, most_, [&](const WaitProfile& row) {
-                return Json{name_of(row.kind), index(row.site), index(row.late_site), row.count,
-                            row.total,         row.longest,     row.late_rank,        row.late_rank_total};
-            });
-    }
-
-    Json requests(const std::vector<RequestProfile>& rows) {
-        const std::vector<Column> columns = {
-            {"Made by", "site"},    {"Count", "count"},      {"Lifetime", "seconds"}, {"Longest", "seconds"},
-            {"Blocked", "seconds"}, {"Overlapped", "share"}, {"Polls", "count"}};
-        return Table("Requests", "Overlapped is the part of their lifetime that was spent outside MPI.",
-                     columns, 4)
-            .fill(rows, most_, [&](const RequestProfile& row) {
-                return Json{index(row.site), row.count,
-                            row.lifetime,    row.longest,
-                            row.blocked,     row.lifetime > 0 ? row.overlapped / row.lifetime : 0,
-                            row.polls};
-            });
-    }
-
-    [[nodiscard]] Json ranks(std::vector<RankProfile> rows) const {
-        std::stable_sort(rows.begin(), rows.end(),
-                         [](const auto& a, const auto& b) { return a.caused > b.caused; });
-        const std::vector<Column> columns = {{"Rank", "rank"},
-                                             {"Run", "seconds"},
-                                             {"Outside MPI", "seconds"},
-                                             {"In MPI", "seconds"},
-                                             {"MPI share", "share"},
-                                             {"Waited", "seconds"},
-                                             {"Made others wait", "seconds"}};
-        return Table("Ranks", "", columns, 6).fill(rows, 2 * most_, [](const RankProfile& row) {
-            return Json{row.rank,    row.run,   row.useful(), row.mpi, row.run > 0 ? row.mpi / row.run : 0,
-                        row.waiting, row.caused};
-        });
-    }
-
-private:
-    Json index(const CallSite& site) { return site ? Json(sites_.index(*site, Family::other)) : Json(); }
-
-    PageSites& sites_;
-    std::size_t most_;
-};
+    return json;
+}
 
 Json figures_of(const Profile& profile) {
     auto figures = Json::array();
@@ -113,10 +41,9 @@ Json figures_of(const Profile& profile) {
     const auto add = [&](const char* name, double value, const char* unit, const std::string& note) {
         figures.push_back({{"name", name}, {"value", value}, {"unit", unit}, {"note", note}});
     };
-    const auto percent = [](const RankProfile& rank) { return rank.run > 0 ? 100 * rank.mpi / rank.run : 0; };
-    const auto [least, most] =
-        std::minmax_element(profile.ranks.begin(), profile.ranks.end(),
-                            [&](const auto& a, const auto& b) { return percent(a) < percent(b); });
+    const auto percent = [](const RankProfile& rank) { return 100 * rank.mpi_share(); };
+    const auto [least, most] = std::ranges::minmax_element(
+        profile.ranks, [&](const auto& a, const auto& b) { return percent(a) < percent(b); });
     add("Run time", profile.run_time, "seconds", "without MPI's start and end");
     add("In MPI", profile.mpi_share, "share",
         fmt::format("{:.0f}% to {:.0f}% over the ranks", percent(*least), percent(*most)));
@@ -146,7 +73,7 @@ Json matrix_of(const Profile& profile, std::size_t widest) {
 
 }  // namespace
 
-void add_profile(Json& job, const Profile& profile, PageSites& sites, std::size_t share) {
+void add_profile(Json& job, Profile profile, PageSites& sites, std::size_t share) {
     job["figures"] = figures_of(profile);
     std::vector<std::string> headlines;
     for (const auto& highlight : profile.highlights) {
@@ -157,20 +84,16 @@ void add_profile(Json& job, const Profile& profile, PageSites& sites, std::size_
     }
     job["headlines"] = page_lines(headlines, 10);
     job["matrix"] = matrix_of(profile, share == 1 ? 128 : share <= 4 ? 64 : 32);
-    const std::vector<Column> columns = {
-        {"From", "size"}, {"Up to", "size"}, {"Messages", "count"}, {"Bytes", "bytes"}};
-    job["sizes"] = Table("Message sizes", "", columns, 0).fill(profile.sizes, 65, [](const SizeClass& row) {
-        return Json{row.least, row.most, row.messages, row.bytes};
-    });
-
-    Tables tables(sites, 600 / share);
-    job["tables"] = {tables.calls("Call sites", "Call site", profile.call_sites, true),
-                     tables.waits(profile.waits),
-                     tables.calls("Functions", "Function", profile.functions, true),
-                     tables.requests(profile.requests),
-                     tables.calls("Regions", "Region", profile.regions, false),
-                     tables.calls("Callbacks", "Callback", profile.callbacks, false),
-                     tables.ranks(profile.ranks)};
+    std::ranges::stable_sort(profile.ranks, std::greater(), &RankProfile::caused);
+    for (const auto& table : tables_of(profile)) {
+        const auto* order = table.key == "ranks" ? "caused" : table.key == "requests" ? "blocked" : "total";
+        if (table.key == "sizes") {
+            job["sizes"] = table_json(table, table.size, order, sites);
+        } else if (table.key != "traffic") {
+            job["tables"].push_back(
+                table_json(table, (table.key == "ranks" ? 1200 : 600) / share, order, sites));
+        }
+    }
 }
 
 }  // namespace mpitrace::analyzer

@@ -1,8 +1,7 @@
-#include "check/check.hpp"
+#include "check/rules/checker.hpp"
 
 #include <algorithm>
 
-#include "check/checkpoints.hpp"
 #include "check/rules/detectors.hpp"
 #include "check/shared_states.hpp"
 #include "parallel/map_ranks.hpp"
@@ -68,47 +67,6 @@ void note_missing_ranks(JobReport& report) {
 }
 
 }  // namespace
-
-std::string_view name_of(Verdict verdict) {
-    constexpr std::array<std::string_view, 3> names = {"clean", "findings", "inconclusive"};
-    return names.at(index_of(verdict));
-}
-
-bool JobReport::whole() const {
-    return readable && problems.empty() &&
-           std::all_of(endings.begin(), endings.end(), [](const auto& ending) { return ending.whole; });
-}
-
-const std::string& JobReport::title() const {
-    return description.label.empty() ? description.name : description.label;
-}
-
-bool CheckResult::any_readable() const {
-    return std::any_of(jobs.begin(), jobs.end(), [](const auto& job) { return job.readable; });
-}
-
-void CheckResult::set_aside(std::vector<Finding>& list, const std::function<bool(Finding&)>& accepted) {
-    std::vector<Finding> kept;
-    for (auto& finding : findings) (accepted(finding) ? list : kept).push_back(std::move(finding));
-    findings = std::move(kept);
-}
-
-bool CheckResult::whole() const {
-    return !jobs.empty() && problems.empty() &&
-           std::all_of(jobs.begin(), jobs.end(), [](const auto& job) { return job.whole(); });
-}
-
-Verdict CheckResult::verdict() const {
-    if (std::any_of(findings.begin(), findings.end(), [](const auto& finding) { return finding.fails; })) {
-        return Verdict::findings;
-    }
-    return whole() ? Verdict::clean : Verdict::inconclusive;
-}
-
-int CheckResult::exit_status() const {
-    constexpr std::array statuses = {0, 1, 3};
-    return statuses.at(index_of(verdict()));
-}
 
 void Checker::add(const JobPath& job) {
     try {

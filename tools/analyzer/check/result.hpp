@@ -1,4 +1,4 @@
-// Runs every rule over some jobs.
+// All that a check has found in some jobs.
 #pragma once
 
 #include <functional>
@@ -60,35 +60,5 @@ struct CheckResult {
     /// 0 for clean, 1 for findings, 3 for inconclusive.
     [[nodiscard]] int exit_status() const;
 };
-
-/// With these, a leak is what was made after the checkpoint `from`, and was still live at `to`.
-struct Checkpoints {
-    std::string from;  ///< Empty for the whole run.
-    std::string to;
-};
-
-/// Takes jobs one at a time, and merges their findings.
-class Checker {
-public:
-    explicit Checker(StackTable& stacks, Checkpoints checkpoints = {})
-        : stacks_(stacks), checkpoints_(std::move(checkpoints)) {}
-
-    /// A job that cannot be read gets a report that says why.
-    void add(const JobPath& job);
-    void add(const Archive& archive);
-    CheckResult finish() &&;
-
-private:
-    void add_call_sites(const std::vector<SiteUsage>& sites);
-
-    StackTable& stacks_;
-    Checkpoints checkpoints_;
-    CheckResult result_;
-    Findings findings_;
-    std::map<std::pair<HandleKind, const CallStack*>, std::size_t> site_index_;
-};
-
-CheckResult check_jobs(const std::vector<JobPath>& jobs, const SourceRoot& root,
-                       const Checkpoints& checkpoints = {});
 
 }  // namespace mpitrace::analyzer

@@ -1,0 +1,53 @@
+"""An include that crosses a layer fails the build."""
+
+import shutil
+import subprocess
+
+import pytest
+from harness import ROOT, require
+
+pytestmark = pytest.mark.any_mpi
+
+
+def cmake(*words):
+    return subprocess.run(["cmake", *words], capture_output=True, text=True, timeout=600)
+
+
+@pytest.fixture(scope="module")
+def copy(tmp_path_factory):
+    require("ninja")
+    folder = tmp_path_factory.mktemp("layers")
+    for file in ("CMakeLists.txt", "LICENSE", "README.md"):
+        shutil.copy(ROOT / file, folder)
+    for part in ("cmake", "include", "packaging", "src", "tools"):
+        shutil.copytree(ROOT / part, folder / part)
+    done = cmake("-S", folder, "-B", folder / "build", "-G", "Ninja", "-DMPITRACE_LIBRARY=OFF",
+                 "-DCMAKE_BUILD_TYPE=Debug")
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+def build_with(copy, file, line, target):
+    path = copy / "tools/analyzer" / file
+    text = path.read_text()
+    path.write_text(f"{line}\n{text}")
+    done = cmake("--build", copy / "build", "--parallel", "1", "--target", target)
+    path.write_text(text)
+    return done.returncode, " ".join(done.stdout.split())
+
+
+@pytest.mark.parametrize("layer, file, header, refused", [
+    ("check", "check/finding.cpp", '"archive/archive.hpp"', None),
+    ("check", "check/finding.hpp", '"check/rules/rules.hpp"', "check/rules/rules.hpp"),
+    ("check", "check/finding.cpp", '"../profile/profile.hpp"', "profile/profile.hpp"),
+    ("gate", "check/gate/gate.cpp", "<report/formats.hpp>", "report/formats.hpp"),
+])
+def test_a_layer_uses_only_those_below_it(copy, layer, file, header, refused):
+    status, output = build_with(copy, file, f"#include {header}", f"tools/analyzer/analyzer_{layer}.checked")
+    assert (status != 0) == (refused is not None), output
+    assert refused is None or f"the layer {layer} may not use {refused}" in output
+
+
+def test_a_layer_is_not_built_unchecked(copy):
+    status, output = build_with(copy, "text/numbers.cpp", '#include "parallel/rank.hpp"', "analyzer_text")
+    assert status != 0 and "the layer text may not use parallel/rank.hpp" in output

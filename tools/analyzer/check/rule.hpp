@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace mpitrace::analyzer {
+
+enum class Severity : std::uint8_t { error, warning };
+inline std::string_view name_of(Severity severity) {
+    return severity == Severity::error ? "error" : "warning";
+}
+
+struct Rule {
+    std::string_view name;
+    Severity severity;
+    /// The start of a finding's message, with {count}, {s}, {times}, {handle} and {call}.
+    std::string_view headline;
+    /// One sentence for a list of rules.
+    std::string_view summary;
+
+    [[nodiscard]] bool is_leak() const { return name.ends_with("-leak"); }
+};
+
+}  // namespace mpitrace::analyzer

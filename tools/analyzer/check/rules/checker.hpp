@@ -1,0 +1,33 @@
+// Runs every rule over some jobs.
+#pragma once
+
+#include "check/checkpoints.hpp"
+#include "check/result.hpp"
+
+namespace mpitrace::analyzer {
+
+/// Takes jobs one at a time, and merges their findings.
+class Checker {
+public:
+    explicit Checker(StackTable& stacks, Checkpoints checkpoints = {})
+        : stacks_(stacks), checkpoints_(std::move(checkpoints)) {}
+
+    /// A job that cannot be read gets a report that says why.
+    void add(const JobPath& job);
+    void add(const Archive& archive);
+    CheckResult finish() &&;
+
+private:
+    void add_call_sites(const std::vector<SiteUsage>& sites);
+
+    StackTable& stacks_;
+    Checkpoints checkpoints_;
+    CheckResult result_;
+    Findings findings_;
+    std::map<std::pair<HandleKind, const CallStack*>, std::size_t> site_index_;
+};
+
+CheckResult check_jobs(const std::vector<JobPath>& jobs, const SourceRoot& root,
+                       const Checkpoints& checkpoints = {});
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,92 @@
+// The tables of a profile, for every format.
+#include "report/profile_report.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+Table call_table(std::string_view key, std::string_view title, const std::vector<CallProfile>& rows, bool mpi,
+                 bool sites) {
+    using Row = CallProfile;
+    const auto call = [](const Row& row) {
+        return row.site ? row.site : std::make_shared<const CallStack>(CallStack{.call = row.name});
+    };
+    std::vector<ColumnOf<Row>> columns = {{mpi ? "call" : "name", mpi ? "call" : "name", Unit::call, call},
+                                          {"calls", "calls", Unit::count, &Row::calls},
+                                          {"total", "total", Unit::seconds, &Row::total},
+                                          {"mean", "mean", Unit::seconds, &Row::mean},
+                                          {"p50", "~p50", Unit::seconds, &Row::p50},
+                                          {"p90", "~p90", Unit::seconds, &Row::p90},
+                                          {"p99", "~p99", Unit::seconds, &Row::p99},
+                                          {"max", "max", Unit::seconds, &Row::longest}};
+    if (mpi) {
+        columns.insert(columns.end(), {{"bytes", "bytes", Unit::bytes, &Row::bytes},
+                                       {"sent", "", Unit::bytes, &Row::sent},
+                                       {"received", "", Unit::bytes, &Row::received},
+                                       {"moved", "", Unit::bytes, &Row::moved}});
+    } else {
+        columns.push_back({"in_mpi", "in MPI", Unit::seconds, &Row::in_mpi});
+    }
+    if (sites) columns.push_back({"", "where", Unit::site, &Row::site});
+    return {key, title, rows, columns,
+            mpi && !sites ? "Percentiles are within 6.25%, from a histogram." : ""};
+}
+
+}  // namespace
+
+std::vector<Table> tables_of(const Profile& profile) {
+    return {call_table("functions", "Functions", profile.functions, true, false),
+            call_table("call_sites", "Call sites", profile.call_sites, true, true),
+            {"waits",
+             "Waiting",
+             profile.waits,
+             {{"kind", "kind", Unit::text, [](const auto& row) { return std::string(name_of(row.kind)); }},
+              {"count", "times", Unit::count, &WaitProfile::count},
+              {"total", "total", Unit::seconds, &WaitProfile::total},
+              {"max", "max", Unit::seconds, &WaitProfile::longest},
+              {"call", "waiting in", Unit::call, &WaitProfile::site},
+              {"", "where", Unit::site, &WaitProfile::site},
+              {"late_rank", "mostly for rank", Unit::rank, &WaitProfile::late_rank},
+              {"late_rank_total", "its part", Unit::seconds, &WaitProfile::late_rank_total},
+              {"late_call", "late in", Unit::call, &WaitProfile::late_site},
+              {"late_", "where", Unit::site, &WaitProfile::late_site}}},
+            {"requests",
+             "Requests",
+             profile.requests,
+             {{"call", "made by", Unit::call, &RequestProfile::site},
+              {"count", "requests", Unit::count, &RequestProfile::count},
+              {"lifetime", "lifetime", Unit::seconds, &RequestProfile::lifetime},
+              {"max", "max", Unit::seconds, &RequestProfile::longest},
+              {"blocked", "blocked", Unit::seconds, &RequestProfile::blocked},
+              {"overlapped", "overlapped", Unit::seconds, &RequestProfile::overlapped},
+              {"polls", "polls", Unit::count, &RequestProfile::polls},
+              {"", "where", Unit::site, &RequestProfile::site}},
+             "Overlapped is the part of their lifetime that was spent outside MPI."},
+            call_table("callbacks", "Callbacks", profile.callbacks, false, true),
+            call_table("regions", "Regions", profile.regions, false, false),
+            {"traffic",
+             "Who sent to whom",
+             profile.traffic,
+             {{"from", "from", Unit::rank, &Traffic::from},
+              {"to", "to", Unit::rank, &Traffic::to},
+              {"messages", "messages", Unit::count, &Traffic::messages},
+              {"bytes", "bytes", Unit::bytes, &Traffic::bytes}}},
+            {"sizes",
+             "Message sizes",
+             profile.sizes,
+             {{"least", "from bytes", Unit::size, &SizeClass::least},
+              {"most", "to bytes", Unit::size, &SizeClass::most},
+              {"messages", "messages", Unit::count, &SizeClass::messages},
+              {"bytes", "together", Unit::bytes, &SizeClass::bytes}}},
+            {"ranks",
+             "Ranks",
+             profile.ranks,
+             {{"rank", "rank", Unit::rank, &RankProfile::rank},
+              {"run", "run", Unit::seconds, &RankProfile::run},
+              {"useful", "useful", Unit::seconds, &RankProfile::useful},
+              {"mpi", "MPI", Unit::seconds, &RankProfile::mpi},
+              {"mpi_share", "share", Unit::share, &RankProfile::mpi_share},
+              {"waiting", "waiting", Unit::seconds, &RankProfile::waiting},
+              {"caused", "made others wait", Unit::seconds, &RankProfile::caused}}}};
+}
+
+}  // namespace mpitrace::analyzer
