@@ -12,10 +12,12 @@
 
 namespace {
 
+using mpitrace::intercept::Ranks;
 using Variables = std::map<std::string, std::string>;
 
 /// The key of a process that has no variables but these.
-std::optional<std::uint64_t> key_with(Variables variables, const Variables& changes = {}) {
+std::optional<std::uint64_t> key_with(Variables variables, const Variables& changes = {},
+                                      Ranks kind = Ranks::processes) {
     for (const auto& [name, value] : changes) variables[name] = value;
     std::vector<std::string> texts;
     for (const auto& [name, value] : variables) texts.push_back(name + "=" + value);
@@ -23,7 +25,7 @@ std::optional<std::uint64_t> key_with(Variables variables, const Variables& chan
     for (auto& text : texts) pointers.push_back(text.data());
     pointers.push_back(nullptr);
     auto* const before = std::exchange(environ, pointers.data());
-    const auto key = mpitrace::intercept::job_key(4);
+    const auto key = mpitrace::intercept::job_key(4, kind);
     environ = before;
     return key;
 }
@@ -52,3 +54,11 @@ TEST_CASE("two runs of mpirun in one step of Slurm have different keys") {
 }
 
 TEST_CASE("an allocation alone names no job") { CHECK(!key_with({{"SLURM_JOB_ID", "1"}}).has_value()); }
+
+TEST_CASE("ranks that are threads share a key, in one process and under charmrun") {
+    const auto key = [](const char* start) { return key_with({{"NETSTART", start}}, {}, Ranks::threads); };
+    REQUIRE(key("").has_value());
+    CHECK(key("") == key(""));
+    CHECK(key("0 127.0.0.1 40001 77 0") == key("11 127.0.0.1 40001 77 0"));
+    CHECK(std::set{key(""), key("0 127.0.0.1 40001 77 0"), key("0 127.0.0.1 40002 78 0")}.size() == 3);
+}

@@ -1,10 +1,12 @@
 #include "intercept/process/launcher.hpp"
 
+#include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 #include "trace/checksums.hpp"
@@ -25,11 +27,32 @@ std::string values_of(std::initializer_list<const char*> names) {
     return values;
 }
 
-/// Hydra puts no name of the job in the environment, but tells it on the connection that MPI has opened.
-std::string ask_hydra() {
-    const auto descriptor = variable("PMI_FD");
-    if (descriptor.empty()) return {};
-    pollfd connection{static_cast<int>(std::strtol(descriptor.c_str(), nullptr, 10)), POLLIN, 0};
+bool is_set(const char* name) { return !variable(name).empty(); }
+
+int number_in(const std::string& text) { return static_cast<int>(std::strtol(text.c_str(), nullptr, 10)); }
+
+bool under_gforker() { return is_set("MPI_APPNUM") && is_set("MPI_UNIVERSE_SIZE"); }
+
+/// The socket on which MPI talks to its launcher, or -1. With PMI_PORT, MPI has opened it and tells nobody.
+int pmi_connection() {
+    if (is_set("PMI_FD")) return number_in(variable("PMI_FD"));
+    const auto address = variable("PMI_PORT");
+    const int port = number_in(address.substr(address.rfind(':') + 1));
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+        const int descriptor = number_in(entry.path().filename());
+        sockaddr_in6 peer{};  // The family and the port lie where those of IPv4 do.
+        socklen_t size = sizeof peer;
+        if (getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &size) == 0 &&
+            (peer.sin6_family == AF_INET || peer.sin6_family == AF_INET6) && ntohs(peer.sin6_port) == port)
+            return descriptor;
+    }
+    return -1;
+}
+
+/// MPICH's launchers put no name of the job in the environment, but tell it when asked.
+std::string ask_launcher() {
+    pollfd connection{pmi_connection(), POLLIN, 0};
     const std::string_view question = "cmd=get_my_kvsname\n";
     if (send(connection.fd, question.data(), question.size(), MSG_NOSIGNAL) < 0) return {};
     // One byte at a time: what follows the line is MPI's to read.
@@ -43,35 +66,51 @@ std::string ask_hydra() {
     return answer;
 }
 
-std::string job_name(std::uint32_t ranks) {
-    if (ranks == 1) return std::to_string(trace::mix(trace::nanoseconds(CLOCK_REALTIME), getpid()));
-    const bool hydra = !variable("MPI_LOCALNRANKS").empty();
-    if (!variable("PMIX_NAMESPACE").empty() && !(hydra && !variable("PMI_FD").empty())) {
+std::string name_of_process() {
+    static const auto first_asked = trace::nanoseconds(CLOCK_REALTIME);
+    return std::to_string(trace::mix(first_asked, getpid()));
+}
+
+std::string name_from_launcher(std::uint32_t ranks) {
+    if ((is_set("MPI_LOCALNRANKS") || under_gforker()) && (is_set("PMI_FD") || is_set("PMI_PORT")))
+        return ask_launcher();
+    if (is_set("PMIX_NAMESPACE")) {
         // The namespace alone repeats from one container to the next. The server's address differs between
         // hosts.
         const bool one_host = variable("OMPI_COMM_WORLD_LOCAL_SIZE") == std::to_string(ranks);
         return values_of({"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "SLURM_RESTART_COUNT"}) +
                (one_host ? values_of({"PMIX_SERVER_URI4", "PMIX_SERVER_URI2"}) : "");
     }
-    if (hydra) return ask_hydra();
-    if (!variable("SLURM_STEP_ID").empty()) {
+    // A launcher within a step of Slurm may start several jobs, so the step does not name them.
+    if (is_set("MPI_LOCALNRANKS")) return {};
+    if (is_set("SLURM_STEP_ID")) {
         return values_of({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT"});
     }
     for (const char* name : {"PALS_APID", "FLUX_JOB_ID", "PMI_JOBID", "PMI_KVSNAME"}) {
-        if (!variable(name).empty()) return variable(name);
+        if (is_set(name)) return variable(name);
     }
     return {};
 }
 
+std::string job_name(std::uint32_t ranks, Ranks kind) {
+    if (ranks == 1) return name_of_process();
+    if (kind == Ranks::processes) return name_from_launcher(ranks);
+    // charmrun gives the process's number, and then its own address, port and process id.
+    if (const auto start = variable("NETSTART"); !start.empty()) return start.substr(start.find(' ') + 1);
+    const auto name = name_from_launcher(ranks);
+    return name.empty() ? name_of_process() : name;
+}
+
 }  // namespace
 
-std::optional<std::uint64_t> job_key(std::uint32_t ranks) {
-    const auto name = job_name(ranks);
+std::optional<std::uint64_t> job_key(std::uint32_t ranks, Ranks kind) {
+    const auto name = job_name(ranks, kind);
     if (name.empty()) return std::nullopt;
     return trace::mix(trace::hash_bytes(name), ranks);
 }
 
 bool speaks_for_host() {
+    if (under_gforker() && is_set("PMI_RANK")) return variable("PMI_RANK") == "0";
     for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
         if (const auto rank = variable(name); !rank.empty()) return rank == "0";
     }

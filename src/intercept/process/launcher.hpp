@@ -6,9 +6,14 @@
 
 namespace mpitrace::intercept {
 
+enum class Ranks {
+    processes,
+    threads,  ///< As in AMPI, where a job of many ranks may be one process that no launcher started.
+};
+
 /// A number that the job's ranks share, and that other jobs are unlikely to have; nothing if the launcher
 /// gives no way to tell. To be called once MPI has started.
-std::optional<std::uint64_t> job_key(std::uint32_t ranks);
+std::optional<std::uint64_t> job_key(std::uint32_t ranks, Ranks kind = Ranks::processes);
 
 /// True for one rank of each host, so that what holds for them all is said once.
 bool speaks_for_host();
