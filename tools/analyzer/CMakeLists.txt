@@ -29,6 +29,7 @@ analyzer_layer(launch USES text archive)
 analyzer_layer(commands USES text parallel archive check rules gate profile export diff report html launch)
 target_link_libraries(analyzer_launch PRIVATE ${LIBELF_LIBRARY})
 add_library(mpitrace_analyzer ALIAS analyzer_commands)
+target_link_libraries(analyzer_launch PRIVATE ${LIBELF_LIBRARY})
 
 file(GLOB page_sources CONFIGURE_DEPENDS page/*.html page/*.css page/*.js)
 set(page_scripts data.js,elements.js,findings.js,tables.js,rows.js,timeline.js,handles.js,matrix.js,main.js)
@@ -39,7 +40,7 @@ add_custom_command(OUTPUT page_template.cpp
     VERBATIM)
 target_sources(analyzer_html PRIVATE page_template.cpp)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(launch/builds.cpp PROPERTIES COMPILE_DEFINITIONS MPITRACE_BIN_TO_LIB="${bin_to_lib}")
+set_source_files_properties(launch/preload.cpp PROPERTIES COMPILE_DEFINITIONS MPITRACE_BIN_TO_LIB="${bin_to_lib}")
 
 add_library(mpitrace_main OBJECT main.cpp)
 target_link_libraries(mpitrace_main PUBLIC mpitrace_analyzer PRIVATE CLI11::CLI11)

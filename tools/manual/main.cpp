@@ -5,13 +5,13 @@
 #include <sstream>
 
 #include "commands/threads.hpp"
+#include "launch/preload.hpp"
 #include "report/formats.hpp"
 #include "trace/file.hpp"
 
 namespace {
 
 using namespace mpitrace::analyzer;
-using Words = std::vector<std::string>;
 
 std::string joined(const Words& words, const std::string& separator) {
     std::string text;
@@ -38,7 +38,7 @@ bool is_flag(const Option& option) { return std::holds_alternative<bool*>(option
 bool repeats(const Option& option) { return std::holds_alternative<Words*>(option.target); }
 
 Words choices_of(const Option& option) {
-    if (option.names == "--mpi") return {"mpich", "openmpi", "openmpi4", "openmpi5"};
+    if (option.names == "--mpi") return mpi_names();
     if (option.value_name != "FORMAT[=FILE]") return option.choices;
     Words formats;
     for (const auto& format : all_formats()) formats.emplace_back(format.name);

@@ -5,7 +5,9 @@
 
 #include "archive/jobs.hpp"
 #include "commands/command.hpp"
-#include "launch/builds.hpp"
+#include "launch/elf_image.hpp"
+#include "launch/linked_mpi.hpp"
+#include "launch/preload.hpp"
 #include "text/output.hpp"
 #include "text/terminal.hpp"
 
@@ -29,14 +31,11 @@ public:
     explicit Examination(Output& output) : out_(output.stream()), paint_(output.colour()) {}
 
     void installation() {
-        if (builds_.all().empty()) problem(builds_.folder().string() + " holds no build of libmpitrace.so");
-        for (const auto& build : builds_.all()) {
-            const auto text = "the build for " + build.mpi + ", " + build.library.string();
-            if (!ElfFile::read(build.library)) {
-                problem(text + ", is no library that can be read");
-            } else if (finds_its_libraries(text + ",", Linkage(build.library))) {
-                ok(text);
-            }
+        const auto library = own_library().string();
+        if (!ElfImage(library).readable()) {
+            problem(library + " is no library that can be read");
+        } else if (finds_its_libraries(library, Linkage(library))) {
+            ok("preload " + library);
         }
         if (void* libdw = dlopen("libdw.so.1", RTLD_LAZY | RTLD_LOCAL)) {
             dlclose(libdw);
@@ -56,12 +55,12 @@ public:
 
     void program(const fs::path& path) {
         const auto name = path.string();
-        const auto elf = ElfFile::read(path);
-        if (!elf)
+        const ElfImage elf(path);
+        if (!elf.readable())
             return unknown(name + " is a script, or no 64-bit program: name the MPI program that it starts");
-        if (elf->machine != ElfFile::read("/proc/self/exe").value_or(*elf).machine)
+        if (elf.machine() != ElfImage("/proc/self/exe").machine())
             return problem(name + " is built for another processor");
-        if (!elf->dynamic)
+        if (!elf.dynamic())
             return problem(name +
                            " is linked statically, so LD_PRELOAD does not act on it: link it dynamically");
         if ((fs::status(path).permissions() & (fs::perms::set_uid | fs::perms::set_gid)) != fs::perms::none)
@@ -70,18 +69,10 @@ public:
         const auto mpi4py = mpi4py_of(path);
         const Linkage linkage(mpi4py.value_or(path));
         finds_its_libraries(name, linkage);
-        if (linkage.mpi.empty() && elf->names_mpi_init)
-            return problem(name + " has MPI linked into it: link it with the shared MPI library");
-        if (linkage.mpi.empty())
-            return unknown(name + " links no MPI. If it loads one later, choose the build with run's --mpi");
-        ok(name + " uses " + linkage.mpi + (mpi4py ? " through mpi4py, " : ", ") + linkage.mpi_library);
-        build_for(linkage.mpi);
-        if (const auto launcher = find_program("mpirun")) {
-            if (const auto mpi = mpi_of_launcher(*launcher); !mpi.empty() && !mpi.starts_with(linkage.mpi))
-                warning(launcher->string() + " is the launcher of " + mpi +
-                        ": start the program with its own");
-        }
-        if (!mpi4py && !elf->debug_information)
+        const auto mpi = find_mpi(linkage);
+        if (!mpi) return no_shared_mpi(name, elf);
+        shared_mpi(name, *mpi, mpi4py ? " through mpi4py" : "");
+        if (!mpi4py && !elf.has_debug_information())
             warning(name +
                     " has no debug information, so findings will have no source lines: compile with -g");
     }
@@ -94,15 +85,23 @@ public:
     }
 
 private:
-    void build_for(const std::string& mpi) {
-        try {
-            const auto& build = builds_.serving(mpi);
-            if (build.mpi.starts_with(mpi)) return ok("preload " + build.library.string());
-            warning("there is no build for " + mpi + ". The one for " + build.mpi +
-                    " records the functions that both have; a job that uses others is inconclusive");
-        } catch (const std::runtime_error& error) {
-            problem(error.what());
-        }
+    void shared_mpi(const std::string& user, const LinkedMpi& mpi, const char* how) {
+        const auto what = mpi.library.string() + " (" + mpi.title + ")";
+        if (mpi.name.empty()) return problem(user + " uses " + what + ": it would run untraced");
+        ok(user + " uses " + mpi.name + how + ", " + what);
+        const auto mpirun = find_program("mpirun");
+        const auto launcher = mpirun ? launcher_kind(*mpirun) : Launcher::unknown;
+        if (launcher != Launcher::unknown && mpi.launcher != Launcher::unknown && launcher != mpi.launcher)
+            warning(mpirun->string() + " is the launcher of " + maker_of(launcher) +
+                    ": start the program with its own");
+    }
+
+    void no_shared_mpi(const std::string& name, const ElfImage& elf) {
+        if (!elf.defines("MPI_Init"))
+            return unknown(name + " links no MPI. One that it loads later is traced");
+        if (elf.contains("Adaptive MPI"))
+            return problem(name + " has AMPI linked into it: link it with -charm-shared");
+        problem(name + " has MPI linked into it: link it with the shared MPI library");
     }
 
     bool finds_its_libraries(const std::string& name, const Linkage& linkage) {
@@ -127,7 +126,6 @@ private:
 
     std::ostream& out_;
     Painter paint_;
-    Builds builds_;
     bool failed_ = false;
     bool undecided_ = false;
 };

@@ -6,6 +6,7 @@
 #include "commands/check.hpp"
 #include "launch/ctest.hpp"
 #include "launch/environment.hpp"
+#include "launch/preload.hpp"
 #include "launch/run_folder.hpp"
 #include "text/terminal.hpp"
 #include "trace/file.hpp"
@@ -41,8 +42,8 @@ public:
     Options options() override {
         Options options = {
             {"--mpi", &mpi_, "NAME",
-             "The build to preload, such as openmpi4, openmpi5 or mpich, or a library's path (default: the "
-             "one for the command's MPI)"},
+             "The path of another libmpitrace.so to preload; the name of an MPI, such as mpich, has no "
+             "effect"},
             {"--timeout", &timeout_, "SECONDS",
              "End the command after this long, explain where it hung and return 124; 0 is no limit"},
             {"--keep",
@@ -64,13 +65,10 @@ public:
         check_.validate();
         if (timeout_ == 0.0) timeout_.reset();
         const CTestSuite suite(command_);
-        const Builds builds;
-        const auto build =
-            builds.choose(mpi_, suite.invocations().empty() ? std::vector<Invocation>{{command_, {}}}
-                                                            : suite.invocations());
+        const auto library = library_for(mpi_);
         RunFolder folder(trace_folder());
         if (keep_.empty() || folder.nested()) keep_ = "all";
-        TracingEnvironment environment(builds, build.library, folder.path(), label_);
+        TracingEnvironment environment(library, folder.path(), label_);
         if (!no_forward_) environment.forward(command_);
 
         int check_status = status_unusable;

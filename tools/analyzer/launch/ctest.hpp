@@ -2,9 +2,14 @@
 #pragma once
 
 #include "archive/archive.hpp"
-#include "launch/program.hpp"
+#include "launch/child.hpp"
 
 namespace mpitrace::analyzer {
+
+struct Invocation {
+    Words command;
+    std::filesystem::path folder;
+};
 
 class CTestSuite {
 public:

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "launch/preload.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer {
@@ -25,18 +26,15 @@ std::string joined(const std::string& first, const std::string& separator, const
 /// The loader splits LD_PRELOAD at these, and knows no escape.
 bool is_loadable(const fs::path& path) { return path.string().find_first_of(" :") == std::string::npos; }
 
-/// LD_PRELOAD without our own builds, since two of them would both try to record.
-std::string other_preloads(const Builds& builds) {
+/// LD_PRELOAD without our own library, since two copies would both try to record.
+std::string other_preloads(const fs::path& library) {
     auto list = inherited("LD_PRELOAD");
     std::replace(list.begin(), list.end(), ':', ' ');
     std::istringstream entries(list);
     std::string others;
     for (std::string entry; entries >> entry;) {
-        const auto is_entry = [&](const Build& build) {
-            std::error_code ignored;
-            return fs::equivalent(entry, build.library, ignored);
-        };
-        if (std::none_of(builds.all().begin(), builds.all().end(), is_entry))
+        std::error_code ignored;
+        if (!fs::equivalent(entry, library, ignored) && !fs::equivalent(entry, own_library(), ignored))
             others = joined(others, ":", entry);
     }
     return others;
@@ -44,7 +42,7 @@ std::string other_preloads(const Builds& builds) {
 
 }  // namespace
 
-TracingEnvironment::TracingEnvironment(const Builds& builds, const fs::path& library, const fs::path& traces,
+TracingEnvironment::TracingEnvironment(const fs::path& library, const fs::path& traces,
                                        const std::string& label) {
     for (char** item = environ; *item != nullptr; ++item) {
         const std::string text = *item;
@@ -52,7 +50,7 @@ TracingEnvironment::TracingEnvironment(const Builds& builds, const fs::path& lib
         if (text.starts_with("MPITRACE_")) variables_[text.substr(0, equals)] = text.substr(equals + 1);
     }
     // Ours comes last: a sanitizer's runtime has to be first, and another MPI tool stays in charge.
-    variables_["LD_PRELOAD"] = joined(other_preloads(builds), ":", loadable_path(library, traces));
+    variables_["LD_PRELOAD"] = joined(other_preloads(library), ":", loadable_path(library, traces));
     variables_["MPITRACE_DIR"] = fs::absolute(traces);
     // Set even if empty, so that it can be forwarded for a test that gives itself one.
     variables_["MPITRACE_LABEL"] = label.empty() ? inherited("MPITRACE_LABEL") : label;

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "archive/archive.hpp"
-#include "launch/builds.hpp"
+#include "launch/child.hpp"
 
 namespace mpitrace::analyzer {
 
 class TracingEnvironment {
 public:
     /// `label` may be empty.
-    TracingEnvironment(const Builds& builds, const std::filesystem::path& library,
-                       const std::filesystem::path& traces, const std::string& label);
+    TracingEnvironment(const std::filesystem::path& library, const std::filesystem::path& traces,
+                       const std::string& label);
 
     /// Has Open MPI pass the variables on to other hosts, as other launchers do unasked.
     /// If `command` has its own list of variables to pass on, that list is extended.
