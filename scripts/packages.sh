@@ -14,9 +14,11 @@ declare -A groups=(
     [programs]="eztrace lammps lammps-examples netpipe-openmpi python3-h5py-mpi
                 libboost-mpi-dev mumps-test python3-petsc4py-real"
     [bench]="time eztrace hpcc lammps lammps-examples otf2-tools"
+    [clang]="clang"
     [fuzz]="clang libclang-rt-dev"
     [slow]="hpcc scalapack-mpi-test slurmctld slurmd slurm-client"
     [browser]="chromium fonts-liberation"
+    [sid]="mmdebstrap debian-archive-keyring"
     [npm]="npm"
     [lint]="git clang-format clang-tidy shellcheck flake8 mypy"
 )

@@ -1,6 +1,7 @@
 #!/bin/bash
-# Usage: scripts/test.sh [openmpi|mpich|openmpi5|asan|tsan] [PYTEST-ARGUMENT...]
-# Installs what is missing, builds in build-NAME with warnings as errors, and runs the tests.
+# Usage: scripts/test.sh [MPI|asan|tsan] [PYTEST-ARGUMENT...]
+# Installs what is missing, builds with warnings as errors, and runs the tests. All MPIs share one build.
+# docs/testing.md lists the names. Returns 3 if the MPI cannot be installed here.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,54 +11,53 @@ if [[ ${1:--} != -* ]]; then
     shift
 fi
 
-# All builds share the code that does not depend on the MPI through ccache.
 export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD} CCACHE_NOHASHDIR=1
 build() {
     local folder=$1 target=$2
     shift 2
     cmake -S . -B "$folder" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-        -DMPITRACE_TESTS=ON -DMPITRACE_WERROR=ON "$@"
+        -DMPITRACE_TESTS=ON -DMPITRACE_WERROR=ON -DMPI_C_COMPILER=mpicc.openmpi "$@"
     cmake --build "$folder" --target "$target" --parallel "$(nproc)"
 }
 
-packages=(build test openmpi mpich) # A build for either family is also tried under the other.
-options=(-DMPI_C_COMPILER=mpicc.openmpi)
-unoptimised=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0)
-selection=()
+packages=(build test openmpi mpich)
+[[ " $* " != *" --slow "* ]] || packages+=(slow)
 case $name in
 openmpi)
     packages+=(programs browser bench)
     scripts/node-packages.sh
     ;;
-mpich) options=(-DMPI_C_COMPILER=mpicc.mpich) ;;
-openmpi5)
-    prefix=$(scripts/openmpi5.sh)
-    options=("-DMPI_C_COMPILER=$prefix/bin/mpicc")
-    export OMPI_CC=gcc OMPI_CXX=g++ OMPI_FC=gfortran
-    ;;
-asan)
-    options+=("-DMPITRACE_SANITIZE=address,undefined" "${unoptimised[@]}")
-    selection=(-m sanitize)
-    ;;
-tsan)
-    options+=(-DMPITRACE_SANITIZE=thread "${unoptimised[@]}")
-    selection=(-m threads --command=build-openmpi/bin/mpitrace)
-    ;;
-*)
-    echo "test.sh: '$name' is none of openmpi, mpich, openmpi5, asan and tsan" >&2
-    exit 2
-    ;;
+mpich | asan | tsan) ;;
+*) scripts/mpi.sh "$name" >/dev/null ;;
 esac
-[[ " $* " != *" --slow "* ]] || packages+=(slow)
 scripts/packages.sh "${packages[@]}"
 scripts/sarif-schema.sh
 
-if [[ $name == tsan ]]; then
+pytest=(/usr/bin/python3 -m pytest -n "$(nproc)" --dist loadfile)
+unoptimised=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0)
+case $name in
+openmpi)
+    build build-openmpi all
+    build-openmpi/tests/unit_tests
+    "${pytest[@]}" --build=build-openmpi "$@"
+    ;;
+asan)
+    build build-asan all "-DMPITRACE_SANITIZE=address,undefined" "${unoptimised[@]}"
+    build-asan/tests/unit_tests
+    "${pytest[@]}" --build=build-asan -m sanitize "$@"
+    ;;
+tsan)
     # The recorder is under test; the plain command reads its traces.
-    build build-openmpi mpitrace_command -DMPI_C_COMPILER=mpicc.openmpi
-    build build-tsan mpitrace "${options[@]}"
-else
-    build "build-$name" all "${options[@]}"
-    "build-$name/tests/unit_tests"
-fi
-/usr/bin/python3 -m pytest --build="build-$name" -n "$(nproc)" --dist loadfile "${selection[@]}" "$@"
+    build build-openmpi mpitrace_command
+    build build-tsan mpitrace -DMPITRACE_SANITIZE=thread "${unoptimised[@]}"
+    "${pytest[@]}" --build=build-tsan -m threads --command=build-openmpi/bin/mpitrace "$@"
+    ;;
+openmpi6)
+    build build-openmpi all
+    scripts/in-sid.sh "${pytest[@]}" --build=build-openmpi --mpi=openmpi -m "not any_mpi" "$@"
+    ;;
+*)
+    build build-openmpi all
+    "${pytest[@]}" --build=build-openmpi "--mpi=$name" -m "not any_mpi" "$@"
+    ;;
+esac

@@ -7,13 +7,14 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import ROOT, Build, Mpi  # noqa: E402
+from harness import ROOT, Build, Mpi, mpis  # noqa: E402
 
 BUILD = pytest.StashKey[Build]()
 
 
 def pytest_addoption(parser):
     parser.addoption("--build", default=str(ROOT / "build"), help="the CMake build folder to test")
+    parser.addoption("--mpi", choices=mpis.NAMES, help="the MPI to use, if not the one that CMake found")
     parser.addoption("--command", help="the mpitrace command to use, if not the build's own")
     parser.addoption("--openmpi5", metavar="PREFIX", help="an Open MPI 5, to run a build for 4.1 under")
     parser.addoption("--python", action="append", help="a Python whose stacks to test; may be repeated")
@@ -27,7 +28,11 @@ def pytest_configure(config):
     folder = Path(config.getoption("build")).resolve()
     if not (folder / "tests/build.json").exists():
         raise pytest.UsageError(f"{folder} is no build with -DMPITRACE_TESTS=ON; name one with --build=DIR")
-    config.stash[BUILD] = Build(folder)
+    name = config.getoption("mpi")
+    tools = mpis.tools_of(name) if name else {}
+    if name and not (tools["mpicc"] and tools["mpirun"]):
+        raise pytest.UsageError(f"{name} is not installed; `scripts/test.sh {name}` installs it")
+    config.stash[BUILD] = Build(folder, **tools)
     if config.getoption("command"):
         config.stash[BUILD].command = Path(config.getoption("command")).resolve()
     # A developer's own settings must not reach the jobs.

@@ -1,16 +1,11 @@
-// Names the MPI that it was compiled with.
+// Says which MPI it runs with.
 #include <mpi.h>
 #include <stdio.h>
 
 int main(void) {
-    int started = 0;
-    MPI_Initialized(&started);  // Keeps libmpi among the program's libraries.
-#if defined(OPEN_MPI)
-    printf("openmpi %d\n", OMPI_MAJOR_VERSION);
-#elif defined(MPICH)
-    fputs("mpich\n", stdout);
-#else
-    fputs("other\n", stdout);
-#endif
-    return started;
+    static char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    puts(version);
+    return 0;
 }

@@ -2,7 +2,7 @@
 
 import pytest
 
-pytestmark = pytest.mark.sanitize
+pytestmark = [pytest.mark.core, pytest.mark.sanitize]
 
 
 def callbacks(archive):

@@ -9,6 +9,8 @@ from otf2 import enums
 from harness import ROOT
 from harness.build import output_of
 
+pytestmark = pytest.mark.core
+
 NOT_WRAPPED = re.compile(r"MPI_Wtime|MPI_Wtick|MPI_T_\w+|MPI_[A-Z0-9_]+")
 FORTRAN_ONLY = re.compile(r"mpi_(wtime|wtick|sizeof|f_sync_reg|aint_add|aint_diff|\w+_fn)_.*")
 NO_ROOT, IS_ROOT, BESIDE_ROOT = 2**32 - 1, 2**32 - 2, 2**32 - 3

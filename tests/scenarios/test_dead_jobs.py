@@ -56,7 +56,7 @@ def test_a_rank_dies(mpi, how, endings, last_call):
     job = mpi.run(DYING, how, status=None)
     assert job.status != 0
     # On a busy machine MPICH's launcher now and then reports the rank that it has killed, traced or not.
-    again = (mpi.run(DYING, how, status=None) for _ in range(2 if mpi.build.mpi == "mpich" else 0))
+    again = (mpi.run(DYING, how, status=None) for _ in range(2 if mpi.build.has("mpich") else 0))
     assert any(run.status == run.run_untraced().status for run in chain([job], again))
     assert (job.cwd / "result").read_text() == "written\n"
     recover(mpi, job.folder)

@@ -9,6 +9,8 @@ import pytest
 from harness import PROGRAMS
 from harness.findings import expectations
 
+pytestmark = [pytest.mark.core, pytest.mark.needs("fortran")]
+
 SOURCE = PROGRAMS / "fortran/calls.F90"
 
 
@@ -74,6 +76,10 @@ def test_the_leaks_of_the_c_scenario_are_found_at_fortran_lines(mpi, flags):
     job = mpi.run("languages/leaky.F90", flags=flags)
     job.assert_findings()
     assert job.report.only(call="MPI_Isend")["function"].endswith("exchange")
+
+
+def test_ops_and_error_handlers_that_leak(mpi, flags):
+    mpi.run("fortran/handlers.F90", flags=flags, ranks=1).assert_findings()
 
 
 @pytest.mark.any_mpi

@@ -4,7 +4,7 @@ import pytest
 
 from harness import PROGRAMS, line_of
 
-pytestmark = pytest.mark.sanitize
+pytestmark = [pytest.mark.core, pytest.mark.sanitize]
 
 PROGRAMS_AND_RANKS = [("handles/groups.c", 3), ("handles/other_kinds.c", 2),
                       pytest.param("handles/sessions.c", 1, marks=pytest.mark.needs("MPI_Session_init"))]
@@ -87,7 +87,7 @@ def test_shared_values_lose_no_leak_and_invent_none(mpi):
     assert job.validate() == 6
 
 
-@pytest.mark.needs("openmpi")
+@pytest.mark.needs("mpi4py")
 def test_garbage_collection_frees_no_communicator(mpi, build):
     job = mpi.run(build.python, PROGRAMS / "handles/garbage.py")
     finding = job.report.only(rule="comm-leak")

@@ -1,4 +1,4 @@
-"""An installation, moved after it was made: the choice of build, doctor, the packages and the manual."""
+"""An installation, moved after it was made: doctor, the packages and the manual."""
 
 import re
 import shlex
@@ -35,36 +35,31 @@ def commands(mpi):
             for name in names}
 
 
-def test_chooses_the_build_for_the_command(prefix, build, call, tmp_path):
-    assert (prefix / "lib/libmpitrace.so").resolve() == prefix / "lib/mpitrace" / build.mpi / "libmpitrace.so"
-    shutil.copytree(prefix / "bin", tmp_path / "bin")
-    for name in ("openmpi4", "openmpi5", "mpich"):
-        (tmp_path / "lib/mpitrace" / name).mkdir(parents=True)
-        (tmp_path / "lib/mpitrace" / name / "libmpitrace.so").symlink_to(build.library)
-    program = build.compile("run/suite_member.c")
-    (tmp_path / "path").mkdir()
-    (tmp_path / "path/mpirun").symlink_to(build.mpirun)
-
-    def chosen(*words, options=()):
-        result = call("bin/mpitrace", "run", *options, "--", "sh", "-c", "echo $LD_PRELOAD", *words,
-                      PATH=f"{tmp_path / 'path'}:/usr/bin:/bin")
-        return result.stdout.splitlines()[0].split("/")[-2], "does not show its MPI" in result.stderr
-
-    assert chosen(program) == chosen(build.mpirun) == chosen(f"cd .; {program} x") == (build.mpi, False)
-    assert chosen() == (build.mpi, True)
-    assert chosen(program, options=["--mpi", "openmpi5"]) == ("openmpi5", False)
-
-    for folder in (tmp_path / "lib/mpitrace").glob(build.mpi[:5] + "*"):
-        shutil.rmtree(folder)
-    refused = call("bin/mpitrace", "run", "--", program, "tidy")
-    assert refused.status == 2 and f"no build for {build.mpi}" in refused.stderr
-    doctor = call("bin/mpitrace", "doctor", program)
-    assert doctor.status == 1 and f"no build for {build.mpi}" in doctor.stdout
+@pytest.mark.any_mpi
+@pytest.mark.parametrize("options", [[], ["--mpi", "mpich"], ["--mpi", "openmpi5"]])
+def test_run_preloads_the_one_library(prefix, call, options):
+    result = call(prefix / "bin/mpitrace", "run", *options, "--", "sh", "-c", 'readlink -f "$LD_PRELOAD"')
+    assert (prefix / "lib/libmpitrace.so").samefile(result.stdout.splitlines()[0])
 
 
-def test_doctor_knows_the_mpi(prefix, build, call):
-    result = call(prefix / "bin/mpitrace", "doctor", build.compile("run/suite_member.c"))
-    assert result.status == 0 and f"uses {build.mpi}," in result.stdout and "debug" not in result.stdout
+@pytest.mark.core
+def test_doctor_knows_the_mpi(build, call):
+    result = call(build.command, "doctor", build.compile("run/suite_member.c"))
+    name = build.mpi.rstrip("345") if build.has("mpich") else build.mpi
+    assert result.status == 0 and f"uses {name}, {build.libmpi} (" in result.stdout
+    assert "debug" not in result.stdout
+
+
+@pytest.mark.core
+def test_doctor_warns_of_another_mpis_launcher(build, call, tmp_path):
+    def warns(mpirun):
+        (tmp_path / "mpirun").unlink(missing_ok=True)
+        (tmp_path / "mpirun").symlink_to(mpirun)
+        program = build.compile("run/suite_member.c")
+        return "is the launcher of" in call(build.command, "doctor", program, PATH=".:/usr/bin:/bin").stdout
+
+    assert not warns(build.mpirun)
+    assert warns(require("mpirun.openmpi" if build.has("mpich") else "mpirun.mpich"))
 
 
 @pytest.mark.any_mpi
@@ -78,6 +73,8 @@ def test_doctor_names_each_obstacle(build, call, tmp_path):
     (tmp_path / "script").chmod(0o755)
     for command in (["gcc", "own.c", "-static", "-o", "static"], ["gcc", "own.c", "-o", "own"],
                     ["gcc", "own.c", "-shared", "-o", "libgone.so"],
+                    ["gcc", "own.c", "-shared", "-o", "libmpi.so.12"],
+                    ["gcc", "own.c", "-Wl,--no-as-needed", "./libmpi.so.12", "-o", "stranger"],
                     ["gcc", "own.c", "-Wl,--no-as-needed", "-L.", "-lgone", "-o", "needy"],
                     [build.mpicc, PROGRAMS / "run/suite_member.c", "-s", "-o", "bare"]):
         assert call(*command).status == 0
@@ -87,6 +84,7 @@ def test_doctor_names_each_obstacle(build, call, tmp_path):
     says(["./static"], 1, "linked statically")
     says(["./own"], 1, "MPI linked into it")
     says(["./needy"], 1, "needs libgone.so")
+    says(["./stranger"], 1, "an unknown MPI")
     says(["./bare"], 0, "compile with -g")
     says(["./script"], 3, "is a script")
     says(["true"], 3, "links no MPI")
@@ -133,7 +131,8 @@ def test_man_page_has_every_option_and_setting(prefix, commands, call):
     assert sections.keys() == commands.keys()
     for name, options in commands.items():
         assert options - {"--help"} <= set(re.findall(r"--[a-z-]+", sections[name]))
-    settings = set(re.findall(r'\{"(MPITRACE_\w+)"', (ROOT / "src/intercept/process/settings.cpp").read_text()))
+    source = (ROOT / "src/intercept/process/settings.cpp").read_text()
+    settings = set(re.findall(r'\{"(MPITRACE_\w+)"', source))
     assert settings == set(re.findall(r"MPITRACE_\w+", page.stdout))
 
 

@@ -1,9 +1,14 @@
 """Jobs that start in other ways than one program under mpirun with MPI_Init."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from harness.archive import read_ranks, validate
 from harness.findings import expectations
+
+pytestmark = pytest.mark.core
 
 
 @pytest.mark.needs("MPI_Session_init")
@@ -26,6 +31,17 @@ def test_spawned_children_are_jobs_of_their_own(mpi):
     report = mpi.check(job.out)
     assert (report.status, report.counts) == (1, expectations("coverage/spawn.c"))
     assert job.messages == []
+
+
+@pytest.mark.needs("mpich")
+@pytest.mark.parametrize("launcher", [["mpiexec.hydra", "-pmi-port"], ["mpiexec.gforker"]], ids=" ".join)
+def test_other_launchers_of_mpich(mpi, build, launcher):
+    program = shutil.which(launcher[0], path=Path(build.mpirun).parent)
+    if not program or build.has("intel"):
+        pytest.skip(f"{build.mpi} has no {' '.join(launcher)}")
+    job = mpi.run("languages/leaky.c", launcher=[program, *launcher[1:]])
+    job.assert_findings()
+    assert (list(job.ranks), job.messages) == ([0, 1], [])
 
 
 def test_a_job_of_two_programs(mpi, build):

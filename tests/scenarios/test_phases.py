@@ -109,7 +109,7 @@ def test_header_is_clean(language):
                     f"-I{ROOT}/include", "-"], input=b"#include <mpitrace/mpitrace.h>\n", check=True)
 
 
-@pytest.mark.needs("openmpi")
+@pytest.mark.needs("mpi4py")
 @pytest.mark.parametrize("language", ["fortran", "python"])
 def test_other_languages(mpi, build, language):
     command = ([build.compile(ROOT / "include/mpitrace/mpitrace.f90", "phases.f90")] if language == "fortran"

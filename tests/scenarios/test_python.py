@@ -9,7 +9,8 @@ import pytest
 
 from harness import PROGRAMS, line_of
 
-needs_mpi4py = pytest.mark.needs("openmpi")
+pytestmark = pytest.mark.core
+needs_mpi4py = pytest.mark.needs("mpi4py")
 
 
 def pytest_generate_tests(metafunc):

@@ -6,7 +6,7 @@ import pytest
 
 from harness import PROGRAMS, line_of
 
-pytestmark = pytest.mark.sanitize
+pytestmark = [pytest.mark.core, pytest.mark.sanitize]
 
 MAKERS = ["handles/request_makers.c",
           pytest.param("handles/mpi4_request_makers.c",

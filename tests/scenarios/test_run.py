@@ -121,7 +121,7 @@ def test_command_gets_its_words_and_the_other_preloads(run, build):
     words = ["[a,b]", "++", "--", "", "check", "--help", "a b"]
     script = 'printf "<%s>" "$LD_PRELOAD" "$@"'
     result = run("--", "sh", "-c", script, "sh", *words, env={"LD_PRELOAD": f"{build.library} libm.so.6"})
-    expected = [f"libm.so.6:{build.library.resolve()}", *words]
+    expected = [f"libm.so.6:{build.library}", *words]
     assert result.stdout.startswith("".join(f"<{word}>" for word in expected))
 
 
@@ -184,18 +184,16 @@ def test_reaches_ranks_that_inherit_nothing(run, ssh, options, env):
     assert (result.status, run.labels) == (1, ["far away"])
 
 
-@pytest.mark.any_mpi
-def test_reaches_open_mpi_5_ranks_that_inherit_nothing(run, ssh, build, pytestconfig):
-    prefix = pytestconfig.getoption("openmpi5")
-    if not prefix:
-        pytest.skip("needs --openmpi5")
+@pytest.mark.core
+@pytest.mark.needs("openmpi5")
+def test_reaches_open_mpi_5_ranks_that_inherit_nothing(run, ssh, build):
     # Its daemons refuse a host that has only loopback, so they get a network of their own that leads nowhere.
     network = ("ip link set lo up && ip link add name v0 type veth peer name v1 && ip link set v1 up && "
                'ip addr add 192.0.2.1/24 dev v0 && ip link set v0 up && exec "$@"')
     isolated = ["unshare", "-n", "sh", "-c", network, "sh"]
     if subprocess.run([*isolated, "true"], capture_output=True).returncode != 0:
         pytest.skip("cannot make a network namespace")
-    result = run("--mpi", build.library, "--label", "far", "--", *isolated, f"{prefix}/bin/mpirun",
+    result = run("--mpi", build.library, "--label", "far", "--", *isolated, build.mpirun,
                  "-x", "THEIRS", "--host", "127.0.0.2", "-n", "1",
                  "sh", "-c", "echo $REMOTE $THEIRS $MPITRACE_LABEL $LD_PRELOAD",
                  env={"PRTE_MCA_plm_ssh_agent": ssh, "OMPI_MCA_plm_rsh_agent": ssh, "THEIRS": "kept",

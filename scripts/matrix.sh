@@ -1,0 +1,11 @@
+#!/bin/bash
+# Usage: scripts/matrix.sh [PYTEST-ARGUMENT...]
+# Runs the tests with one build on every MPI that can be installed.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. scripts/steps.sh
+
+step scripts/test.sh openmpi "$@"
+step scripts/test.sh mpich "$@"
+for name in openmpi5 openmpi6 mpich3 mpich43 mpich5 abi mvapich intel; do step_with_mpi "$name" "$@"; done
+conclude
