@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import shutil
 import statistics
 import subprocess
@@ -19,6 +20,12 @@ class Run(NamedTuple):
     seconds: float
     output: str
     peak_mib: List[float]  # Of each process, least first.
+    cpu_seconds: float
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 class Launcher:
@@ -44,13 +51,14 @@ class Launcher:
         peaks = self.scratch / "peaks"
         peaks.write_text("")
         measured = [*launcher, "/usr/bin/time", "-q", "-a", "-o", str(peaks), "-f", "%M", *command]
-        start = time.perf_counter()
+        start, cpu_before = time.perf_counter(), children_cpu_seconds()
         result = subprocess.run(measured, cwd=self.folder, env=self.environment, text=True, timeout=900,
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         seconds = time.perf_counter() - start
         if result.returncode not in statuses:
             raise SystemExit(f"{' '.join(measured)} gave {result.returncode}:\n{result.stdout[-2000:]}")
-        return Run(seconds, result.stdout, sorted(int(kib) / 1024 for kib in peaks.read_text().split()))
+        return Run(seconds, result.stdout, sorted(int(kib) / 1024 for kib in peaks.read_text().split()),
+                   children_cpu_seconds() - cpu_before)
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

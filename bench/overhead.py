@@ -141,6 +141,37 @@ class Benchmark:
             rows.append(row)
         print_table("Scaling", rows)
 
+    def leak_in_functions(self, count: int) -> List[str]:
+        """Traces a leak in each of `count` functions, and returns the options that suppress them all."""
+        source = self.launcher.scratch / "functions.c"
+        source.write_text("\n".join([
+            "#include <mpi.h>", "MPI_Info info;",
+            *(f"void make_{n}(void) {{ MPI_Info_create(&info); }}" for n in range(count)),
+            "int main(void) { MPI_Init(0, 0);", *(f"make_{n}();" for n in range(count)),
+            "return MPI_Finalize(); }"]))
+        subprocess.run(["mpicc.openmpi", "-g", source, "-o", source.with_suffix("")], check=True)
+        self.launcher.job(MPITRACE, str(source.with_suffix("")))
+        self.read(self.launcher.command, "check", "--format=suppressions=all.supp")
+        return ["check", "--suppressions=all.supp"]
+
+    def leave_regions_open(self, count: int) -> List[str]:
+        self.launcher.job(MPITRACE, self.launcher.compile("unended_regions"), str(count))
+        return ["report"]
+
+    def reports(self) -> None:
+        rows = [["ten times the", "CPU seconds", "ratio", "MiB", "ratio"]]
+        for name, trace, full in [("findings and suppressions", self.leak_in_functions, 10_000),
+                                  ("unended regions", self.leave_regions_open, 60_000)]:
+            costs = []
+            for size in (self.size(full // 10), self.size(full)):
+                command = [self.launcher.command, *trace(size)]
+                runs = [self.launcher.run(command) for _ in range(min(5, self.rounds))]
+                costs.append([median(run.cpu_seconds for run in runs), max(run.peak_mib[0] for run in runs)])
+            rows.append([f"{name}, to {self.size(full):,}"])
+            for (small, large), digits in zip(zip(*costs), (2, 0)):
+                rows[-1] += [f"{small:.{digits}f} to {large:.{digits}f}", f"{large / small:.1f}"]
+        print_table("Scaling of the reports", rows)
+
     def ranks(self) -> None:
         steps = {"recover": 0, "check": 1, "profile": 0}  # Each with the status that it must give.
 
@@ -167,7 +198,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["calls", "programs", "memory", "analysis", "scaling", "ranks"]
+    parts = ["calls", "programs", "memory", "analysis", "scaling", "reports", "ranks"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
     parser.add_argument("--rounds", type=int, default=15)

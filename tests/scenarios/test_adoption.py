@@ -95,6 +95,8 @@ def test_suppressions_are_counted_and_unused_ones_named(run, job):
     ("* function=make_* frame=reported", ALL[1:]),
     ('* function="*Grid<double>::split(char const\\*)"', ["comm-leak"]),
     ("* function=set\\*", []),
+    ("* caller=set_up", ["info-leak"]),
+    ("* caller=main frame=reported", ["comm-leak", "keyval-leak"]),
     ("* file=solver.cpp", ALL),
     ("* file=./src/", ALL),
     ("* file=/checkout/src/*", ALL),

@@ -47,6 +47,13 @@ def test_causes_give_places_and_numbers(causes):
     assert history_of(only(function="persistent_send"))["started", "MPI_Start"]["times"] == 2 * 5
 
 
+@pytest.mark.parametrize("function, start", [
+    ("short_waitall", "raise that count"), ("last_of_loop", "after the loop, complete it"),
+    ("early_return", "on that path too"), ("kept_datatype", "before MPI_Finalize, release it")])
+def test_the_fix_follows_the_cause(causes, function, start):
+    assert causes.report.only(function=function)["fix"].startswith(start)
+
+
 def test_what_repeats_ranks_above_what_was_made_once(causes):
     order = [finding["function"] for finding in causes.report.findings]
     assert order[:4] == ["group_of_freed_communicator", "overwritten_send", "early_return", "last_of_loop"]

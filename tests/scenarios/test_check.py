@@ -48,7 +48,7 @@ exchange.c:{made}: error: leaked 3 requests made by MPI_Issend, on rank 1 [reque
       live: peak of 3 live on one rank, of 3 made; trend: accumulated
      cause: the request was overwritten by the next one at the same address, from MPI_Issend at \
 exchange.c:{made}, before anything waited for it
-       fix: complete it with MPI_Wait, or with MPI_Test until that succeeds
+       fix: before its variable is reused, complete it with MPI_Wait, or with MPI_Test until that succeeds
 
 mpitrace: 1 error in 1 job"""
 

@@ -121,7 +121,8 @@ def test_every_format_fails_as_the_gate_does(reports, name, status, failing):
     for format_, rules in report.failing_rules().items():
         assert sorted(rules) == failing, format_
     assert report.page.find("h2").text == ("mpitrace: failed" if status else "mpitrace: passed")
-    assert report.run["invocations"][0]["executionSuccessful"] == (status != 3)
+    [invocation] = report.run["invocations"]
+    assert (invocation["executionSuccessful"], invocation["exitCode"]) == (True, status)
     suite = report.junit.find("testsuite")
     assert (int(suite.get("tests")), int(suite.get("failures"))) == (len(suite), len(failing))
 

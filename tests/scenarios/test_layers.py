@@ -48,6 +48,6 @@ def test_a_layer_uses_only_those_below_it(copy, layer, file, header, refused):
     assert refused is None or f"the layer {layer} may not use {refused}" in output
 
 
-def test_a_layer_is_not_built_unchecked(copy):
-    status, output = build_with(copy, "text/numbers.cpp", '#include "parallel/rank.hpp"', "analyzer_text")
-    assert status != 0 and "the layer text may not use parallel/rank.hpp" in output
+def test_the_command_is_not_built_unchecked(copy):
+    commands = cmake("--build", copy / "build", "--target", "mpitrace_command", "--", "-t", "commands").stdout
+    assert all(f"-DLAYER={layer} " in commands for layer in ("text", "check", "gate", "commands"))

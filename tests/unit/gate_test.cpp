@@ -120,3 +120,45 @@ TEST_CASE("Markdown fits into a step summary, and says what it left out") {
     CHECK(out.str().size() < 1024 * 1024);
     CHECK(out.str().find("left out for lack of room") != std::string::npos);
 }
+
+TEST_CASE("a finding counts for the first entry that covers it, whatever key finds that entry") {
+    std::mt19937 random(3);
+    StackTable stacks{SourceRoot("/checkout")};
+    const auto pick = [&](std::vector<std::string> words) { return words[random() % words.size()]; };
+    const auto covered = [](const std::string& text, const Finding& finding) {
+        Suppressions suppressions;
+        suppressions.add(parse_entry_file("file", text, Suppressions::kind));
+        CheckResult result;
+        result.findings = {finding};
+        suppressions.apply(result);
+        return std::ranges::find(result.suppressions, 1U, &SuppressionUse::findings) -
+               result.suppressions.begin();
+    };
+    const auto finding = leak(site_at(stacks, "ns::swap(int)", 1), 0, 1);
+    const std::vector<std::string> right = {"function=swap", "function=ns::s*", "function=*ap",
+                                            "file=a.c",      "file=/checkout/", "file=?.c"};
+    const std::vector<std::string> wrong = {"function=swa",   "function=swap2", "function=*x", "file=a",
+                                            "file=checkout/", "module=a.c",     "caller=swap"};
+    for (int round = 0; round < 200; ++round) {
+        const auto first = static_cast<std::ptrdiff_t>(random() % 6);
+        std::string text;
+        for (int line = 0; line < 8; ++line)
+            text += pick(line == first || (line > first && random() % 2 == 0) ? right : wrong) + '\n';
+        REQUIRE(covered(text, finding) == first);
+    }
+}
+
+TEST_CASE("wrappers are recognised by a word for MPI together with a word of the call") {
+    const auto wraps = [](const std::string& function, const std::string& file = "a.c") {
+        return Wrappers().include(function, file, "MPI_Comm_split");
+    };
+    for (const auto* name : {"mp_split", "xmpi_comm_split", "__mp_MOD_mp_comm_split", "mpi::Comm::split(int)",
+                             "checkedMpiSplit", "wrap_split"})
+        CHECK(wraps(name));
+    for (const auto* name :
+         {"split", "mp_start_pools", "test_mpi_split", "work_mp_split_", "split(ompi_communicator_t*)", ""})
+        CHECK_FALSE(wraps(name));
+    CHECK(wraps("divide", "src/message_passing.F"));
+    CHECK_FALSE(wraps("divide", "src/bump.f90"));
+    CHECK(Wrappers({"src/comm/"}).include("divide", "src/comm/a.c", "MPI_Comm_split"));
+}

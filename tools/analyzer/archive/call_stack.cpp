@@ -12,12 +12,11 @@ namespace {
 constexpr std::size_t most_frames = std::size_t{8} * limit::stack_depth;
 
 /// Ownership is ordered from the most to the least likely to be mended by the user.
-std::size_t frame_to_blame(const std::vector<Frame>& frames) {
+std::size_t innermost_of(const std::vector<Frame>& frames) {
     const auto merit = [](const Frame& frame) { return std::pair(frame.ownership, frame.file.empty()); };
     const auto best =
         std::ranges::min_element(frames, [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
-    if (best != frames.end() && best->ownership < Ownership::dependency)
-        return static_cast<std::size_t>(best - frames.begin());
+    if (best != frames.end() && best->users()) return static_cast<std::size_t>(best - frames.begin());
     // With nothing but other people's code, the line that called MPI says the most. mpi4py only passes calls
     // on.
     const auto caller = std::ranges::find_if(frames, [](const Frame& frame) {
@@ -26,10 +25,18 @@ std::size_t frame_to_blame(const std::vector<Frame>& frames) {
     return caller != frames.end() && caller->python ? static_cast<std::size_t>(caller - frames.begin()) : 0;
 }
 
+std::size_t outside_wrappers(const CallStack& stack, const Wrappers& wrappers) {
+    for (auto index = stack.innermost; index < stack.frames.size(); index = stack.caller_of(index)) {
+        const auto& frame = stack.frames[index];
+        if (!wrappers.include(frame.function, frame.file, stack.call)) return index;
+    }
+    return stack.innermost;
+}
+
 std::string library_inside(const CallStack& stack) {
-    for (auto inner = stack.blamed; inner-- > 0;) {
+    for (auto inner = stack.innermost; inner-- > 0;) {
         const auto& frame = stack.frames[inner];
-        auto name = library_name(frame.path, frame.module_path, stack.frames[stack.blamed].module_path);
+        auto name = library_name(frame.path, frame.module_path, stack.frames[stack.innermost].module_path);
         if (!name.empty()) return name;
     }
     return {};
@@ -52,6 +59,19 @@ std::string CallStack::text() const {
     return place() == nullptr ? call : call + " at " + place()->position();
 }
 
+const Frame* CallStack::wrapper() const {
+    for (auto index = blamed; index-- > innermost;) {
+        if (index == innermost || frames[index].users()) return &frames[index];
+    }
+    return nullptr;
+}
+
+std::size_t CallStack::caller_of(std::size_t frame) const {
+    while (++frame < frames.size() && !frames[frame].users()) {
+    }
+    return std::min(frame, frames.size());
+}
+
 std::size_t CallStack::telling_frames() const {
     auto count = frames.size();
     const auto starts_up = [](const Frame& frame) {
@@ -67,10 +87,10 @@ const Frame& frame_of(const CallStack* site) {
 }
 
 bool comes_before(const CallStack& a, const CallStack& b) {
-    if (a.place() != nullptr && b.place() != nullptr && identity(*a.place()) != identity(*b.place())) {
-        return identity(*a.place()) < identity(*b.place());
-    }
     if (a.frames.empty() != b.frames.empty()) return b.frames.empty();
+    // Fingerprints are numbered in this order, so it must not depend on the wrappers.
+    if (!a.frames.empty() && identity(a.frames[a.innermost]) != identity(b.frames[b.innermost]))
+        return identity(a.frames[a.innermost]) < identity(b.frames[b.innermost]);
     if (a.call != b.call) return a.call < b.call;
     return std::lexicographical_compare(
         a.frames.begin(), a.frames.end(), b.frames.begin(), b.frames.end(),
@@ -92,8 +112,9 @@ CallSite StackTable::intern(std::string call, std::vector<Frame> frames) {
     const std::lock_guard lock(mutex_);
     auto& site = stacks_[key];
     if (!site) {
-        CallStack stack{std::move(call), std::move(frames), 0, {}};
-        stack.blamed = frame_to_blame(stack.frames);
+        CallStack stack{std::move(call), std::move(frames)};
+        stack.innermost = innermost_of(stack.frames);
+        stack.blamed = outside_wrappers(stack, root_.wrappers());
         stack.library = library_inside(stack);
         site = std::make_shared<const CallStack>(std::move(stack));
     }

@@ -24,6 +24,8 @@ struct Frame {
     bool python = false;
     Ownership ownership = Ownership::system;
 
+    /// Whether it may be the user's own code.
+    [[nodiscard]] bool users() const { return ownership < Ownership::dependency; }
     /// "src/halo.c:41", or "app+0x11a9".
     [[nodiscard]] std::string position() const;
     /// "src/halo.c:41 in exchange".
@@ -33,13 +35,20 @@ struct Frame {
 struct CallStack {
     std::string call;             ///< The MPI function.
     std::vector<Frame> frames{};  ///< Innermost first; there may be none.
-    std::size_t blamed = 0;       ///< The innermost frame in the user's own code, or the best stand-in.
-    std::string library{};        ///< The library that this frame called, if the MPI call was made in one.
+    std::size_t innermost = 0;    ///< The innermost frame in the user's own code, or the best stand-in.
+    std::size_t blamed = 0;       ///< The same, or the caller of the wrappers that start there.
+    std::string library{};        ///< The library that `innermost` called, if the MPI call was made in one.
 
     /// The blamed frame; null if there are no frames.
     [[nodiscard]] const Frame* place() const { return frames.empty() ? nullptr : &frames[blamed]; }
+    /// The wrapper that the blamed frame called; null if there is none.
+    [[nodiscard]] const Frame* wrapper() const;
+    /// The next of the user's frames outside this one; frames.size() if there is none.
+    [[nodiscard]] std::size_t caller_of(std::size_t frame) const;
     /// "MPI_Isend at src/halo.c:41".
     [[nodiscard]] std::string text() const;
+    /// Whether a library made the call for its own ends, which a binding does not.
+    [[nodiscard]] bool in_library() const { return !library.empty() && !is_binding(library); }
     /// Whether the blamed frame is Python's.
     [[nodiscard]] bool python() const { return place() != nullptr && place()->python; }
     /// How many frames there are without the start-up code of the process or thread.

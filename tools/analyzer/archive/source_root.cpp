@@ -83,7 +83,7 @@ fs::path default_root() {
 
 }  // namespace
 
-SourceRoot::SourceRoot(const fs::path& folder) {
+SourceRoot::SourceRoot(const fs::path& folder, Wrappers wrappers) : wrappers_(std::move(wrappers)) {
     const auto root = (folder.empty() ? default_root() : current_folder() / folder).lexically_normal();
     std::error_code error;
     for (const auto& spelling : {root, fs::weakly_canonical(root, error)}) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "archive/wrappers.hpp"
+
 namespace mpitrace::analyzer {
 
 /// From the most to the least likely to be the user's.
@@ -21,15 +23,17 @@ class SourceRoot {
 public:
     /// An empty `folder` means the git checkout that holds the current folder, or else the current folder.
     /// It need not exist here: a trace may come from another machine.
-    explicit SourceRoot(const std::filesystem::path& folder = {});
+    explicit SourceRoot(const std::filesystem::path& folder = {}, Wrappers wrappers = {});
 
     /// The path without "..", and relative if it is below the root.
     [[nodiscard]] std::string shorten(std::string_view file) const;
     /// `file` and `module` are empty where they are not known.
     [[nodiscard]] Ownership ownership(std::string_view file, std::string_view module,
                                       std::string_view function) const;
+    [[nodiscard]] const Wrappers& wrappers() const { return wrappers_; }
 
 private:
+    Wrappers wrappers_;
     std::vector<std::string> prefixes_;  ///< The root with and without links resolved, ending in a slash.
 };
 

@@ -44,6 +44,7 @@ struct Note {
 struct Cause {
     std::string_view id;  ///< Stable; docs/rules.md lists them.
     std::string text;
+    std::string_view fix = "{}";  ///< What to do about it; {} is the rule's own advice.
 };
 
 enum class Trend : std::uint8_t {
@@ -87,7 +88,8 @@ struct Finding {
 
     const Rule* rule = nullptr;
     CallSite site;
-    bool fails = false;  ///< Whether it fails the gate; at first, whether it is an error.
+    bool fails = false;    ///< Whether it fails the gate; at first, whether it is an error.
+    bool excused = false;  ///< It would fail, but is a leak that does not repeat.
     std::uint64_t count = 0;
     std::uint64_t most_on_one_rank = 0;  ///< Of one job.
     RankSet ranks;

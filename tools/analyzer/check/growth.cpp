@@ -31,6 +31,11 @@ bool piles_up(const SiteCounts& site, std::uint64_t progress) {
     return 2 * (last - std::min(previous, last)) <= span && 5 * (last - std::min(half_way, last)) >= span;
 }
 
+/// Open MPI and MPICH each duplicate a communicator for a window and for a file.
+bool takes_communicator(const SiteUsage& site) {
+    return site.kind == HandleKind::comm || site.kind == HandleKind::win || site.kind == HandleKind::file;
+}
+
 }  // namespace
 
 std::vector<const SiteCounts*> piling_up(const std::vector<SiteCounts>& sites, std::uint64_t progress) {
@@ -47,21 +52,34 @@ std::vector<const SiteCounts*> piling_up(const std::vector<SiteCounts>& sites, s
     return growing;
 }
 
-void add_ceiling(Usage& usage, std::string_view mpi, std::uint64_t open_on_rank) {
+void add_ceilings(std::vector<SiteUsage>& sites, std::string_view mpi) {
     // How often MPI_Comm_dup succeeds, as measured on Open MPI 4.1 and 5.0, and on MPICH 4.0.
     const bool open_mpi = mpi.starts_with("Open MPI");
-    if (usage.peak < 2 || (!open_mpi && !mpi.starts_with("MPICH"))) return;
+    if (!open_mpi && !mpi.starts_with("MPICH")) return;
     const std::uint64_t ceiling = open_mpi ? 65532 : 2046;
-    const auto held = std::max(usage.peak, open_on_rank);
-    if (held > ceiling) return;  // This build of the MPI allows more.
-    usage.ceiling = ceiling;
-    usage.ceiling_text = fmt::format("{} refuses more than {} communicators on a rank; ",
-                                     open_mpi ? "Open MPI" : "MPICH", ceiling);
-    usage.ceiling_text += held == ceiling ? "this run reached that"
-                                          : fmt::format("this run was {} short of that", ceiling - held);
-    if (usage.trend == Trend::growing && held < ceiling) {
-        const auto factor = 1 + static_cast<double>(ceiling - held) / static_cast<double>(usage.peak);
+    std::uint64_t piled = 0;
+    std::uint64_t kept = 0;
+    std::string_view others;
+    for (const auto& site : sites) {
+        if (!takes_communicator(site)) continue;
+        site.usage.trend == Trend::growing ? piled += site.usage.peak : kept += site.usage.open;
+        if (site.kind != HandleKind::comm) others = ", windows and files";
+    }
+    for (auto& site : sites) {
+        auto& usage = site.usage;
+        const auto held = std::max(usage.peak, piled + kept);
+        // A build of the MPI may allow more.
+        if (!takes_communicator(site) || usage.peak < 2 || held > ceiling) continue;
+        usage.ceiling = ceiling;
+        usage.ceiling_text = fmt::format("{} refuses more than {} communicators{} on a rank; ",
+                                         open_mpi ? "Open MPI" : "MPICH", ceiling, others);
+        usage.ceiling_text += held == ceiling ? "this run reached that"
+                                              : fmt::format("this run was {} short of that", ceiling - held);
+        if (usage.trend != Trend::growing || held == ceiling) continue;
+        const auto factor = 1 + static_cast<double>(ceiling - held) / static_cast<double>(piled);
         usage.ceiling_text += fmt::format(", and one {:.1f} times as long would reach it", factor);
+        if (piled > usage.peak)
+            usage.ceiling_text += fmt::format(", as all call sites together piled up {}", piled);
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/finding.hpp"
+#include "check/rank_state.hpp"
 
 namespace mpitrace::analyzer {
 
@@ -8,8 +8,8 @@ namespace mpitrace::analyzer {
 /// not: it is built early, or in a burst.
 std::vector<const SiteCounts*> piling_up(const std::vector<SiteCounts>& sites, std::uint64_t progress);
 
-/// Says how far a site's communicators are from the ceiling of the MPI with this version string, if it is
-/// known.
-void add_ceiling(Usage& usage, std::string_view mpi, std::uint64_t open_on_rank);
+/// Says how far one rank's sites are, together, from the ceiling of the MPI with this version string, if it
+/// is known.
+void add_ceilings(std::vector<SiteUsage>& sites, std::string_view mpi);
 
 }  // namespace mpitrace::analyzer

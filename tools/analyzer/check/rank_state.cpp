@@ -28,7 +28,6 @@ public:
 
     void call_site(const SiteCounts& counts) override {
         made_[{counts.kind, counts.context}] = counts.made;
-        if (counts.kind == HandleKind::comm) open_communicators_ += counts.open;
         auto site = job_.sites.at(counts.context);
         const auto [entry, fresh] =
             state_.site_index.try_emplace({counts.kind, site.get()}, state_.sites.size());
@@ -60,9 +59,8 @@ public:
             if (usage.trend == Trend::steady && usage.open > 1 && usage.open == usage.peak) {
                 usage.trend = Trend::accumulated;
             }
-            if (kind == HandleKind::comm)
-                add_ceiling(usage, job_.archive.description().mpi, open_communicators_);
         }
+        add_ceilings(state_.sites, job_.archive.description().mpi);
         for (auto& entry : blockages_) {
             auto& blockage = entry.second;
             if (blockage.call.context == CallingContextId::none) continue;
@@ -140,7 +138,6 @@ private:
     std::map<std::pair<HandleKind, CallingContextId>, std::uint64_t> made_;
     std::vector<SiteCounts> counts_;
     std::map<std::uint32_t, Blockage> blockages_;
-    std::uint64_t open_communicators_ = 0;
 };
 
 }  // namespace

@@ -32,10 +32,16 @@ private:
 
 }  // namespace
 
-Option source_root_option(std::string& folder) {
-    return {"--source-root", &folder, "DIR",
-            "Where your own code is; paths are shown relative to it (default: the current git checkout or "
-            "folder)"};
+Options SourceOptions::after(Options others) {
+    others.push_back(
+        {"--source-root", &folder_, "DIR",
+         "Where your own code is; paths are shown relative to it (default: the current git checkout or "
+         "folder)"});
+    others.push_back({"--wrapper", &wrappers_, "NAME",
+                      "A function or file of yours that only passes MPI calls on, so that they are reported "
+                      "at its caller; "
+                      "may have wildcards and be repeated"});
+    return others;
 }
 
 bool report_unreadable(const CheckResult& result) {
@@ -53,6 +59,8 @@ Options CheckOptions::options() {
         {"-o,--output", &output_, "FILE", "Write the report to FILE"},
         {"--fail-on", &gate_settings_.fail_on, "RULES",
          "The rules that fail the gate: names, error, warning or none, with commas (default: error)"},
+        {"--only-repeated-leaks", &gate_settings_.only_repeated_leaks, "",
+         "Let a leak pass the gate if no rank has it more than once"},
         {"--ignore", &gate_settings_.ignore, "RULES", "Leave out the findings of these rules"},
         {"--suppressions", &gate_settings_.suppressions, "FILE",
          "Leave out the findings that FILE matches; may be repeated"},
@@ -63,11 +71,10 @@ Options CheckOptions::options() {
         {"--from-checkpoint", &checkpoints_.from, "NAME",
          "Take as leaks only the handles made after this checkpoint,"},
         {"--to-checkpoint", &checkpoints_.to, "NAME", "and not released before this one"},
-        source_root_option(source_root_),
         {"--call-sites", &call_sites_, "", "List the peak and trend of every call site that made a handle"},
     };
     for (auto& option : selection_.options()) options.push_back(std::move(option));
-    return options;
+    return source_.after(options);
 }
 
 std::vector<std::pair<const Format*, std::string>> CheckOptions::reports() const {
@@ -127,8 +134,7 @@ CheckResult CheckOptions::check(const std::vector<JobPath>& jobs) const {
 }
 
 CheckResult CheckOptions::check(const std::function<void(const JobSink&)>& source) const {
-    const SourceRoot root(source_root_);
-    StackTable stacks(root);
+    StackTable stacks(source_.root());
     Checker checker(stacks, checkpoints_);
     JobCensus census(selection_);
     source([&](const JobPath& job) {
@@ -141,7 +147,7 @@ CheckResult CheckOptions::check(const std::function<void(const JobSink&)>& sourc
 }
 
 CheckResult CheckOptions::check_alone(const JobPath& job) const {
-    auto result = check_jobs({job}, SourceRoot(source_root_), checkpoints_);
+    auto result = check_jobs({job}, source_.root(), checkpoints_);
     gate_.value().apply(result);
     return result;
 }

@@ -11,7 +11,17 @@
 
 namespace mpitrace::analyzer {
 
-Option source_root_option(std::string& folder);
+/// The options that decide at which frame a call is reported.
+class SourceOptions {
+public:
+    /// `others`, with these added.
+    Options after(Options others);
+    [[nodiscard]] SourceRoot root() const { return SourceRoot(folder_, Wrappers(wrappers_)); }
+
+private:
+    std::string folder_;
+    std::vector<std::string> wrappers_;
+};
 
 /// Prints the problems of jobs that could not be read, and says whether that was all of them.
 bool report_unreadable(const CheckResult& result);
@@ -30,7 +40,7 @@ public:
     /// The verdict on one job of a suite.
     [[nodiscard]] CheckResult check_alone(const JobPath& job) const;
     [[nodiscard]] bool excludes(const JobPath& job) const { return selection_.excludes(job); }
-    [[nodiscard]] SourceRoot source_root() const { return SourceRoot(source_root_); }
+    [[nodiscard]] SourceRoot source_root() const { return source_.root(); }
     /// Writes each report that was asked for, and returns check's exit status.
     [[nodiscard]] int report(const CheckResult& result) const;
 
@@ -45,7 +55,7 @@ private:
     bool gen_suppressions_ = false;
     std::vector<std::string> formats_;
     std::string output_;
-    std::string source_root_;
+    SourceOptions source_;
     bool call_sites_ = false;
     JobSelection selection_;
 };

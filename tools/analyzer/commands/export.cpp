@@ -20,9 +20,8 @@ public:
             {"-o,--output", &output_, "PATH", "The file for perfetto, or the new folder for otf2"},
         };
         for (auto& option : scope_.options()) options.push_back(std::move(option));
-        options.push_back(source_root_option(source_root_));
         options.push_back(job_paths_option(paths_));
-        return options;
+        return source_.after(options);
     }
 
     int run() override {
@@ -58,7 +57,7 @@ private:
     [[nodiscard]] std::string convert(const Archive& archive, const Selection& selection) const {
         // This reads every event, so damage shows before the output is touched.
         const Pairing pairing(archive, selection);
-        StackTable stacks{SourceRoot(source_root_)};
+        StackTable stacks{source_.root()};
         Output output(output_);
         write_perfetto(archive, selection, pairing, stacks, output.stream());
         output.finish();
@@ -68,7 +67,7 @@ private:
     std::string format_ = "perfetto";
     std::string output_;
     ScopeOptions scope_;
-    std::string source_root_;
+    SourceOptions source_;
     std::vector<std::string> paths_;
 };
 

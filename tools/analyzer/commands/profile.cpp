@@ -43,17 +43,16 @@ public:
              {"total", "calls", "mean", "p50", "p90", "p99", "max", "bytes", "name"}},
             top_option(view_),
             {"--depth", &depth_, "N", "Frames of your code that tell call sites apart (default: 1)"},
-            source_root_option(source_root_),
             job_paths_option(paths_)};
         for (auto& option : scope_.options()) options.push_back(std::move(option));
-        return options;
+        return source_.after(options);
     }
 
     int run() override {
         auto scope = scope_.scope();
         scope.depth = depth_;
         if (depth_ == 0) throw std::runtime_error("--depth must be 1 or more");
-        StackTable stacks{SourceRoot(source_root_)};
+        StackTable stacks{source_.root()};
         std::vector<Profile> profiles;
         for (const auto& job : find_jobs(paths_))
             sort_calls(
@@ -80,25 +79,25 @@ private:
     std::string format_;
     std::string output_;
     std::string sort_;
-    std::string source_root_;
+    SourceOptions source_;
     std::vector<std::string> paths_;
 };
 
 class DiffCommand : public Command {
 public:
     Options options() override {
-        return {{"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
-                {"-o,--output", &output_, "FILE", "Write the comparison to FILE"},
-                top_option(view_),
-                source_root_option(source_root_),
-                {"PATH", &paths_, "",
-                 "The run before and the run after: anchor files, job folders or folders of jobs"}};
+        return source_.after(
+            {{"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
+             {"-o,--output", &output_, "FILE", "Write the comparison to FILE"},
+             top_option(view_),
+             {"PATH", &paths_, "",
+              "The run before and the run after: anchor files, job folders or folders of jobs"}});
     }
 
     int run() override {
         if (paths_.size() != 2)
             throw std::runtime_error("diff takes two paths: the run before and the run after");
-        const auto diff = diff_of({find_jobs({paths_[0]}), find_jobs({paths_[1]})}, SourceRoot(source_root_));
+        const auto diff = diff_of({find_jobs({paths_[0]}), find_jobs({paths_[1]})}, source_.root());
         Output output(output_);
         view_.colour = output.colour();
         format_ == "json" ? write_diff_json(diff, output.stream())
@@ -111,7 +110,7 @@ private:
     ProfileView view_;
     std::string format_;
     std::string output_;
-    std::string source_root_;
+    SourceOptions source_;
     std::vector<std::string> paths_;
 };
 

@@ -68,8 +68,9 @@ Profile profile_if_possible(const Archive& archive, StackTable& stacks, const Sc
 class ReportCommand : public Command {
 public:
     Options options() override {
-        constexpr std::array shared = {"--fail-on",     "--ignore",      "--suppressions", "--baseline",
-                                       "--exclude-job", "--expect-jobs", "--source-root"};
+        constexpr std::array shared = {"--fail-on",     "--ignore",      "--suppressions",
+                                       "--baseline",    "--exclude-job", "--expect-jobs",
+                                       "--source-root", "--wrapper",     "--only-repeated-leaks"};
         auto options = scope_.options();
         for (auto& option : check_.options()) {
             if (option.names == "-o,--output") {

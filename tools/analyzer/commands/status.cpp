@@ -8,14 +8,13 @@ namespace {
 class StatusCommand : public Command {
 public:
     Options options() override {
-        return {{"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
-                {"-o,--output", &output_, "FILE", "Write the report to FILE"},
-                source_root_option(source_root_),
-                job_paths_option(paths_)};
+        return source_.after({{"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
+                              {"-o,--output", &output_, "FILE", "Write the report to FILE"},
+                              job_paths_option(paths_)});
     }
 
     int run() override {
-        auto result = check_jobs(find_jobs(paths_), SourceRoot(source_root_));
+        auto result = check_jobs(find_jobs(paths_), source_.root());
         if (report_unreadable(result)) return status_unusable;
         Output output(output_);
         if (format_ == "json") {
@@ -32,7 +31,7 @@ public:
 private:
     std::string format_;
     std::string output_;
-    std::string source_root_;
+    SourceOptions source_;
     std::vector<std::string> paths_;
 };
 

@@ -3,9 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <span>
 
+#include "archive/function_name.hpp"
 #include "check/wording.hpp"
 #include "text/numbers.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -21,7 +25,13 @@ void list_some(Lines& lines, const std::vector<Item>& items, std::size_t most, s
         lines.push_back(fmt::format("{}and {} more; --format json lists all", indent, items.size() - most));
 }
 
-std::string inside(const CallStack& site) { return site.library.empty() ? "" : " inside " + site.library; }
+std::string inside(const CallStack& site) {
+    const auto* wrapper = site.wrapper();
+    return (site.library.empty() ? "" : " inside " + site.library) +
+           (wrapper == nullptr ? ""
+                               : " through " + (wrapper->function.empty() ? wrapper->position()
+                                                                          : plain_name(wrapper->function)));
+}
 
 /// With the caller, which tells apart two uses of one helper.
 std::string with_caller(const CallStack& site) {
@@ -45,14 +55,31 @@ Lines example_lines(const Finding& finding) {
     return lines;
 }
 
+/// "#2-#34 33 frames of _pytest, pluggy"
+std::string framework_line(const CallStack& site, std::size_t first, std::size_t end) {
+    std::set<std::string> names;
+    for (auto i = first; i < end; ++i)
+        names.insert(library_name(site.frames[i].path, site.frames[i].module_path, {}));
+    names.erase("");
+    return fmt::format("#{}-#{} {} frames of {}", first, end - 1, end - first,
+                       names.empty() ? "the runtime" : comma_list(names, std::identity()));
+}
+
 Lines stack_lines(const CallStack& site) {
+    constexpr std::size_t most_foreign_frames = 3;
     Lines lines;
-    for (std::size_t i = 0; i < site.telling_frames(); ++i) {
+    const auto count = site.telling_frames();
+    for (std::size_t i = 0; i < count; ++i) {
         const auto& frame = site.frames[i];
         const bool other_module =
             !frame.file.empty() && !frame.module.empty() && frame.module != site.place()->module;
         lines.push_back(fmt::format("#{} {}{}{}", i, frame.text(), frame.inlined ? " (inlined)" : "",
                                     other_module ? " (" + frame.module + ")" : ""));
+        // What a library did for the user's code tells something. How a framework got to that code does not.
+        const auto next = std::min(site.caller_of(i), count);
+        if (i < site.blamed || !frame.users() || next - i - 1 <= most_foreign_frames) continue;
+        lines.push_back(framework_line(site, i + 1, next));
+        i = next - 1;
     }
     return lines;
 }
@@ -136,13 +163,17 @@ void add_open_handles(Lines& lines, const Finding& open) {
 /// What the gate's options changed.
 std::string gate_text(const CheckResult& result) {
     std::size_t failing = 0;
+    std::size_t excused = 0;
     bool by_severity = true;
     for (const auto& finding : result.findings) {
         failing += finding.fails ? 1 : 0;
-        by_severity = by_severity && finding.fails == (finding.rule->severity == Severity::error);
+        excused += finding.excused ? 1 : 0;
+        by_severity =
+            by_severity && (finding.fails || finding.excused) == (finding.rule->severity == Severity::error);
     }
     std::string text;
     if (!by_severity) text += fmt::format("; {} chosen by --fail-on", failing);
+    if (excused > 0) text += fmt::format("; {} leaked only once", excused);
     if (!result.suppressed.empty()) text += fmt::format("; {} suppressed", result.suppressed.size());
     if (!result.ignored.empty()) text += fmt::format("; {} ignored", result.ignored.size());
     if (!result.baselined.empty()) text += fmt::format("; {} in the baseline", result.baselined.size());
@@ -168,6 +199,51 @@ std::vector<Detail> details_of(const Finding& finding, const CheckResult& result
     };
     std::erase_if(details, [](const Detail& detail) { return detail.lines.empty(); });
     return details;
+}
+
+std::vector<FindingGroup> groups_of(const CheckResult& result) {
+    std::vector<FindingGroup> groups;
+    std::map<std::string, std::size_t> by_position;
+    for (const auto& finding : result.findings) {
+        const auto* place = finding.site->place();
+        const auto index = place == nullptr
+                               ? groups.size()
+                               : by_position.try_emplace(place->position(), groups.size()).first->second;
+        (index == groups.size() ? groups.emplace_back() : groups[index]).push_back(&finding);
+    }
+    return groups;
+}
+
+std::vector<Detail> details_of(const FindingGroup& group, const CheckResult& result) {
+    const auto first = details_of(*group.front(), result);
+    const auto first_stack = stack_lines(*group.front()->site);
+    auto details = first;
+    for (const auto* finding : std::span(group).subspan(1)) {
+        Lines lines = {fmt::format("{}: {} [{}]", name_of(finding->rule->severity), headline_of(*finding),
+                                   finding->rule->name)};
+        const bool same_library = finding->usage && group.front()->usage && finding->site->in_library() &&
+                                  finding->site->library == group.front()->site->library;
+        for (auto& detail : details_of(*finding, result)) {
+            // What became of each handle inside a library is the library's affair.
+            const bool inner = detail.label == "which" || detail.label == "such as" ||
+                               detail.label == "history" || detail.label == "fix";
+            if ((inner && same_library) || std::ranges::count(first, detail) != 0) continue;
+            if (detail.label == "stack")
+                std::erase_if(detail.lines,
+                              [&](const auto& line) { return std::ranges::count(first_stack, line) != 0; });
+            add_labelled(lines, detail, "  ");
+        }
+        details.push_back({"also", std::move(lines)});
+    }
+    return details;
+}
+
+void add_labelled(std::vector<std::string>& lines, const Detail& detail, std::string_view indent) {
+    auto label = fmt::format("{}{}: ", indent, detail.label);
+    for (const auto& line : detail.lines) {
+        lines.push_back(label + printable(line));
+        label.assign(label.size(), ' ');
+    }
 }
 
 std::string headline_of(const JobReport& job) {

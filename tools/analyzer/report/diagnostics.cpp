@@ -42,13 +42,7 @@ Diagnostic diagnostic_for(const Finding& finding, const CheckResult& result) {
     std::stable_partition(details.begin(), details.end(), [](const Detail& detail) {
         return detail.label == "cause" || detail.label == "fix";
     });
-    for (const auto& detail : details) {
-        auto label = std::string(detail.label) + ": ";
-        for (const auto& line : detail.lines) {
-            diagnostic.details.push_back(label + printable(line));
-            label.assign(label.size(), ' ');
-        }
-    }
+    for (const auto& detail : details) add_labelled(diagnostic.details, detail, "");
     return diagnostic;
 }
 

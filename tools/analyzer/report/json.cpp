@@ -9,6 +9,7 @@ Json json_of(const CallStack& site, bool stack) {
     Json json = {{"call", site.call}};
     add_frame(json, frame_of(&site));
     json["library"] = text_or_null(site.library);
+    if (site.wrapper() != nullptr) json["wrapper"] = frame_json(*site.wrapper());
     if (stack) json["stack"] = list_of(site.frames, frame_json);
     return json;
 }

@@ -44,7 +44,9 @@ void write_totals(const std::vector<Diagnostic>& diagnostics, std::ostream& out)
     std::vector<Row> rows;
     for (const auto& diagnostic : diagnostics) {
         if (diagnostic.finding == nullptr) continue;
-        auto row = std::ranges::find_if(rows, [&](const Row& r) { return r.first->rule == diagnostic.rule; });
+        auto row = std::ranges::find_if(rows, [&](const Row& r) {
+            return r.first->rule == diagnostic.rule && r.first->fails == diagnostic.fails;
+        });
         if (row == rows.end()) row = rows.insert(row, {&diagnostic, 0, 0});
         row->findings += 1;
         row->count += diagnostic.finding->count;

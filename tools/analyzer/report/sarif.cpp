@@ -134,7 +134,8 @@ Json invocation_json(const CheckResult& result, const std::vector<Diagnostic>& d
     if (!result.whole()) notify("error", diagnostics.front().text());
     for (const auto& warning : result.warnings) notify("warning", printable(warning));
     for (const auto& remark : result.remarks) notify("note", printable(remark));
-    return {{"executionSuccessful", result.verdict() != Verdict::inconclusive},
+    // GitHub drops all results of an unsuccessful execution, the inconclusive one among them.
+    return {{"executionSuccessful", true},
             {"exitCode", result.exit_status()},
             {"toolExecutionNotifications", notifications}};
 }

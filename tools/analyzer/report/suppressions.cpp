@@ -10,7 +10,8 @@
 namespace mpitrace::analyzer {
 
 void write_suppressions(const CheckResult& result, const ReportSettings& /*settings*/, std::ostream& out) {
-    out << version_line(Suppressions::kind) << '\n';
+    // The file that this is added to may lack its last newline.
+    out << '\n' << version_line(Suppressions::kind) << '\n';
     if (!result.whole()) out << "# inconclusive: the run was not seen whole, so there may be more findings\n";
     std::map<std::string, std::string> comments;
     for (const auto& finding : result.findings) {

@@ -31,7 +31,7 @@ public:
     }
 
     void findings() {
-        for (const auto& finding : result_.findings) write(finding);
+        for (const auto& group : groups_of(result_)) write(group);
     }
 
     void conclusion() {
@@ -48,7 +48,8 @@ public:
     }
 
 private:
-    void write(const Finding& finding) {
+    void write(const FindingGroup& group) {
+        const auto& finding = *group.front();
         const auto* place = finding.site->place();
         const auto severity = finding.rule->severity;
         out_ << '\n'
@@ -60,7 +61,7 @@ private:
             out_ << paint_(Style::faint, fmt::format("{:>9} |", place->line)) << ' ' << printable(*source)
                  << '\n';
         }
-        for (const auto& detail : details_of(finding, result_)) {
+        for (const auto& detail : details_of(group, result_)) {
             auto label = paint_(Style::note, fmt::format("{:>10}:", detail.label));
             for (const auto& line : detail.lines) {
                 out_ << label << ' ' << printable(line) << '\n';

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "check/gate/rule_choice.hpp"
+#include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -37,8 +38,8 @@ std::vector<Load> loads_of(const std::vector<const Finding*>& findings) {
     return loads;
 }
 
-Baseline::Key key_of(const Rule& rule, const CallStack& site) {
-    return {place_of(site.place()), std::string(rule.name), site.call};
+Baseline::Key key_of(const Rule& rule, const CallStack& site, std::size_t frame) {
+    return {place_of(site.frames.empty() ? nullptr : &site.frames[frame]), std::string(rule.name), site.call};
 }
 
 std::string line_for(const Baseline::Key& key, std::uint64_t count) {
@@ -84,7 +85,7 @@ std::pair<Baseline::Key, std::uint64_t> read_entry(const EntryFile& file, const 
 
 /// What one finding asks of the baseline.
 struct Baseline::Claim {
-    std::vector<const Entry*> entries;  ///< That of its own site first; the others are its candidates'.
+    std::vector<const Entry*> entries;  ///< That of its own place first; then its wrappers' and candidates'.
     std::uint64_t excess = 0;           ///< On the rank where its entries are overdrawn the most.
 };
 
@@ -108,7 +109,7 @@ Baseline::Baseline(const CheckResult& result) {
     for (const auto* list : {&result.findings, &result.baselined}) {
         for (const auto& finding : *list) {
             findings.push_back(&finding);
-            entries.push_back(&entries_[key_of(*finding.rule, *finding.site)]);
+            entries.push_back(&entries_[key_of(*finding.rule, *finding.site, finding.site->blamed)]);
         }
     }
     for (const auto& load : loads_of(findings)) {
@@ -120,12 +121,12 @@ Baseline::Baseline(const CheckResult& result) {
     }
 }
 
-const Baseline::Entry* Baseline::find(const Rule& rule, const CallStack& site) const {
-    auto key = key_of(rule, site);
+const Baseline::Entry* Baseline::find(const Rule& rule, const CallStack& site, std::size_t frame) const {
+    auto key = key_of(rule, site, frame);
     // This run, or the one that wrote the baseline, may not have known the source root.
     std::vector files = {key.place.file};
     if (!key.place.file.empty()) {
-        const auto& file = site.place()->file;
+        const auto& file = site.frames[frame].file;
         for (auto slash = file.starts_with('/') ? 0 : file.npos; slash != file.npos;
              slash = file.find('/', slash + 1)) {
             files.push_back(file.substr(slash + 1));
@@ -164,12 +165,16 @@ void Baseline::apply(CheckResult& result) const {
     std::vector<const Finding*> known;
     std::map<const Finding*, Claim> claims;
     std::set<const Entry*> met;
+    std::set<std::string> wrappers;
     for (auto& finding : result.findings) {
         Claim claim;
         for (const auto* site : possible_sites(finding)) {
-            const auto* entry = find(*finding.rule, *site);
-            if (entry != nullptr && std::ranges::count(claim.entries, entry) == 0) {
+            // An entry at a wrapper dates from before that was known as one, and covers all its callers.
+            for (auto frame = site->blamed + 1; frame-- > site->innermost;) {
+                const auto* entry = find(*finding.rule, *site, frame);
+                if (entry == nullptr || std::ranges::count(claim.entries, entry) != 0) continue;
                 claim.entries.push_back(entry);
+                if (frame != site->blamed) wrappers.insert(unqualified_name(site->frames[frame].function));
             }
         }
         met.insert(claim.entries.begin(), claim.entries.end());
@@ -193,6 +198,11 @@ void Baseline::apply(CheckResult& result) const {
                                  nullptr});
         return false;
     });
+    if (!wrappers.empty()) {
+        result.remarks.push_back("the baseline allows leaks of any caller of " +
+                                 comma_list(wrappers, std::identity()) +
+                                 "; --write-baseline gives each caller an entry of its own");
+    }
     if (const auto unmet = size() - met.size()) {
         result.remarks.push_back(
             fmt::format("{} of the baseline's {} entries did not occur; if all tests ran, --write-baseline "

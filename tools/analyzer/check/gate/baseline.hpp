@@ -44,7 +44,7 @@ private:
     };
     struct Claim;
 
-    [[nodiscard]] const Entry* find(const Rule& rule, const CallStack& site) const;
+    [[nodiscard]] const Entry* find(const Rule& rule, const CallStack& site, std::size_t frame) const;
     static void share_out(std::vector<std::pair<Claim*, std::uint64_t>> load);
 
     std::map<Key, Entry> entries_;

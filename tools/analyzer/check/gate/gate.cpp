@@ -26,6 +26,7 @@ Baseline baseline_to_replace(const std::string& path) {
 
 Gate::Gate(const GateSettings& settings)
     : failing_(rules_to_fail_on(settings.fail_on)),
+      only_repeated_leaks_(settings.only_repeated_leaks),
       ignored_(rules_to_ignore(settings.ignore)),
       target_(settings.write_baseline) {
     for (const auto& path : settings.suppressions)
@@ -37,7 +38,13 @@ Gate::Gate(const GateSettings& settings)
 void Gate::apply(CheckResult& result) const {
     // Before any is set aside, so that this changes no other's fingerprint.
     add_fingerprints(result.findings);
-    for (auto& finding : result.findings) finding.fails = failing_.contains(finding.rule);
+    for (auto& finding : result.findings) {
+        const bool chosen = failing_.contains(finding.rule);
+        finding.excused =
+            chosen && only_repeated_leaks_ && finding.rule->is_leak() && finding.most_on_one_rank == 1;
+        finding.fails = chosen && !finding.excused;
+        if (finding.excused) finding.notes.push_back({"it does not repeat, so it passes the gate", nullptr});
+    }
     suppressions_.apply(result);
     result.set_aside(result.ignored, [&](const Finding& finding) { return ignored_.contains(finding.rule); });
     if (baseline_) {

@@ -13,6 +13,7 @@ struct GateSettings {
     std::vector<std::string> suppressions;
     std::string baseline;
     std::string write_baseline;
+    bool only_repeated_leaks = false;
 };
 
 class Gate {
@@ -26,6 +27,7 @@ public:
 
 private:
     RuleSet failing_;
+    bool only_repeated_leaks_;
     RuleSet ignored_;
     Suppressions suppressions_;
     std::optional<Baseline> baseline_;

@@ -3,6 +3,7 @@
 
 #include <compare>
 
+#include "archive/function_name.hpp"
 #include "check/finding.hpp"
 
 namespace mpitrace::analyzer {
@@ -20,11 +21,6 @@ struct Place {
 
 /// Empty for a null frame.
 Place place_of(const Frame* frame);
-
-/// "ns::Grid::swap" for "void ns::Grid<int>::swap(int) const".
-std::string plain_name(std::string_view function);
-/// "swap" for the same. Debug information has no more for a local function that was inlined.
-std::string unqualified_name(std::string_view function);
 
 /// The site of a finding, then the others that may have made its handles.
 std::vector<const CallStack*> possible_sites(const Finding& finding);

@@ -20,6 +20,15 @@ bool matches_end(const std::string& pattern, const std::string& path) {
     return !path.empty() && (matches(pattern, path) || matches("*/" + pattern, path));
 }
 
+std::array<std::string, 3> spellings_of(const std::string& function) {
+    return {function, plain_name(function), unqualified_name(function)};
+}
+
+bool matches_function(const std::string& pattern, const std::string& function) {
+    return pattern.empty() || std::ranges::any_of(spellings_of(function),
+                                                  [&](const auto& name) { return matches(pattern, name); });
+}
+
 void describe_uses(CheckResult& result) {
     for (const auto& use : result.suppressions) {
         const auto where = fmt::format("{}:{}", use.file, use.line);
@@ -43,6 +52,8 @@ void Suppressions::Entry::set(const EntryFile& source, const EntryLine& line, co
         call = lower_case(field.pattern);
     } else if (key == "function") {
         function = field.pattern;
+    } else if (key == "caller") {
+        caller = field.pattern;
     } else if (key == "file") {
         file = path_pattern(field.pattern);
     } else if (key == "module") {
@@ -53,8 +64,8 @@ void Suppressions::Entry::set(const EntryFile& source, const EntryLine& line, co
             source.refuse(line, "frame is 'any' or 'reported', not '" + field.value + "'");
         }
     } else {
-        source.refuse(line,
-                      "unknown key '" + key + "': the keys are rule, call, function, file, module and frame");
+        source.refuse(line, "unknown key '" + key +
+                                "': the keys are rule, call, function, caller, file, module and frame");
     }
 }
 
@@ -66,9 +77,17 @@ bool Suppressions::Entry::covers(const Finding& finding) const {
 
 bool Suppressions::Entry::covers(const CallStack& site) const {
     if (!call.empty() && !matches(call, lower_case(site.call))) return false;
-    if (site.frames.empty()) return covers(Frame{});
-    if (reported_frame_only) return covers(*site.place());
-    return std::ranges::any_of(site.frames, [&](const Frame& frame) { return covers(frame); });
+    const auto& frames = site.frames;
+    if (frames.empty()) return caller.empty() && covers(Frame{});
+    // An entry at a wrapper dates from before that was known as one, and covers all its callers.
+    const auto end = reported_frame_only ? site.blamed + 1 : frames.size();
+    for (auto index = reported_frame_only ? site.innermost : 0; index < end; ++index) {
+        if (!covers(frames[index])) continue;
+        const auto outer = site.caller_of(index);
+        if (caller.empty() || (outer < frames.size() && matches_function(caller, frames[outer].function)))
+            return true;
+    }
+    return false;
 }
 
 bool Suppressions::Entry::covers(const Frame& frame) const {
@@ -80,9 +99,42 @@ bool Suppressions::Entry::covers(const Frame& frame) const {
     } else if (!module.empty() && !matches(module, frame.module)) {
         if (!module.ends_with(".so") || !matches(module + ".*", frame.module)) return false;
     }
-    return function.empty() || matches(function, frame.function) ||
-           matches(function, plain_name(frame.function)) ||
-           matches(function, unqualified_name(frame.function));
+    return matches_function(function, frame.function);
+}
+
+void Suppressions::index(std::size_t number) {
+    const auto& entry = entries_[number];
+    std::string best;
+    for (const auto& pattern : {entry.function, entry.caller, entry.file, entry.module}) {
+        auto start = pattern.substr(0, pattern.find_first_of("*?\\"));
+        if (!start.empty() && (best.empty() || by_start_[start].size() < by_start_[best].size()))
+            best = std::move(start);
+    }
+    by_start_[best].push_back(number);
+    start_lengths_.insert(best.size());
+}
+
+std::set<std::size_t> Suppressions::entries_for(const Finding& finding) const {
+    std::set<std::size_t> numbers;
+    const auto look_up = [&](std::string_view name) {
+        for (const auto length : start_lengths_) {
+            if (length > name.size()) break;
+            const auto found = by_start_.find(std::string(name.substr(0, length)));
+            if (found != by_start_.end()) numbers.insert(found->second.begin(), found->second.end());
+        }
+    };
+    look_up("");
+    for (const auto* site : possible_sites(finding)) {
+        for (const auto& frame : site->frames) {
+            for (const auto& name : spellings_of(frame.function)) look_up(name);
+            for (std::string_view path :
+                 {frame.file.c_str(), frame.path.c_str(), frame.module_path.c_str()}) {
+                for (look_up(path); path.find('/') != path.npos; look_up(path))
+                    path.remove_prefix(path.find('/') + 1);
+            }
+        }
+    }
+    return numbers;
 }
 
 void Suppressions::add(const EntryFile& file) {
@@ -99,13 +151,14 @@ void Suppressions::add(const EntryFile& file) {
             }
             entry.set(file, line, field);
         }
+        index(entries_.size() - 1);
     }
 }
 
 void Suppressions::apply(CheckResult& result) const {
     for (const auto& entry : entries_) result.suppressions.push_back(entry.use);
     result.set_aside(result.suppressed, [&](const Finding& finding) {
-        for (std::size_t i = 0; i < entries_.size(); ++i) {
+        for (const auto i : entries_for(finding)) {
             if (!entries_[i].covers(finding)) continue;
             result.suppressions[i].findings += 1;
             result.suppressions[i].count += finding.count;
@@ -117,11 +170,16 @@ void Suppressions::apply(CheckResult& result) const {
 }
 
 std::string suppression_for(const Finding& finding) {
-    auto place = place_of(finding.site->place());
+    const auto& site = *finding.site;
+    auto place = place_of(site.place());
     if (place.file.starts_with(elsewhere)) place.file.erase(0, elsewhere.size());
-    return std::string(finding.rule->name) + field_text("call", finding.site->call) +
-           field_text("file", place.file) + field_text("module", place.module) +
-           field_text("function", place.function) + (finding.site->frames.empty() ? "" : " frame=reported");
+    // Outside a library or a wrapper, the place is the caller already.
+    const bool calls_mpi = site.wrapper() == nullptr && !site.in_library();
+    const auto outer = site.caller_of(site.blamed);
+    const auto caller = calls_mpi && outer < site.frames.size() ? place_of(&site.frames[outer]).function : "";
+    return std::string(finding.rule->name) + field_text("call", site.call) + field_text("file", place.file) +
+           field_text("module", place.module) + field_text("function", place.function) +
+           field_text("caller", caller) + (site.frames.empty() ? "" : " frame=reported");
 }
 
 }  // namespace mpitrace::analyzer

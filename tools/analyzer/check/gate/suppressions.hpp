@@ -23,6 +23,7 @@ private:
         RuleSet rules;
         std::string call;
         std::string function;
+        std::string caller;
         std::string file;
         std::string module;
         bool reported_frame_only = false;
@@ -33,10 +34,19 @@ private:
         [[nodiscard]] bool covers(const Frame& frame) const;
     };
 
+    void index(std::size_t number);
+    /// The entries that may cover a finding, in their order.
+    [[nodiscard]] std::set<std::size_t> entries_for(const Finding& finding) const;
+
     std::vector<Entry> entries_;
+    /// Each entry is listed under the plain start of one of its patterns, so that a finding meets only the
+    /// entries that share a name with it.
+    std::unordered_map<std::string, std::vector<std::size_t>> by_start_;
+    std::set<std::size_t> start_lengths_;
 };
 
-/// The narrowest entry that covers a finding wherever its lines move.
+/// The narrowest entry that covers a finding wherever its lines move. It names the caller too, since any
+/// function may be a wrapper that is not known as one.
 std::string suppression_for(const Finding& finding);
 
 }  // namespace mpitrace::analyzer

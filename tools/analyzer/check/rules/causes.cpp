@@ -14,41 +14,52 @@ std::optional<Cause> request_cause(const Job& job, const OpenSite& open, std::ui
     if (open.is(flag::persistent)) {
         if (open.find(Step::completed) == nullptr) return std::nullopt;
         return Cause{"completed-not-freed",
-                     "completing a persistent request leaves it allocated, ready for the next start"};
+                     "completing a persistent request leaves it allocated, ready for the next start",
+                     "after its last wait, {}"};
     }
     if (const auto* step = open.find(Step::cancelled)) {
         return Cause{"cancelled-not-completed",
-                     at(step) + " only marks the request for cancellation; it must still be completed"};
+                     at(step) + " only marks the request for cancellation; it must still be completed",
+                     "after the cancel, {}"};
     }
     if (const auto* step = open.find(Step::missed)) {
-        return Cause{"missed-by-count", "the count given to " + at(step) +
-                                            " is too small: the request lies just past the end of its array"};
+        return Cause{"missed-by-count",
+                     "the count given to " + at(step) +
+                         " is too small: the request lies just past the end of its array",
+                     "raise that count to cover the request, or {}"};
     }
     if (const auto* step = open.find(Step::peeked)) {
         return Cause{"peeked-not-completed",
-                     at(step) + " tells whether a request is done, but does not release it"};
+                     at(step) + " tells whether a request is done, but does not release it",
+                     "once it is done, {}"};
     }
     if (open.operation() == Operation::generalized && open.is(flag::done)) {
         return Cause{"completed-not-awaited",
-                     "MPI_Grequest_complete marks the request as done, but does not release it"};
+                     "MPI_Grequest_complete marks the request as done, but does not release it",
+                     "once it is done, {}"};
     }
     if (const auto* step = open.find(Step::overwritten)) {
-        return Cause{"overwritten", "the request was overwritten by the next one at the same address, from " +
-                                        at(step) + ", before anything waited for it"};
+        return Cause{"overwritten",
+                     "the request was overwritten by the next one at the same address, from " + at(step) +
+                         ", before anything waited for it",
+                     "before its variable is reused, {}"};
     }
     if (const auto* step = open.find(Step::tested)) {
         return Cause{"tested-not-completed",
-                     at(step) + " found the request unfinished, and nothing tried again"};
+                     at(step) + " found the request unfinished, and nothing tried again",
+                     "keep the request, and {}"};
     }
     if (open.newest && 2 * open.count <= made) {
         const auto last = open.count == 1 ? "the last" : fmt::format("the last {}", open.count);
         return Cause{"last-of-loop",
                      fmt::format("only {} of {} leaked: a loop that waits for the previous step's "
                                  "request needs one more wait after it",
-                                 last, made)};
+                                 last, made),
+                     "after the loop, {}"};
     }
     if (open.count == made)
-        return Cause{"dropped", "the request was dropped: nothing waited for it, tested it or freed it"};
+        return Cause{"dropped", "the request was dropped: nothing waited for it, tested it or freed it",
+                     "keep the request, and {}"};
     return std::nullopt;
 }
 
@@ -61,10 +72,22 @@ bool serves_communicator(const Job& job, const OpenSite& open) {
            std::ranges::any_of(open.history, makes_communicator);
 }
 
+/// MPI ends the process in such a release, which therefore still holds the handle.
+std::optional<Cause> late_release(const Job& job, const RankState& state, const OpenSite& open) {
+    const auto late = std::ranges::find(state.misuses, Misuse::call_after_finalize, &MisuseCount::misuse);
+    if (late == state.misuses.end() || !open.examples.front().awaited_by) return std::nullopt;
+    return Cause{"released-too-late",
+                 "its release, " + job.sites.at(late->context)->text() + ", comes after MPI_Finalize",
+                 "have that release run before MPI_Finalize"};
+}
+
 }  // namespace
 
-std::optional<Cause> likely_cause(const Job& job, const OpenSite& open, std::uint64_t made) {
+std::optional<Cause> likely_cause(const Job& job, const RankState& state, const OpenSite& open) {
     if (open.is(flag::freed)) return std::nullopt;
+    if (auto cause = late_release(job, state, open)) return cause;
+    const auto* usage = state.usage_of(open.kind, open.site);
+    const auto made = std::max(open.count, usage != nullptr ? usage->made : 0);
     if (open.kind == HandleKind::request) {
         if (auto cause = request_cause(job, open, made)) return cause;
     }
@@ -74,28 +97,32 @@ std::optional<Cause> likely_cause(const Job& job, const OpenSite& open, std::uin
         return Cause{
             "group-outlives-communicator",
             fmt::format("each {} hands out a group of its own; freeing the communicator does not free it",
-                        open.site->call)};
+                        open.site->call),
+            "once the group has served, {}"};
     }
     if (made == 1) {
         if (open.kind == HandleKind::request || open.kind == HandleKind::message) return std::nullopt;
         return Cause{"made-once",
                      fmt::format("this {} was made once and kept to the end, perhaps on purpose; "
                                  "it does not grow with the run",
-                                 noun)};
+                                 noun),
+                     "before MPI_Finalize, {}"};
     }
     if (open.count < made) {
         return Cause{"some-released",
                      fmt::format("{} of the {} made here on a rank were released, so one path misses "
                                  "the release",
-                                 made - open.count, made)};
+                                 made - open.count, made),
+                     "on that path too, such as an early return, {}"};
     }
-    if (!library.empty() && !is_binding(library)) {
+    if (open.site->in_library()) {
         return Cause{"made-in-library",
                      fmt::format("{} makes a new {} on each call from here, and releases none; "
                                  "it may have a clean-up function that was not called",
                                  library, noun)};
     }
-    return Cause{"never-released", fmt::format("each pass makes a new {}, and none is released", noun)};
+    return Cause{"never-released", fmt::format("each pass makes a new {}, and none is released", noun),
+                 "make one and reuse it or, in each pass, {}"};
 }
 
 }  // namespace mpitrace::analyzer

@@ -4,7 +4,7 @@
 
 namespace mpitrace::analyzer {
 
-/// Why these handles leaked, if their history says. `made` is how many their site made on that rank.
-std::optional<Cause> likely_cause(const Job& job, const OpenSite& open, std::uint64_t made);
+/// Why these handles leaked, if their history says.
+std::optional<Cause> likely_cause(const Job& job, const RankState& state, const OpenSite& open);
 
 }  // namespace mpitrace::analyzer

@@ -48,15 +48,18 @@ Release release_of(const OpenSite& open) {
     return release;
 }
 
-std::string fix_for(const OpenSite& open) {
+std::string fix_for(const OpenSite& open, const std::optional<Cause>& cause = {}) {
     const auto release = release_of(open);
-    const auto& library = open.site->library;
-    if (!library.empty() && !is_binding(library)) {
-        return library + " made it, and must " + std::string(release.in_c) +
-               "; look for a clean-up call that is missing here";
+    const auto pattern = cause ? cause->fix : "{}";
+    // The user cannot change a library's loop, but can change when it is called.
+    if (pattern.find("{}") == pattern.npos) return std::string(pattern);
+    if (open.site->in_library()) {
+        return fmt::format("{} made it, and must {}; look for a clean-up call that is missing here",
+                           open.site->library, release.in_c);
     }
-    if (!open.site->python()) return std::string(release.in_c);
-    return std::string(release.in_python) + "; garbage collection neither frees nor completes an MPI object";
+    const bool python = open.site->python();
+    return fmt::format(fmt::runtime(pattern), python ? release.in_python : release.in_c) +
+           (python ? "; garbage collection neither frees nor completes an MPI object" : "");
 }
 
 const Rule& rule_for(const OpenSite& open) {
@@ -96,9 +99,8 @@ void find_leaks(const Job& job, const RankState& state, Findings& findings) {
     if (!open_means_leaked(job.process(state.rank), state)) return;
     for (const auto& open : state.open) {
         auto finding = finding_for(job, state, open);
-        finding.cause =
-            likely_cause(job, open, std::max(open.count, finding.usage ? finding.usage->made : 0));
-        finding.fix = fix_for(open);
+        finding.cause = likely_cause(job, state, open);
+        finding.fix = fix_for(open, finding.cause);
         findings.add(std::move(finding));
     }
 }
@@ -130,8 +132,10 @@ void find_growth(const Job& job, const RankState& state, Findings& findings) {
         Finding finding(rule_named("handle-growth"), site, usage.peak);
         finding.kind = kind;
         finding.usage = usage;
-        finding.fix =
-            fmt::format("release each {} in the step that made it, or make one and reuse it", noun_of(kind));
+        finding.fix = site->in_library()
+                          ? "look for a clean-up call of " + site->library + " that is missing in each step"
+                          : fmt::format("release each {} in the step that made it, or make one and reuse it",
+                                        noun_of(kind));
         findings.add(std::move(finding));
     }
 }

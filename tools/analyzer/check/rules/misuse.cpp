@@ -12,13 +12,17 @@ std::string_view fix_for(Misuse misuse) {
             return "a release sets one variable to null, not its copies: use no copy after it";
         case Misuse::start_active_request:
             return "complete the request with MPI_Wait or MPI_Test before the next start";
-        case Misuse::call_after_finalize:
-            return "make this call before MPI_Finalize, or skip it if MPI_Finalized says so";
+        case Misuse::call_after_finalize: return "make this call before MPI_Finalize";
         case Misuse::active_request_freed: break;
     }
     return "complete it with MPI_Wait, after MPI_Cancel for a receive that is not needed; once it is freed, "
            "nothing "
            "tells when its buffer is safe to use";
+}
+
+bool releases(std::string_view call) {
+    return call.find("_free") != call.npos || call.ends_with("_close") || call.ends_with("_disconnect") ||
+           call.starts_with("MPI_Wait") || call.starts_with("MPI_Test");
 }
 
 std::optional<Cause> late_call_cause(const CallStack& stack) {
@@ -27,16 +31,19 @@ std::optional<Cause> late_call_cause(const CallStack& stack) {
             return Cause{"destructor",
                          "the destructor " + frame.function +
                              " runs after MPI_Finalize: its object is static, or is in the same "
-                             "scope as that call"};
+                             "scope as that call",
+                         "destroy the object before MPI_Finalize, in a scope that ends earlier or by an "
+                         "explicit call"};
         }
     }
     const auto exits = [](const Frame& frame) {
         return frame.function == "exit" || frame.function == "__run_exit_handlers";
     };
     if (std::none_of(stack.frames.begin(), stack.frames.end(), exits)) return std::nullopt;
-    return Cause{
-        "exit-handler",
-        "exit handlers and the destructors of static objects run after main has called MPI_Finalize"};
+    return Cause{"exit-handler",
+                 "exit handlers and the destructors of static objects run after main has called MPI_Finalize",
+                 "clean up before MPI_Finalize, or in the delete callback of an attribute of MPI_COMM_SELF, "
+                 "which that runs first"};
 }
 
 }  // namespace
@@ -50,7 +57,12 @@ void find_misuse(const Job& job, const RankState& state, Findings& findings) {
         if (!late) finding.kind = misuse.kind;
         finding.add_history({"made", job.sites.find(misuse.made_at), misuse.times});
         finding.add_history({"released", job.sites.find(misuse.released_at), misuse.times});
-        finding.fix = fix_for(misuse.misuse);
+        finding.fix = finding.cause ? finding.cause->fix : fix_for(misuse.misuse);
+        if (late) {
+            finding.fix += releases(finding.site->call)
+                               ? "; to skip the call once MPI_Finalized is true would leak the handle"
+                               : "; or skip the call once MPI_Finalized is true";
+        }
         findings.add(std::move(finding));
     }
 }
