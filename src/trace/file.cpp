@@ -1,9 +1,13 @@
 #include "trace/file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <mutex>
 #include <utility>
 
 #include "mpitrace/vocabulary.hpp"
@@ -11,9 +15,35 @@
 
 namespace mpitrace::trace {
 
+// Moving the descriptor afterwards would leave a moment in which another thread prints into the file. So the
+// low numbers are filled first, with descriptors that refuse reads and writes just as closed ones do.
+int open_descriptor(const char* path, int flags) {
+    std::array<pollfd, 3> standard = {{{STDIN_FILENO, 0, 0}, {STDOUT_FILENO, 0, 0}, {STDERR_FILENO, 0, 0}}};
+    const auto is_closed = [](const pollfd& stream) { return (stream.revents & POLLNVAL) != 0; };
+    if (poll(standard.data(), standard.size(), 0) >= 0 &&
+        std::none_of(standard.begin(), standard.end(), is_closed))
+        return open(path, flags | O_CLOEXEC, 0666);
+
+    // Another thread's fillers count as closed too, and must not go away under this one.
+    static std::recursive_mutex mutex;
+    const std::lock_guard lock(mutex);
+    std::array<int, standard.size()> fillers{};
+    for (int& filler : fillers) filler = open("/", O_PATH | O_CLOEXEC);
+    for (int& filler : fillers) {
+        if (filler > STDERR_FILENO) close(std::exchange(filler, -1));
+    }
+    const int descriptor = open(path, flags | O_CLOEXEC, 0666);
+    const int code = errno;
+    for (const int filler : fillers) {
+        if (filler >= 0) close(filler);
+    }
+    errno = code;
+    return descriptor;
+}
+
 // O_NONBLOCK: a named pipe in a file's place must not hang the reader.
 File::File(std::filesystem::path path, int flags)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666)) {
+    : path_(std::move(path)), descriptor_(open_descriptor(path_.c_str(), flags | O_NONBLOCK)) {
     if (descriptor_ < 0) throw_system_error(path_);
     struct stat status {};
     if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {

@@ -8,6 +8,10 @@
 
 namespace mpitrace::trace {
 
+/// Like open(2), but the descriptor is closed on exec, and never takes the number of a closed standard
+/// stream.
+int open_descriptor(const char* path, int flags);
+
 /// An open regular file. Every failure throws an Error with its path.
 class File {
 public:

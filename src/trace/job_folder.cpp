@@ -73,7 +73,7 @@ void unlink_side_by_side(const fs::path& folder, std::size_t threads) {
 bool claim_ledger(const JobFolder& job, const JobFolder::Claim& claim) {
     const auto ledger = job.journal() / ledger_name(claim.rank);
     if (claim.local.empty()) {
-        const int descriptor = open(ledger.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        const int descriptor = open_descriptor(ledger.c_str(), O_WRONLY | O_CREAT | O_EXCL);
         if (descriptor < 0 && errno != EEXIST) throw_system_error(ledger);
         return descriptor >= 0 && close(descriptor) == 0;
     }

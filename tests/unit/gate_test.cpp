@@ -65,7 +65,9 @@ TEST_CASE("a baseline allows the run that it came from, and not a leak more on i
                 const auto count = random() % 3;
                 if (count == 0) continue;
                 auto finding = leak(site_at(stacks, line <= 2 ? "f" : "g", line), rank, count);
-                if (line == 3) finding.add_candidate(site_at(stacks, "f", 1));
+                if (line == 3)
+                    finding.candidates.add(
+                        {std::make_shared<std::vector<CallSite>>(1, site_at(stacks, "f", 1)), 1});
                 findings.add(finding);
                 if (line <= 2) in_f.at(rank) += count;
             }

@@ -8,9 +8,10 @@ namespace mpitrace::trace {
 #define MPITRACE_LIBDW_FUNCTIONS(X) \
     X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_child) X(dwarf_filesrc) \
     X(dwarf_formstring) X(dwarf_formudata) X(dwarf_get_units) X(dwarf_getsrc_die) \
-    X(dwarf_getsrcfiles) X(dwarf_haspc) X(dwarf_lineno) X(dwarf_linesrc) \
+    X(dwarf_getsrcfiles) X(dwarf_lineno) X(dwarf_linesrc) \
     X(dwarf_ranges) X(dwarf_siblingof) X(dwarf_tag) X(dwfl_begin) \
-    X(dwfl_end) X(dwfl_module_addrname) X(dwfl_module_build_id) X(dwfl_module_getdwarf) \
+    X(dwfl_end) X(dwfl_module_address_section) X(dwfl_module_build_id) X(dwfl_module_getdwarf) \
+    X(dwfl_module_getsym_info) X(dwfl_module_getsymtab) \
     X(dwfl_report_elf) X(dwfl_report_end) X(dwfl_build_id_find_debuginfo)
 // clang-format on
 

@@ -6,6 +6,7 @@
 #include "trace/convert/summary.hpp"
 #include "trace/convert/timeline.hpp"
 #include "trace/error.hpp"
+#include "trace/leak.hpp"
 
 namespace mpitrace::trace {
 namespace {
@@ -115,13 +116,10 @@ private:
         header.problem.assign(error.what());
     }
 
-    static bool is_open(const HandleCell& handle) {
-        return (handle.flags & (flag::freed | flag::internal)) == 0;
-    }
-
     [[nodiscard]] std::array<std::int64_t, handle_kind_count> count_open_handles() const {
         std::array<std::int64_t, handle_kind_count> open{};
-        for (const auto* handle : ledger_.handles) open[index_of(handle->kind)] += is_open(*handle) ? 1 : 0;
+        for (const auto* handle : ledger_.handles)
+            open[index_of(handle->kind)] += awaits_release(handle->flags) ? 1 : 0;
         return open;
     }
 
@@ -129,8 +127,10 @@ private:
         Receipt receipt(ledger_.header);
         for (const auto* cell : ledger_.definitions) receipt.copy(*cell);
         for (auto& location : locations_) receipt.close_location(location);
+        const bool leaked = open_means_leaked(ledger_.header.ending, ledger_.header.world,
+                                              count_open_handles()[index_of(HandleKind::session)] > 0);
         for (const auto* handle : ledger_.handles) {
-            if (!open_handles_are_leaks(ledger_.header) || !is_open(*handle)) continue;
+            if (!leaked || !awaits_release(handle->flags)) continue;
             if (++result_.leaks > limit::markers) continue;
             const auto time = std::clamp(handle->time, result_.begin, result_.end);
             receipt.add(MarkerCell{{}, time, handle->site, handle->thread, handle->kind});

@@ -1,5 +1,6 @@
 #include "trace/convert/summary.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "trace/convert/arguments.hpp"
@@ -7,23 +8,35 @@
 namespace mpitrace::trace {
 namespace {
 
+/// The guesses that were made about one shared value, latest first.
+struct CandidateList {
+    std::vector<const GuessCell*> guesses;
+    std::uint64_t number = 0;  ///< From 1; 0 if no open handle needs the list.
+
+    /// A guess that was made while the handle was live may have taken the wrong one of the two.
+    [[nodiscard]] std::size_t length_for(const HandleCell& handle) const {
+        const auto end = std::partition_point(guesses.begin(), guesses.end(),
+                                              [&](auto* guess) { return guess->time >= handle.time; });
+        const auto length = static_cast<std::size_t>(end - guesses.begin());
+        return length == 1 && guesses.front()->site == handle.site ? 0 : length;
+    }
+};
+using CandidateLists = std::map<std::pair<HandleKind, std::uint64_t>, CandidateList>;
+
 class Summary {
 public:
     Summary(const Ledger& ledger, Location& out, std::uint64_t time)
         : ledger_(ledger), out_(out), time_(time) {}
 
     void write_open_handles() {
-        std::multimap<std::pair<HandleKind, std::uint64_t>, const GuessCell*> guesses;
-        for (const auto* guess : ledger_.guesses) guesses.insert({{guess->kind, guess->value}, guess});
+        const auto lists = write_candidate_lists();
         for (const auto* handle : ledger_.handles) {
             write_open_handle(*handle);
-            // A guess that was made while this handle was live may have taken the wrong one of the two.
-            for (auto [next, end] = guesses.equal_range({handle->kind, handle->value}); next != end; ++next) {
-                const auto& guess = *next->second;
-                if (guess.time < handle->time || guess.site == handle->site) continue;
+            const auto list = lists.find({handle->kind, handle->value});
+            if (const auto length = list != lists.end() ? list->second.length_for(*handle) : 0) {
                 out_.at(time_)
-                    .with(Attribute::calling_context, guess.site)
-                    .write_parameter(Parameter::candidate, 0);
+                    .with(Attribute::size, length)
+                    .write_parameter(Parameter::candidate, list->second.number);
             }
         }
     }
@@ -79,6 +92,27 @@ public:
     }
 
 private:
+    CandidateLists write_candidate_lists() {
+        CandidateLists lists;
+        for (const auto* guess : ledger_.guesses) lists[{guess->kind, guess->value}].guesses.push_back(guess);
+        for (auto& [value, list] : lists) {
+            std::stable_sort(list.guesses.begin(), list.guesses.end(),
+                             [](auto* a, auto* b) { return a->time > b->time; });
+        }
+        std::uint64_t written = 0;
+        for (const auto* handle : ledger_.handles) {
+            const auto found = lists.find({handle->kind, handle->value});
+            if (found == lists.end() || found->second.number != 0 || found->second.length_for(*handle) == 0)
+                continue;
+            found->second.number = ++written;
+            for (const auto* guess : found->second.guesses)
+                out_.at(time_)
+                    .with(Attribute::calling_context, guess->site)
+                    .write_parameter(Parameter::candidate, written);
+        }
+        return lists;
+    }
+
     [[nodiscard]] std::uint64_t age(std::uint64_t time) const { return time_ - std::min(time, time_); }
 
     Location::Event& with_level(Location::Event& event, const Level& level) const {

@@ -7,9 +7,11 @@
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
+#include <unordered_map>
 #include <utility>
 
 #include "trace/convert/debug_file.hpp"
+#include "trace/convert/symbol_table.hpp"
 
 namespace mpitrace::trace {
 namespace {
@@ -68,12 +70,13 @@ public:
           session_(dw.dwfl_begin(&callbacks_), dw.dwfl_end) {
         module_ = dw.dwfl_report_elf(session_.get(), path.c_str(), path.c_str(), -1, 0, true);
         dw.dwfl_report_end(session_.get(), nullptr, nullptr);
-        if (module_ != nullptr && !has_build_id(build_id)) module_ = nullptr;
-        if (module_ != nullptr) index_units();
+        if (module_ == nullptr || !has_build_id(build_id)) return;
+        symbols_.emplace(dw, module_);
+        index_units();
     }
 
     std::vector<SourceFrame> resolve(Dwarf_Addr address) {
-        const char* symbol = module_ != nullptr ? dw_.dwfl_module_addrname(module_, address) : nullptr;
+        const char* symbol = symbols_ ? symbols_->name_at(address) : nullptr;
         address -= bias_;
         const auto* found = units_by_address_.find(address);
         if (found == nullptr) return {{readable(symbol), {}, 0}};
@@ -143,12 +146,15 @@ private:
         });
     }
 
-    void add_inlined(Dwarf_Die scope, Dwarf_Addr address, std::vector<Dwarf_Die>& found) {
-        for_children(scope, [&](Dwarf_Die child) {
-            if (dw_.dwarf_haspc(&child, address) <= 0) return;
-            if (dw_.dwarf_tag(&child) == DW_TAG_inlined_subroutine) found.push_back(child);
-            add_inlined(child, address, found);
-        });
+    /// The block or inlined call, directly in `scope`, that holds the address; null if there is none.
+    Dwarf_Die* inner_scope(const Dwarf_Die& scope, Dwarf_Addr address) {
+        const auto [entry, added] = inner_scopes_.try_emplace(scope.addr);
+        auto& index = entry->second;
+        if (added) {
+            for_children(scope, [&](Dwarf_Die child) { index.add(dw_, child, child); });
+            index.sort();
+        }
+        return index.find(address);
     }
 
     /// Outermost first.
@@ -158,9 +164,9 @@ private:
             unit.functions->sort();
         }
         std::vector<Dwarf_Die> found;
-        if (const auto* function = unit.functions->find(address)) {
-            found.push_back(*function);
-            add_inlined(*function, address, found);
+        for (auto* scope = unit.functions->find(address); scope != nullptr;
+             scope = inner_scope(*scope, address)) {
+            if (found.empty() || dw_.dwarf_tag(scope) == DW_TAG_inlined_subroutine) found.push_back(*scope);
         }
         return found;
     }
@@ -207,7 +213,9 @@ private:
     std::unique_ptr<Dwfl, decltype(Libdw::dwfl_end)> session_;
     Dwfl_Module* module_ = nullptr;
     Dwarf_Addr bias_ = 0;
+    std::optional<SymbolTable> symbols_;
     std::vector<Unit> units_;
+    std::unordered_map<const void*, RangeIndex<Dwarf_Die>> inner_scopes_;
     RangeIndex<std::size_t> units_by_address_;
 };
 

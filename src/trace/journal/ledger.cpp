@@ -34,12 +34,6 @@ void seal_image(std::string& image) {
     header.checksum = checksum_of(header, image);
 }
 
-bool open_handles_are_leaks(const Header& header) {
-    if (header.ending == Ending::cut_short || header.ending == Ending::damaged) return false;
-    if (header.world == WorldState::finalized) return true;
-    return header.ending == Ending::exited && (header.exit_status == 0 || header.world == WorldState::unused);
-}
-
 // The header before the file's size, since a running rank extends the file before it uses more.
 Ledger Ledger::read(const std::filesystem::path& path) {
     const File file(path, O_RDONLY);

@@ -81,7 +81,4 @@ private:
 /// Sets the size and checksum in the header at the start of `image`.
 void seal_image(std::string& image);
 
-/// Whether the rank had its chance to free what is still open.
-bool open_handles_are_leaks(const Header& header);
-
 }  // namespace mpitrace::trace

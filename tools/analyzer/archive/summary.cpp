@@ -1,6 +1,8 @@
 #include "archive/summary.hpp"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "archive/events.hpp"
 #include "trace/error.hpp"
@@ -29,7 +31,7 @@ public:
             case Parameter::history:
                 return handle_.history.push_back(
                     {enum_of<Step>(event, Attribute::step, step_names.size()), event.context(), value});
-            case Parameter::candidate: return handle_.candidates.push_back(event.context());
+            case Parameter::candidate: return candidate(event, value);
             case Parameter::growth: return site_.growth.push_back(level_of(event, value));
             default: flush();
         }
@@ -49,12 +51,38 @@ public:
 
     /// A handle or a site is complete only when the next record starts.
     void flush() {
+        if (!own_candidates_.empty()) list_own_candidates();
         if (held_ == Parameter::open_handle) visitor_.open_handle(handle_);
         if (held_ == Parameter::call_site) visitor_.call_site(site_);
         held_.reset();
     }
 
 private:
+    void candidate(const Event& event, std::uint64_t number) {
+        if (number == 0) return own_candidates_.push_back(event.context());
+        const auto list = number - 1;
+        const bool is_entry = !event.has(Attribute::size);
+        if (is_entry && list == list_lengths_.size()) list_lengths_.push_back(0);
+        if (list >= list_lengths_.size() || event.number(Attribute::size) > list_lengths_[list])
+            throw trace::Error(file_, "damaged: a list of candidates is missing");
+        if (is_entry) return add_candidate(list, event.context());
+        handle_.candidates = {list, event.number(Attribute::size)};
+    }
+    void add_candidate(std::size_t list, CallingContextId site) {
+        ++list_lengths_[list];
+        visitor_.candidate(list, site);
+    }
+    /// Archives of format 1 can spell out the candidates of each handle.
+    void list_own_candidates() {
+        const auto [entry, added] =
+            own_lists_.try_emplace(std::exchange(own_candidates_, {}), list_lengths_.size());
+        const auto& [sites, list] = *entry;
+        handle_.candidates = {list, sites.size()};
+        if (!added) return;
+        list_lengths_.push_back(0);
+        for (const auto site : sites) add_candidate(list, site);
+    }
+
     template <class Enum>
     [[nodiscard]] Enum enum_of(const Event& event, Attribute attribute, std::size_t count) const {
         if (event.number(attribute) >= count)
@@ -94,7 +122,7 @@ private:
         handle_.awaited_by = optional_of<std::uint32_t>(event, Attribute::awaited_by);
         handle_.transfer = transfer_of(event);
         handle_.history.clear();
-        handle_.candidates.clear();
+        handle_.candidates = {};
     }
     void hold_site(const Event& event, std::uint64_t made) {
         site_ = {kind_of(event),
@@ -110,6 +138,9 @@ private:
     std::optional<Parameter> held_;
     OpenHandle handle_;
     SiteCounts site_;
+    std::vector<std::size_t> list_lengths_;
+    std::vector<CallingContextId> own_candidates_;
+    std::map<std::vector<CallingContextId>, std::size_t> own_lists_;
 };
 
 struct CallSpotter : EventVisitor {

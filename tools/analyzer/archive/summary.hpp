@@ -29,6 +29,12 @@ struct HandleStep {
     std::uint64_t times = 0;
 };
 
+/// The first `length` sites of a list of candidates.
+struct CandidatePrefix {
+    std::size_t list = 0;
+    std::size_t length = 0;
+};
+
 struct OpenHandle {
     std::uint64_t id = 0;
     HandleKind kind = HandleKind::request;
@@ -40,7 +46,7 @@ struct OpenHandle {
     std::optional<std::uint32_t> awaited_by;
     Transfer transfer;
     std::vector<HandleStep> history;
-    std::vector<CallingContextId> candidates;
+    CandidatePrefix candidates;
 };
 
 /// When a call site first had this many live handles.
@@ -78,6 +84,8 @@ struct PendingCall {
 class SummaryVisitor {
 public:
     virtual ~SummaryVisitor() = default;
+    /// Adds a site to a list. Lists count from 0, and each comes before the handles that refer to it.
+    virtual void candidate(std::size_t /*list*/, CallingContextId /*site*/) {}
     virtual void open_handle(const OpenHandle& /*handle*/) {}
     virtual void call_site(const SiteCounts& /*site*/) {}
     virtual void misuse(const MisuseCount& /*misuse*/) {}

@@ -70,11 +70,6 @@ void Finding::add_history(const HistoryEntry& entry) {
     }
 }
 
-void Finding::add_candidate(const CallSite& candidate) {
-    const bool known = std::ranges::find(candidates, candidate) != candidates.end();
-    if (candidate && candidate != site && !known) candidates.push_back(candidate);
-}
-
 void Finding::merge(Finding other) {
     if (other.most_on_one_rank > most_on_one_rank) {
         most_on_one_rank = other.most_on_one_rank;
@@ -90,7 +85,7 @@ void Finding::merge(Finding other) {
         if (examples.size() < most_examples) examples.push_back(std::move(example));
     }
     for (const auto& entry : other.history) add_history(entry);
-    for (const auto& candidate : other.candidates) add_candidate(candidate);
+    candidates.add(other.candidates);
     for (auto& note : other.notes) {
         const auto same = [&](const Note& known) {
             return known.text == note.text && known.site == note.site;

@@ -9,6 +9,7 @@
 #include "archive/call_stack.hpp"
 #include "archive/rank_set.hpp"
 #include "archive/summary.hpp"
+#include "check/candidates.hpp"
 #include "check/rule.hpp"
 
 namespace mpitrace::analyzer {
@@ -101,7 +102,7 @@ struct Finding {
     std::optional<HandleKind> kind;
     std::vector<Example> examples;
     std::vector<HistoryEntry> history;
-    std::vector<CallSite> candidates;  ///< Other sites that may have made the handles.
+    Candidates candidates;
     std::vector<Note> notes;
     std::vector<Rank> cycle;  ///< Of a deadlock: each waits for the next. The first, if several merged.
     std::optional<Cause> cause;
@@ -119,7 +120,6 @@ struct Finding {
     void assign_to(Rank rank);
     void add_rank_counts(const RankCounts& counts);
     void add_history(const HistoryEntry& entry);
-    void add_candidate(const CallSite& candidate);
     void merge(Finding other);
 };
 

@@ -12,6 +12,11 @@ class StateBuilder : public SummaryVisitor {
 public:
     StateBuilder(const Job& job, RankState& state) : job_(job), state_(state) {}
 
+    void candidate(std::size_t list, CallingContextId site) override {
+        if (list == state_.candidate_lists.size()) state_.candidate_lists.emplace_back();
+        state_.candidate_lists[list].push_back(site);
+    }
+
     void open_handle(const OpenHandle& handle) override {
         if (handle.transfer.is(flag::internal)) return;
         auto& group = group_of(handle);
@@ -22,7 +27,8 @@ public:
         open.flags |= handle.transfer.flags;
         keep_earliest(open.examples, handle, Finding::most_examples);
         for (const auto& step : handle.history) add_step(open.history, step);
-        open.candidates.insert(handle.candidates.begin(), handle.candidates.end());
+        if (const auto [list, length] = handle.candidates; length > 0)
+            open.candidates[list] = std::max(open.candidates[list], length);
         note_outcome(handle);
     }
 

@@ -27,7 +27,7 @@ struct OpenSite {
     bool newest = true;       ///< They are the last that the site made.
     std::vector<OpenHandle> examples;
     std::vector<HandleStep> history;
-    std::set<CallingContextId> candidates;
+    std::map<std::size_t, std::size_t> candidates;  ///< How much of each of the rank's lists applies.
 
     [[nodiscard]] bool is(std::uint32_t any_of) const { return (flags & any_of) != 0; }
     [[nodiscard]] Operation operation() const { return examples.front().transfer.operation; }
@@ -79,6 +79,7 @@ struct RankState {
     Rank rank = 0;
     std::vector<std::string> damage;  ///< Sentences that name a file.
     std::vector<OpenSite> open;
+    std::vector<std::vector<CallingContextId>> candidate_lists;
     std::vector<SiteUsage> sites;
     std::map<std::pair<HandleKind, const CallStack*>, std::size_t> site_index;
     std::vector<MisuseCount> misuses;

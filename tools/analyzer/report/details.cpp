@@ -107,11 +107,13 @@ Lines note_lines(const Finding& finding) {
     Lines lines;
     for (const auto& note : finding.notes)
         lines.push_back(note.site ? note.text + ": " + note.site->text() : note.text);
-    if (!finding.candidates.empty()) {
+    const auto candidates = finding.candidates.beside(finding.site);
+    if (!candidates.sites.empty()) {
         lines.emplace_back(
             "MPI gave several handles the same value, so the site is a guess; other candidates:");
     }
-    for (const auto& candidate : finding.candidates) lines.push_back("  " + with_caller(*candidate));
+    for (const auto& candidate : candidates.sites) lines.push_back("  " + with_caller(*candidate));
+    if (candidates.has_more) lines.emplace_back("  and more");
     if (auto hint = finding.debug_hint(); !hint.empty()) lines.push_back(std::move(hint));
     return lines;
 }

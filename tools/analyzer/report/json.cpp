@@ -66,8 +66,9 @@ void add_handles(Json& json, const Finding& finding) {
         entry.update(json_of(*step.site, false));
         return entry;
     });
-    json["candidates"] =
-        list_of(finding.candidates, [](const CallSite& site) { return json_of(*site, true); });
+    const auto candidates = finding.candidates.beside(finding.site);
+    json["candidates"] = list_of(candidates.sites, [](const CallSite& site) { return json_of(*site, true); });
+    if (candidates.has_more) json["more_candidates"] = true;
 }
 
 Json finding_json(const Finding& finding, const CheckResult& result) {

@@ -69,7 +69,8 @@ void add_related(Json& json, const Finding& finding) {
     for (const auto& entry : finding.history)
         relate(entry.site, std::string(entry.step) + " by " + entry.site->call);
     for (const auto& note : finding.notes) relate(note.site, note.text);
-    for (const auto& site : finding.candidates) relate(site, "or made by this " + site->call);
+    for (const auto& site : finding.candidates.beside(finding.site).sites)
+        relate(site, "or made by this " + site->call);
 }
 
 Json result_json(const Diagnostic& diagnostic, const CheckResult& result) {

@@ -37,7 +37,8 @@ Place place_of(const Frame* frame) {
 
 std::vector<const CallStack*> possible_sites(const Finding& finding) {
     std::vector sites = {finding.site.get()};
-    for (const auto& candidate : finding.candidates) sites.push_back(candidate.get());
+    for (const auto& candidate : finding.candidates.beside(finding.site, SIZE_MAX).sites)
+        sites.push_back(candidate.get());
     return sites;
 }
 

@@ -6,6 +6,7 @@
 #include "check/rules/causes.hpp"
 #include "check/rules/detectors.hpp"
 #include "check/wording.hpp"
+#include "trace/leak.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -68,7 +69,18 @@ const Rule& rule_for(const OpenSite& open) {
     return rule_named(std::string(handle_kind_names.at(index_of(open.kind))) + "-leak");
 }
 
-Finding finding_for(const Job& job, const RankState& state, const OpenSite& open) {
+std::vector<Candidates::List> candidate_lists(const Job& job, const RankState& state) {
+    std::vector<Candidates::List> lists;
+    for (const auto& contexts : state.candidate_lists) {
+        auto sites = std::make_shared<std::vector<CallSite>>();
+        for (const auto context : contexts) sites->push_back(job.sites.at(context));
+        lists.emplace_back(std::move(sites));
+    }
+    return lists;
+}
+
+Finding finding_for(const Job& job, const RankState& state, const OpenSite& open,
+                    const std::vector<Candidates::List>& lists) {
     Finding finding(rule_for(open), open.site, open.count);
     finding.kind = open.kind;
     if (const auto* usage = state.usage_of(open.kind, open.site)) finding.usage = *usage;
@@ -80,25 +92,23 @@ Finding finding_for(const Job& job, const RankState& state, const OpenSite& open
     for (const auto& step : open.history) {
         finding.add_history({step_names.at(index_of(step.step)), job.sites.find(step.context), step.times});
     }
-    for (const auto candidate : open.candidates) finding.add_candidate(job.sites.find(candidate));
+    for (const auto& [list, length] : open.candidates) finding.candidates.add({lists.at(list), length});
     return finding;
 }
 
-/// Whether the program had its chance to release everything, and the trace would show it.
 bool open_means_leaked(const Process& process, const RankState& state) {
-    if (process.ending == Ending::cut_short || process.ending == Ending::damaged) return false;
-    if (process.ending == Ending::exited) return true;
-    // What belongs to a session outlives MPI_Finalize.
     const auto is_session = [](const OpenSite& open) { return open.kind == HandleKind::session; };
-    return process.world == WorldState::finalized && std::ranges::none_of(state.open, is_session);
+    return trace::open_means_leaked(process.ending, process.world,
+                                    std::ranges::any_of(state.open, is_session));
 }
 
 }  // namespace
 
 void find_leaks(const Job& job, const RankState& state, Findings& findings) {
     if (!open_means_leaked(job.process(state.rank), state)) return;
+    const auto lists = candidate_lists(job, state);
     for (const auto& open : state.open) {
-        auto finding = finding_for(job, state, open);
+        auto finding = finding_for(job, state, open, lists);
         finding.cause = likely_cause(job, state, open);
         finding.fix = fix_for(open, finding.cause);
         findings.add(std::move(finding));
@@ -107,7 +117,7 @@ void find_leaks(const Job& job, const RankState& state, Findings& findings) {
 
 Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSite& open,
                            const Checkpoints& checkpoints) {
-    auto finding = finding_for(job, state, open);
+    auto finding = finding_for(job, state, open, {});
     finding.usage.reset();
     finding.notes.push_back({"made after checkpoint '" + checkpoints.from +
                                  "' and still live at checkpoint '" + checkpoints.to + "'",
@@ -118,8 +128,9 @@ Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSit
 
 void list_open_handles(const Job& job, const RankState& state, Findings& findings) {
     if (open_means_leaked(job.process(state.rank), state)) return;
+    const auto lists = candidate_lists(job, state);
     for (const auto& open : state.open) {
-        if (!open.is(flag::freed)) findings.add(finding_for(job, state, open));
+        if (trace::awaits_release(open.flags)) findings.add(finding_for(job, state, open, lists));
     }
 }
 
