@@ -41,9 +41,11 @@ class Launcher:
             OPENBLAS_NUM_THREADS="1", MPITRACE_MAX_SIZE="100G")  # No run may be cheap by stopping early.
 
     def compile(self, name: str) -> str:
-        program = str(self.scratch / name)
-        source = Path(__file__).with_name(name + ".c")
-        subprocess.run(["mpicc.openmpi", "-O2", "-g", str(source), "-o", program], check=True)
+        return self.compile_file(Path(__file__).with_name(name + ".c"), "-O2")
+
+    def compile_file(self, source: Path, optimisation: str) -> str:
+        program = str(self.scratch / source.stem)
+        subprocess.run(["mpicc.openmpi", optimisation, "-g", str(source), "-o", program], check=True)
         return program
 
     def run(self, command: Sequence[str], launcher: Sequence[str] = (),

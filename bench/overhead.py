@@ -12,6 +12,7 @@ from statistics import median
 from typing import Dict, List, Sequence, Tuple
 
 from launch import EZTRACE, MPITRACE, UNTRACED, Launcher, Run, interleave, print_table, ratio, spread
+from many_sites import with_sites
 
 TOOLS = [UNTRACED, MPITRACE, EZTRACE]
 CALLS_PER_ITERATION = {"self": 3, "halo": 17, "pingpong": 2, "allreduce": 1, "polling": 1, "probing": 1,
@@ -172,6 +173,28 @@ class Benchmark:
                 rows[-1] += [f"{small:.{digits}f} to {large:.{digits}f}", f"{large / small:.1f}"]
         print_table("Scaling of the reports", rows)
 
+    def sites(self) -> None:
+        def program_with(sites: int) -> List[str]:
+            source = with_sites(self.launcher.scratch / f"sites_{sites}.c", sites, 12 * sites)
+            return [self.launcher.compile_file(source, "-O0")]
+
+        def measure(command: Sequence[str]) -> List[Run]:
+            return [self.launcher.job(MPITRACE, *command), self.read(self.launcher.command, "check")]
+
+        stacks = self.launcher.compile_file(Path(__file__).with_name("many_stacks.c"), "-O0")
+        few = self.size(1600)
+        rows = [["ten times the", "step", "seconds", "ratio", "MiB", "ratio"]]
+        for name, commands in [("call sites and symbols", [program_with(few), program_with(10 * few)]),
+                               ("stacks with one value", [[stacks, str(few)], [stacks, str(10 * few)]])]:
+            runs = interleave(min(3, self.rounds), range(2), lambda size: measure(commands[size]))
+            for step, title in enumerate(["traced job", "`check`"]):
+                seconds = [median(run[step].seconds for run in runs[size]) for size in runs]
+                mib = [max(run[step].peak_mib[-1] for run in runs[size]) for size in runs]
+                rows.append([name, title, "{:.2f} to {:.2f}".format(*seconds),
+                             f"{seconds[1] / seconds[0]:.1f}", "{:.0f} to {:.0f}".format(*mib),
+                             f"{mib[1] / mib[0]:.1f}"])
+        print_table("Large programs", rows)
+
     def ranks(self) -> None:
         steps = {"recover": 0, "check": 1, "profile": 0}  # Each with the status that it must give.
 
@@ -198,7 +221,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["calls", "programs", "memory", "analysis", "scaling", "reports", "ranks"]
+    parts = ["calls", "programs", "memory", "analysis", "scaling", "reports", "sites", "ranks"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
     parser.add_argument("--rounds", type=int, default=15)

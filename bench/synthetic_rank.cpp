@@ -231,7 +231,7 @@ std::filesystem::path write_rank(const SyntheticJob& job, const std::filesystem:
     static const auto key = mix(nanoseconds(CLOCK_REALTIME), getpid());
     const auto folder = JobFolder::claim({parent, key, "synthetic", rank});
     Rank(job, rank, folder.ledger(rank)).run();
-    if (job.convert != 0) conclude_rank(folder.root(), rank, static_cast<std::uint32_t>(job.ranks));
+    if (job.convert != 0) conclude_rank({folder.root(), rank});
     return folder.root();
 }
 

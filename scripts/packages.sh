@@ -9,7 +9,7 @@ declare -A groups=(
     [openmpi]="libopenmpi-dev openmpi-bin"
     [mpich]="libmpich-dev mpich"
     [test]="ccache ninja-build gfortran catch2 otf2-tools python3-otf2 python3-pytest python3-pytest-xdist
-            python3-jsonschema cmark-gfm python3-mpi4py vite pkg-config groff-base zsh iproute2"
+            python3-jsonschema cmark-gfm python3-mpi4py vite pkg-config groff-base zsh iproute2 gdb valgrind"
     [package]="dpkg-dev file git ccache ninja-build"
     [programs]="eztrace lammps lammps-examples netpipe-openmpi python3-h5py-mpi
                 libboost-mpi-dev mumps-test python3-petsc4py-real"

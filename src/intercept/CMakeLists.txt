@@ -29,6 +29,8 @@ set_property(TARGET mpitrace PROPERTY LINK_DEPENDS ${exports})
 target_link_options(mpitrace PRIVATE LINKER:--version-script=${exports},--exclude-libs,ALL,-z,nodelete,--gc-sections)
 # Lazy binding would take kilobytes of the caller's stack.
 target_link_options(mpitrace PRIVATE LINKER:-z,now)
+# The library is also the program that converts journals: see process/converter.hpp.
+target_link_options(mpitrace PRIVATE LINKER:--entry=start_converter)
 if(NOT MPITRACE_SANITIZE)
     # A preloaded libstdc++ would take the place of a newer one that the program brings. libgcc stays shared,
     # because exceptions pass through the wrappers and two unwinders do not mix.

@@ -24,6 +24,12 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view ledger_suffix = ".ledger";
 constexpr std::string_view receipt_suffix = ".receipt";
+constexpr std::string_view untraced_prefix = "untraced-";
+
+fs::path latest_in(const fs::path& parent) {
+    std::error_code ignored;
+    return fs::read_symlink(parent / "latest", ignored);
+}
 
 std::string ledger_name(std::uint32_t rank) { return std::to_string(rank) + std::string(ledger_suffix); }
 
@@ -99,10 +105,10 @@ JobFolder JobFolder::claim(const Claim& claim) {
         JobFolder job(claim.parent / name);
         if (code || fs::exists(job.anchor(), code)) continue;
         make_folders(job.journal());
-        if (first) {
-            make_link(key.filename(), job.journal() / "key");
-            if (claim.becomes_latest) point_latest_at(claim.parent, name);
-        }
+        if (first) make_link(key.filename(), job.journal() / "key");
+        // A slow rank can announce the job after the first has claimed it.
+        if (claim.becomes_latest && (first || is_untraced(latest_in(claim.parent))))
+            point_latest_at(claim.parent, name);
         if (claim_ledger(job, claim)) return job;
     }
     throw Error(claim.parent, "too many unfinished jobs have this job's key");
@@ -115,10 +121,29 @@ void point_latest_at(const fs::path& folder, const fs::path& target) {
         unlink(draft.c_str());
 }
 
-void JobFolder::forget_latest(const fs::path& parent) {
+std::optional<fs::path> JobFolder::announce(const fs::path& parent, std::string_view program) {
+    auto earlier = latest_in(parent);
+    if (is_untraced(earlier)) return std::nullopt;
     std::error_code ignored;
-    if (fs::is_symlink(parent / "latest", ignored)) point_latest_at(parent, "untraced-" + new_name("job"));
+    if (earlier.empty()) fs::create_directories(parent, ignored);
+    point_latest_at(parent, std::string(untraced_prefix) + new_name(program));
+    return earlier;
 }
+
+void JobFolder::forget_latest(const fs::path& parent) {
+    if (!latest_in(parent).empty()) announce(parent, program_invocation_short_name);
+}
+
+void JobFolder::restore_latest(const fs::path& parent, const fs::path& earlier) {
+    if (!is_untraced(latest_in(parent))) return;
+    if (earlier.empty()) {
+        unlink((parent / "latest").c_str());
+    } else {
+        point_latest_at(parent, earlier);
+    }
+}
+
+bool JobFolder::is_untraced(const fs::path& name) { return name.native().starts_with(untraced_prefix); }
 
 fs::path JobFolder::ledger(std::uint32_t rank) const {
     const auto path = journal() / ledger_name(rank);

@@ -22,8 +22,18 @@ public:
     };
     /// Finds or makes the job's folder, and makes the rank's ledger in it, empty. Throws Error.
     static JobFolder claim(const Claim& claim);
-    /// Makes `latest` lead nowhere, so that an earlier job does not pass for one that runs untraced.
+
+    /// Makes `latest` name a job that has no folder, so that an earlier job does not pass for it. `claim`
+    /// undoes that. Returns where the link led (empty if there was none), unless another rank has been here
+    /// first.
+    static std::optional<std::filesystem::path> announce(const std::filesystem::path& parent,
+                                                         std::string_view program);
+    /// The same for a job that runs untraced, if there is a `latest`.
     static void forget_latest(const std::filesystem::path& parent);
+    /// Undoes `announce`, for a job that is not to be the latest.
+    static void restore_latest(const std::filesystem::path& parent, const std::filesystem::path& earlier);
+    /// Whether `latest` leads to this name because of `announce`.
+    static bool is_untraced(const std::filesystem::path& name);
 
     [[nodiscard]] const std::filesystem::path& root() const { return root_; }
     [[nodiscard]] std::filesystem::path anchor() const { return root_ / "traces.otf2"; }

@@ -168,6 +168,13 @@ private:
     std::uint32_t ranks_ = 0;
 };
 
+auto lock_folder(const fs::path& job, int how) {
+    std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(job.c_str()), closedir);
+    if (!lock) throw_system_error(job);
+    flock(dirfd(lock.get()), how);
+    return lock;
+}
+
 template <class Work>
 void with_path_errors(Work work) {
     try {
@@ -190,12 +197,20 @@ JobState job_state(const fs::path& job) {
     return fs::is_directory(folder.journal(), code) ? JobState::dead : JobState::none;
 }
 
-void conclude_rank(const fs::path& job, std::uint32_t rank, std::uint32_t ranks) {
+void conclude_rank(const SealedRank& sealed) {
+    const auto& [job, rank] = sealed;
     const JobFolder folder(job);
-    if (!convert_rank(Ledger::read(folder.ledger(rank)), folder))
-        throw DamageError(folder.ledger(rank), "it cannot be read back");
+    // A rank that has replaced its program has let go of its ledger, so the job may have passed for dead.
+    const auto no_recovery = lock_folder(job, LOCK_SH);
+    if (fs::exists(folder.anchor())) return;
     // The last rank keeps its ledger to the end, since the lock on it shows that the job is running.
     const auto ledger = folder.ledger(rank);
+    const File alive(ledger, O_RDWR);
+    flock(alive.descriptor(), LOCK_EX | LOCK_NB);
+
+    auto content = Ledger::read(ledger);
+    const auto ranks = content.header.ranks;
+    if (!convert_rank(std::move(content), folder)) throw DamageError(ledger, "it cannot be read back");
     const bool last = folder.arrive(rank, ranks);
     if (last) finish_archive(folder, ranks);
     remove_if_local(ledger);
@@ -204,9 +219,7 @@ void conclude_rank(const fs::path& job, std::uint32_t rank, std::uint32_t ranks)
 
 void recover(const fs::path& job, const ForEachRank& for_each_rank) {
     const JobFolder folder(job);
-    const std::unique_ptr<DIR, int (*)(DIR*)> lock(opendir(job.c_str()), closedir);
-    if (!lock) throw_system_error(job);
-    flock(dirfd(lock.get()), LOCK_EX);
+    const auto lock = lock_folder(job, LOCK_EX);
     const auto state = job_state(job);
     if (state == JobState::running) throw Error(job, "the job is still running");
     with_path_errors([&] {

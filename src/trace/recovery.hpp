@@ -16,9 +16,14 @@ enum class JobState {
 
 JobState job_state(const std::filesystem::path& job);
 
-/// What a rank does once its journal is sealed: it converts it and, if it is the last, finishes the archive.
+struct SealedRank {
+    std::filesystem::path job;
+    std::uint32_t rank = 0;
+};
+
+/// Converts the rank's journal and, if it is the last of its job, finishes the archive.
 /// Throws Error, and leaves the journal to `recover`.
-void conclude_rank(const std::filesystem::path& job, std::uint32_t rank, std::uint32_t ranks);
+void conclude_rank(const SealedRank& sealed);
 
 /// Calls `work` once for each rank, on any threads, and passes on what it throws.
 using ForEachRank = std::function<void(std::uint32_t ranks, const std::function<void(std::uint32_t)>& work)>;

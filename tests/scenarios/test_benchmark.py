@@ -16,4 +16,5 @@ def test_the_benchmark_runs(build):
                                      text=True, timeout=600)
     rows = [line.split(" | ")[0][2:] for line in output.splitlines() if line.startswith("| ")]
     assert {"self", "probing", "groups", "LAMMPS melt, inside the program", "`mpitrace check`",
-            "events", "`recover`", "`check`", "`profile`"} <= set(rows)
+            "events", "call sites and symbols", "stacks with one value",
+            "`recover`", "`check`", "`profile`"} <= set(rows)

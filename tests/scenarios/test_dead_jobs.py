@@ -112,12 +112,19 @@ def kill_at(build):
 
 @pytest.mark.parametrize("operation", [1, 2, 4])
 def test_a_kill_during_the_final_conversion(mpi, build, kill_at, operation):
-    job = mpi.run(WORKER, 1000, ranks=1, status=None,
+    job = mpi.run(WORKER, 1000, ranks=1,
                   env={"LD_PRELOAD": f"{build.library}:{kill_at}", "KILL_AT": operation})
-    assert job.status != 0 and job.stdout.startswith("total 499500\n")
+    assert job.stdout.startswith("total 499500\n")
     assert not job.anchor.exists()
     assert job.report.status == 0  # The journal has its end record, so the rank was seen whole.
     assert job.validate() == 1000
+
+
+def test_a_converter_that_is_killed_in_the_place_of_the_program_keeps_its_status(mpi, build, kill_at):
+    job = mpi.run("failures/exits.c", "main", "idle", ranks=1, status=4,
+                  env={"LD_PRELOAD": f"{build.library}:{kill_at}", "KILL_AT": 1})
+    assert not job.anchor.exists()
+    job.assert_findings()
 
 
 @pytest.mark.any_mpi

@@ -89,7 +89,7 @@ def test_no_memory_is_left(mpi):
 def test_an_earlier_job_does_not_pass_for_one_that_stops_before_mpi_starts(mpi):
     earlier = work(mpi, 10, ranks=1)
     assert_one_message(work(mpi, 10, "early-memory", ranks=1, cwd=earlier.cwd), "memory")
-    assert mpi.mpitrace("check", cwd=earlier.cwd).status == 2
+    assert mpi.mpitrace("check", cwd=earlier.cwd).status == 3
 
 
 @pytest.mark.any_mpi

@@ -16,7 +16,7 @@ def test_it_exports_only_names_of_this_mpi_and_its_own(build):
     exported = {line.split()[-1] for line in symbols.splitlines()}
     assert "MPI_Isend" in exported
     foreign = {name for name in exported if not re.match(r"(?i:p?mpix?_)|mpitrace_|ompi_\w+_f$", name)}
-    assert foreign <= {"__asan_default_options"}
+    assert foreign <= {"__asan_default_options", "on_exit"}
     # mpi4py takes any such symbol for a function that it may call.
     assert {name for name in exported if re.fullmatch(r"P?MPIX?_[A-Z][a-z]\w*", name)} <= build.functions
 
@@ -62,7 +62,7 @@ def test_with_the_other_family_the_job_runs_untraced(mpi, build):
 
     earlier = mpi.run(WORKER, 1)
     other.run(WORKER, 1, cwd=earlier.cwd)
-    assert mpi.mpitrace("check", cwd=earlier.cwd).status == 2, "an earlier job passed for the untraced one"
+    assert mpi.mpitrace("check", cwd=earlier.cwd).status == 3, "an earlier job passed for the untraced one"
 
 
 @pytest.mark.needs("openmpi4")

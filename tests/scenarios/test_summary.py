@@ -30,7 +30,7 @@ def test_a_report_shows_some_candidates_of_many(mpi, guesses):
     certain = guesses.report.only(line=line_of(STACKS, "Made after every guess"))
     assert certain["candidates"] == [] and "more_candidates" not in certain
     others = [finding for finding in guesses.report.findings if finding is not certain]
-    assert [(len(finding["candidates"]), finding["more_candidates"]) for finding in others] == [(32, True)] * 64
+    assert [(len(other["candidates"]), other["more_candidates"]) for other in others] == [(32, True)] * 64
     assert mpi.mpitrace("check", guesses.folder).stdout.count("and more") == 64
 
 

@@ -7,6 +7,7 @@ namespace mpitrace::intercept::calls {
 
 struct Init : Timed<> {
     static int run(auto& call, auto...) {
+        call.recorder().announce();
         const int code = call.forward();
         if (code != MPI_SUCCESS) return code;
         int rank = 0;
@@ -51,6 +52,7 @@ struct Pcontrol : Timed<> {
 #ifdef MPI_SESSION_NULL
 struct OpenSession : Timed<> {
     static int run(auto& call, MPI_Info, MPI_Errhandler, const MPI_Session* session) {
+        call.recorder().announce();
         const int code = call.forward();
         if (code != MPI_SUCCESS) return code;
         create(call, call.output());

@@ -1,78 +1,173 @@
-// What becomes of the ranks' journals when their process exits.
-#include <sys/resource.h>
+// What becomes of the ranks' journals when their process exits. `exit` can be called from a signal handler,
+// on a small stack, and with the heap's lock held.
+#include "intercept/rank/exit.hpp"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/syscall.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <new>
+#include <cstring>
 
+#include "intercept/process/converter.hpp"
 #include "intercept/process/linkage.hpp"
 #include "intercept/rank/thread.hpp"
-#include "trace/unnoticed.hpp"
+#include "trace/memory/aside.hpp"
+#include "trace/stack/modules.hpp"
 
 namespace mpitrace::intercept {
 namespace {
 
-/// The thread that calls exit may have a small stack, or be in a signal handler, and libdw needs a large one.
-/// A new thread would not do: exit can be called with the loader's lock held.
-void with_ample_stack(const std::function<void()>& work) {
-    constexpr std::size_t ample = 1U << 20U;
-    rlimit stack_limit{};
-    stack_t signal_stack{};
-    getrlimit(RLIMIT_STACK, &stack_limit);
-    sigaltstack(nullptr, &signal_stack);
-    const bool on_main_stack = getpid() == syscall(SYS_gettid) && (signal_stack.ss_flags & SS_ONSTACK) == 0;
-    if (on_main_stack && stack_limit.rlim_cur >= 2 * ample) return work();
+Converter* converter = nullptr;
+bool checked_by_tool = false;  ///< Valgrind and the sanitizers give their verdict when the process ends.
+int exit_status = 0;
+long exiting_thread = 0;
 
-    static const std::function<void()>* pending = nullptr;
-    pending = &work;
-    const std::unique_ptr<char[]> stack(new (std::nothrow) char[ample]);
-    ucontext_t caller;
-    ucontext_t callee;
-    if (!stack || getcontext(&callee) != 0) return;
-    callee.uc_stack = {stack.get(), 0, ample};
-    callee.uc_link = &caller;
-    makecontext(
-        &callee, [] { (*pending)(); }, 0);
-    swapcontext(&caller, &callee);
+/// What the kernel says of this process. All zero without /proc.
+struct ProcessStatus {
+    long threads = 0;
+    long debugger = 0;
+    long descriptors = 0;  ///< Above the highest that is open.
+
+    static ProcessStatus read() {
+        const auto text = trace::read_system_file("/proc/self/status");
+        const auto field = [&](std::string_view name) {
+            const auto at = text.find(name);
+            return at != text.npos ? std::strtol(&text[at + name.size()], nullptr, 10) : 0;
+        };
+        return {field("\nThreads:"), field("\nTracerPid:"), field("\nFDSize:")};
+    }
+};
+
+/// Untraced, the process would be gone by now. So while this lives no signal is handled, and a thread that
+/// crashes on a destroyed global is only stopped.
+class Overtime {
+public:
+    Overtime() {
+        // For good: an alarm that goes off meanwhile must not be delivered later.
+        sigset_t signals;
+        sigfillset(&signals);
+        for (const int crash : crashes) sigdelset(&signals, crash);
+        pthread_sigmask(SIG_SETMASK, &signals, nullptr);
+        struct sigaction action {};
+        action.sa_handler = [](int) {
+            // The thread may hold a lock that the exiting one needs.
+            if (syscall(SYS_gettid) != exiting_thread) sleep(10);
+            _exit(exit_status);
+        };
+        action.sa_mask = signals;
+        for (std::size_t at = 0; at < crashes.size(); ++at)
+            sigaction(crashes.at(at), &action, &before_.at(at));
+    }
+    Overtime(const Overtime&) = delete;
+    Overtime& operator=(const Overtime&) = delete;
+    ~Overtime() {
+        for (std::size_t at = 0; at < crashes.size(); ++at)
+            sigaction(crashes.at(at), &before_.at(at), nullptr);
+    }
+
+private:
+    static constexpr std::array crashes = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    std::array<struct sigaction, crashes.size()> before_{};
+};
+
+void seal(Rank& rank, const std::string& bypass) {
+    auto& recorder = rank.recorder;
+    auto ending = Thread::is_inside_mpi() ? Ending::failed : Ending::exited;
+    if (recorder.has_blind_spots()) recorder.check_coverage();
+    // Unseen calls may have made or released anything, so nothing counts as a leak or a misuse.
+    if (!bypass.empty()) {
+        recorder.journal().note_problem(bypass);
+        rank.misuses.withdraw();
+        ending = Ending::cut_short;
+    }
+    if (const auto sealed = recorder.seal(ending, exit_status)) converter->add(*sealed);
 }
 
-void end_rank(Rank& rank, int status) {
-    auto& recorder = rank.recorder;
-    if (!recorder.end()) return;
-    auto ending = Thread::is_inside_mpi() ? Ending::failed : Ending::exited;
-    const trace::Unnoticed unnoticed;
+void seal_ranks() {
+    std::optional<std::string> bypass;
+    for (auto* rank = Rank::newest(); rank != nullptr; rank = rank->older) {
+        if (!rank->recorder.awaits_seal()) continue;
+        try {
+            if (!bypass) bypass = find_bypass();
+            seal(*rank, *bypass);
+        } catch (const std::exception& error) {
+            rank->recorder.complain(error.what() + std::string(left_to_recover));
+        }
+    }
+}
+
+void end_process(const ProcessStatus& process) {
+    // Only the end of the program stops its other threads. Without any, it can wait and exit as usual.
+    const bool replace = process.threads > 1 && process.debugger == 0 && !checked_by_tool;
+    // Handlers that belong to no library, and were registered before ours.
+    if (replace) abi::__cxa_finalize(nullptr);
     // Once another rank has exited with an error, the launcher may kill this one. This is what exit itself
     // does next; unlike fflush it does not wait for a stream that another thread is blocked on.
     fcloseall();
-    with_ample_stack([&] {
-        try {
-            if (recorder.has_blind_spots()) recorder.check_coverage();
-            // Unseen calls may have made or released anything, so nothing counts as a leak or a misuse.
-            if (const auto bypass = find_bypass(); !bypass.empty()) {
-                recorder.journal().note_problem(bypass);
-                rank.misuses.withdraw();
-                ending = Ending::cut_short;
-            }
-            recorder.conclude(ending, status);
-        } catch (const std::exception& error) {
-            recorder.complain(error.what() + std::string(". `mpitrace recover` can finish the trace."));
+    const Overtime overtime;
+    trace::aside([&] {
+        seal_ranks();
+        if (!converter->has_work()) return;
+        if (replace) {
+            // The launcher and the peers would take a connection that closes before the exit for a failure.
+            for (int descriptor = 0; descriptor < process.descriptors; ++descriptor)
+                fcntl(descriptor, F_SETFD, 0);
+            converter->replace_process(exit_status);
         }
+        if (!converter->run_as_child()) converter->run_here();
     });
 }
 
-// The C library registers the destructors of all libraries only after their constructors have run. So this
-// handler comes after those, and after everything that the program registers: no MPI call can follow it.
-[[gnu::constructor]] void watch_exit() {
-    on_exit(
-        [](int status, void*) {
-            for (auto* rank = Rank::newest(); rank != nullptr; rank = rank->older) end_rank(*rank, status);
-        },
-        nullptr);
+void at_exit(int status, void* /*unused*/) {
+    bool any = false;
+    for (auto* rank = Rank::newest(); rank != nullptr; rank = rank->older) any = rank->recorder.end() || any;
+    if (!any) return;
+    exit_status = status;
+    exiting_thread = syscall(SYS_gettid);
+    try {
+        end_process(trace::aside(ProcessStatus::read));
+    } catch (const std::bad_alloc&) {
+        // The journals are left to `mpitrace recover`.
+    }
 }
 
+using OnExit = int (*)(void (*)(int, void*), void*);
+
+// The C library registers the destructors of all libraries only after their constructors have run. So our
+// handler comes after those, and after everything that the program registers: no MPI call can follow it.
+OnExit watch_exit() {
+    static const auto next = [] {
+        const auto found = reinterpret_cast<OnExit>(dlsym(RTLD_NEXT, "on_exit"));
+        found(at_exit, nullptr);
+        return found;
+    }();
+    return next;
+}
+
+[[gnu::constructor]] void watch_exit_from_the_start() { watch_exit(); }
+
 }  // namespace
+
+void prepare_exit() {
+    [[maybe_unused]] static const bool once = [] {
+        const char* preload = std::getenv("LD_PRELOAD");
+        checked_by_tool = (preload != nullptr && std::strstr(preload, "/vgpreload_") != nullptr) ||
+                          dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != nullptr;
+        trace::forget_loader_error();
+        converter = new Converter();
+        return true;
+    }();
+}
+
 }  // namespace mpitrace::intercept
+
+// Another library's constructor can run before ours. Its handler must still run before the process is
+// replaced.
+extern "C" [[gnu::visibility("default")]] int on_exit(void (*handler)(int, void*), void* argument) noexcept {
+    return mpitrace::intercept::watch_exit()(handler, argument);
+}

@@ -4,8 +4,8 @@
 
 #include "intercept/entry/binding.hpp"
 #include "intercept/process/launcher.hpp"
+#include "intercept/rank/exit.hpp"
 #include "trace/error.hpp"
-#include "trace/recovery.hpp"
 #include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
@@ -28,6 +28,13 @@ Recorder::Recorder()
     if (settings_.leaks_only) close_timeline("MPITRACE_MODE is leaks");
 }
 
+void Recorder::announce() {
+    const std::lock_guard lock(mutex_);
+    if (started_ || earlier_job_) return;
+    const trace::Unnoticed unnoticed;
+    earlier_job_ = trace::JobFolder::announce(settings_.directory, program_invocation_short_name);
+}
+
 void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
     const std::lock_guard lock(mutex_);
     if (std::exchange(started_, true)) return;
@@ -40,6 +47,8 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
         if (!key)
             throw trace::Error("the launcher gives the job no name by which its ranks could find one folder");
         describe_process();
+        prepare_exit();
+        if (spawned && earlier_job_) trace::JobFolder::restore_latest(settings_.directory, *earlier_job_);
         job_ = trace::JobFolder::claim({settings_.directory, *key, program_invocation_short_name, rank,
                                         settings_.buffer_directory, !spawned});
         journal_.attach(job_->ledger(rank), rank, ranks);
@@ -134,16 +143,15 @@ void Recorder::pause_timeline(bool pause) {
 }
 
 bool Recorder::end() {
-    return (conditions_.fetch_or(stopped) & stopped) == 0 && pid_ == getpid() && !aborted_;
+    return awaits_seal_ = (conditions_.fetch_or(stopped) & stopped) == 0 && pid_ == getpid() && !aborted_;
 }
 
-void Recorder::conclude(Ending ending, int status) {
+std::optional<trace::SealedRank> Recorder::seal(Ending ending, int status) {
     // A job that MPI is bringing down should not linger. Its journals are recovered later.
     const bool convert = ending != Ending::failed && !settings_.convert_later;
     const auto rank = journal_.header().rank;
-    const auto ranks = journal_.header().ranks;
     journal_.seal(ending, status, !convert);
-    if (convert) trace::conclude_rank(job_->root(), rank, ranks);
+    return convert ? std::optional(trace::SealedRank{job_->root(), rank}) : std::nullopt;
 }
 
 }  // namespace mpitrace::intercept

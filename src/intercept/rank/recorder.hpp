@@ -8,6 +8,7 @@
 #include "intercept/process/settings.hpp"
 #include "trace/job_folder.hpp"
 #include "trace/journal/journal.hpp"
+#include "trace/recovery.hpp"
 
 namespace mpitrace::intercept {
 
@@ -32,6 +33,8 @@ public:
     trace::Journal& journal() { return journal_; }
     static std::uint64_t now() { return clock_.now(); }
 
+    /// MPI is about to be started. If the process dies in that, no earlier job may pass for this one.
+    void announce();
     /// Takes the rank's place in its job, unless it has one already.
     void start(std::uint32_t rank, std::uint32_t ranks, bool spawned = false);
     void set_world(WorldState world);
@@ -56,8 +59,10 @@ public:
 
     /// Ends the recording. Returns whether the journal is this process's to seal.
     bool end();
-    /// After `end`. Seals the journal, and converts it unless that is left for later. Throws Error.
-    void conclude(Ending ending, int status);
+    /// What `end` returned.
+    [[nodiscard]] bool awaits_seal() const { return awaits_seal_; }
+    /// Returns the rank if it is to be converted now. Throws Error.
+    std::optional<trace::SealedRank> seal(Ending ending, int status);
     /// Says on stderr what has gone wrong, unless another rank of the job has.
     void complain(const std::string& message);
     /// Looks for calls of functions that are not recorded. The program may load more code at any time.
@@ -93,7 +98,9 @@ private:
     trace::Journal journal_;
     std::mutex mutex_;
     std::optional<trace::JobFolder> job_;
+    std::optional<std::filesystem::path> earlier_job_;  ///< Where `latest` led, if `announce` changed that.
     bool started_ = false;
+    bool awaits_seal_ = false;
     bool aborted_ = false;
     int sessions_ = 0;
     int pid_ = 0;

@@ -39,7 +39,7 @@ int find_debug_file(Dwfl_Module* module, void** user_data, const char* name, Dwa
             const File file(place / link, O_RDONLY);
             if (!has_crc(dw, file, link_crc)) continue;
             *found = strdup((place / link).c_str());
-            return fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0);
+            return fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 3);
         } catch (const Error&) {
             // It is in another place, or in none.
         }

@@ -55,6 +55,12 @@ ScratchFolder::~ScratchFolder() {
 
 Archive::Archive(const JobPath& job, Foreign foreign) : anchor_(job.folder / job.anchor) {
     description_.name = job.name();
+    if (job.is_untraced()) {
+        throw Error(job.folder,
+                    "the latest job has no trace: it has not got through MPI_Init, or mpitrace said on "
+                    "its stderr why it could not record it");
+    }
+    if (job.is_latest) description_.age_as_latest = job.age();
     if (job.anchor == JobPath{}.anchor) finish_job(job);
     if (!is_foreign(anchor_)) {
         checksums_ = trace::Checksums::read(anchor_.parent_path());

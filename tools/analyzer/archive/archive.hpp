@@ -34,6 +34,7 @@ struct JobDescription {
     std::string working_directory;
     std::string mpi;
     bool communication_complete = false;
+    std::optional<double> age_as_latest{};  ///< In seconds, if the job was found as the latest.
 };
 
 /// Its const members can be used by several threads at once.

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ctime>
 #include <set>
 #include <thread>
 
 #include "archive/runs.hpp"
 #include "trace/error.hpp"
+#include "trace/job_folder.hpp"
 #include "trace/recovery.hpp"
 
 namespace mpitrace::analyzer {
@@ -47,20 +49,21 @@ bool is_own_job(const fs::path& folder) {
 }
 
 /// "mpitrace-out/latest" is named after the job that it points to now.
-fs::path follow_latest(fs::path folder) {
+JobPath follow_latest(fs::path folder) {
     while (!folder.has_filename() && folder.has_relative_path()) folder = folder.parent_path();
+    const bool is_latest = folder.filename() == latest;
     std::error_code error;
     // After `mpitrace run`, it leads to the run's own link.
     for (int link = 0; link < 2 && folder.filename() == latest; ++link) {
         const auto target = fs::read_symlink(folder, error);
         if (!error) folder = folder.parent_path() / target;
     }
-    return folder;
+    return {.folder = folder, .is_latest = is_latest};
 }
 
 /// The job that `folder` is, or the archives of other tools in it.
 std::vector<JobPath> jobs_at(const fs::path& folder) {
-    if (is_own_job(folder)) return {{follow_latest(folder)}};
+    if (is_own_job(folder)) return {follow_latest(folder)};
     std::vector<JobPath> jobs;
     for (const auto& entry : visible_entries(folder)) {
         if (entry.extension() == ".otf2" && fs::is_regular_file(entry)) {
@@ -79,15 +82,17 @@ std::vector<JobPath> jobs_named_by(const fs::path& path) {
         if (jobs.empty()) throw Error(path, "holds no trace: no traces.otf2, no journal and no job folder");
         return jobs;
     }
-    const auto folder = follow_latest(path.has_parent_path() ? path.parent_path() : ".");
+    if (const auto job = follow_latest(path); job.is_untraced()) return {job};
+    auto job = follow_latest(path.has_parent_path() ? path.parent_path() : ".");
     // The anchor of an unfinished job does not exist yet.
-    if (path.filename() == JobPath{}.anchor && is_own_job(folder)) return {{folder}};
+    if (path.filename() == job.anchor && (is_own_job(job.folder) || job.is_untraced())) return {job};
     if (error) throw Error(path, "holds no trace: " + error.message());
     if (path.extension() != ".otf2") {
         throw Error(path,
                     "holds no trace: expected an .otf2 anchor file, a job's folder or a folder of jobs");
     }
-    return {{folder, path.filename().string()}};
+    job.anchor = path.filename().string();
+    return {job};
 }
 
 std::vector<JobPath> latest_job() {
@@ -96,16 +101,29 @@ std::vector<JobPath> latest_job() {
     // A link that dangles is an error: an older job must not pass for the latest.
     if (fs::exists(fs::symlink_status(folder / latest, error))) return jobs_named_by(folder / latest);
     // Artifact stores and some file systems drop links.
-    const auto jobs = fs::is_directory(folder, error) ? jobs_in(folder) : std::vector<JobPath>{};
+    auto jobs = fs::is_directory(folder, error) ? jobs_in(folder) : std::vector<JobPath>{};
     if (jobs.empty()) {
         throw Error(folder, "holds no trace; run the program with LD_PRELOAD=libmpitrace.so, or name a path");
     }
+    jobs.back().is_latest = true;
     return {jobs.back()};
 }
 
 }  // namespace
 
 std::string JobPath::name() const { return (anchor == JobPath{}.anchor ? folder : folder / anchor).string(); }
+
+bool JobPath::is_untraced() const {
+    std::error_code error;
+    return trace::JobFolder::is_untraced(folder.filename()) && !fs::exists(folder, error);
+}
+
+std::optional<double> JobPath::age() const {
+    tm start{};
+    if (!has_job_name(folder) || strptime(folder.filename().c_str(), "%Y%m%d-%H%M%S", &start) == nullptr)
+        return std::nullopt;
+    return std::max(0.0, std::difftime(std::time(nullptr), timegm(&start)));
+}
 
 fs::path trace_folder() {
     const char* folder = std::getenv("MPITRACE_DIR");
@@ -127,6 +145,9 @@ std::vector<JobPath> jobs_in(const fs::path& folder) {
         for (auto& job : is_run_folder(entry) ? jobs_in(entry) : jobs_at(entry))
             jobs.push_back(std::move(job));
     }
+    std::error_code error;
+    if (const JobPath job{folder / fs::read_symlink(folder / latest, error)}; job.is_untraced())
+        jobs.push_back(job);
     if (jobs.empty() && is_own_job(folder / latest)) return jobs_at(folder / latest);
     return jobs;
 }
@@ -137,7 +158,8 @@ std::vector<JobPath> find_jobs(const std::vector<std::string>& paths) {
     std::set<fs::path> seen;
     for (const auto& path : paths) {
         for (auto& job : jobs_named_by(path)) {
-            if (seen.insert(fs::canonical(job.folder) / job.anchor).second) jobs.push_back(std::move(job));
+            if (seen.insert(fs::weakly_canonical(job.folder) / job.anchor).second)
+                jobs.push_back(std::move(job));
         }
     }
     return jobs;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,9 +11,14 @@ namespace mpitrace::analyzer {
 struct JobPath {
     std::filesystem::path folder;
     std::string anchor = "traces.otf2";  ///< Other tools choose other names.
+    bool is_latest = false;  ///< It was not asked for by its name, so it may be older than the user thinks.
 
     /// What reports call the job.
     [[nodiscard]] std::string name() const;
+    /// The job began to start MPI, and has no folder.
+    [[nodiscard]] bool is_untraced() const;
+    /// The seconds since it started, if its name tells.
+    [[nodiscard]] std::optional<double> age() const;
 };
 
 /// $MPITRACE_DIR, or mpitrace-out.

@@ -46,6 +46,7 @@ Options SourceOptions::after(Options others) {
 
 bool report_unreadable(const CheckResult& result) {
     if (result.jobs.empty() || result.any_readable()) return false;
+    if (std::ranges::any_of(result.jobs, &JobReport::untraced)) return false;
     for (const auto& job : result.jobs) {
         for (const auto& problem : job.problems) print_error(problem);
     }

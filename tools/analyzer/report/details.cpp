@@ -248,17 +248,19 @@ void add_labelled(std::vector<std::string>& lines, const Detail& detail, std::st
     }
 }
 
+std::string command_of(const JobReport& job) {
+    constexpr std::size_t longest = 100;
+    const auto& command = job.description.command;
+    const auto cut = command.find(' ', longest);
+    return command.substr(0, cut) + (cut == std::string::npos ? "" : " ...");
+}
+
 std::string headline_of(const JobReport& job) {
-    constexpr std::size_t longest_command = 100;
     const auto& about = job.description;
     const auto name = about.label.empty() ? about.name : about.name + " [" + about.label + "]";
-    if (!job.readable) return name + ": cannot be read";
+    if (!job.readable) return name + (job.untraced ? ": not traced" : ": cannot be read");
     auto text = name + ": " + counted(job.ranks, "rank");
-    if (!about.command.empty()) {
-        const auto cut = about.command.size() > longest_command ? about.command.find(' ', longest_command)
-                                                                : std::string::npos;
-        text += " of " + about.command.substr(0, cut) + (cut == std::string::npos ? "" : " ...");
-    }
+    if (!about.command.empty()) text += " of " + command_of(job);
     if (job.origin == Archive::Origin::recovered) text += " (recovered)";
     if (job.origin == Archive::Origin::running) text += " (still running)";
     return text;

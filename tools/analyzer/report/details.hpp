@@ -28,6 +28,8 @@ std::vector<Detail> details_of(const FindingGroup& group, const CheckResult& res
 
 /// "mpitrace-out/JOB [label]: 4 ranks of ./app"
 std::string headline_of(const JobReport& job);
+/// Cut short if it is long.
+std::string command_of(const JobReport& job);
 /// Its problems, how its ranks ended and its open handles, indented by spaces.
 std::vector<std::string> account_of(const JobReport& job);
 

@@ -11,6 +11,7 @@
 #include "report/formats.hpp"
 #include "report/source_lines.hpp"
 #include "report/table.hpp"
+#include "text/numbers.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
@@ -44,10 +45,18 @@ public:
         for (const auto& problem : result_.problems)
             out_ << paint_(Style::warning, "problem: ") << printable(problem) << '\n';
         out_ << "mpitrace: " << paint_(styles.at(index_of(result_.verdict())), conclusion_of(result_))
-             << '\n';
+             << printable(which_job()) << '\n';
     }
 
 private:
+    /// A job that could write nothing at all leaves `latest` on the one before it.
+    [[nodiscard]] std::string which_job() const {
+        if (result_.jobs.size() != 1) return {};
+        const auto& job = result_.jobs.front();
+        const auto age = job.description.age_as_latest;
+        return age ? fmt::format(" ({}, started {} ago)", command_of(job), age_text(*age)) : "";
+    }
+
     void write(const FindingGroup& group) {
         const auto& finding = *group.front();
         const auto* place = finding.site->place();

@@ -31,4 +31,12 @@ std::string bytes_text(std::uint64_t bytes) {
     return fmt::format("{:.1f} {}", scaled, units.at(unit));
 }
 
+std::string age_text(double seconds) {
+    const auto whole = static_cast<std::uint64_t>(seconds);
+    for (const auto& [length, unit] : {std::pair(86400U, "day"), {3600U, "hour"}, {60U, "minute"}}) {
+        if (whole / length >= 2) return counted(whole / length, unit);
+    }
+    return counted(whole, "second");
+}
+
 }  // namespace mpitrace::analyzer

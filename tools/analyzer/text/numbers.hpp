@@ -23,4 +23,7 @@ std::string comma_list(const Items& items, const Name& name) {
     return list;
 }
 
+/// "40 seconds", "3 days": rounded down.
+std::string age_text(double seconds);
+
 }  // namespace mpitrace::analyzer

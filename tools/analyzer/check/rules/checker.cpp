@@ -74,6 +74,7 @@ void Checker::add(const JobPath& job) {
     } catch (const std::runtime_error& error) {
         auto& report = result_.jobs.emplace_back();
         report.description.name = job.name();
+        report.untraced = job.is_untraced();
         report.problems.emplace_back(error.what());
     }
 }
