@@ -1,61 +1,73 @@
 #!/usr/bin/env python3
-"""Lists what the target MPI offers, for the library to be compiled against.
+"""Makes the library's lists of functions, declarations and entry points from functions/*.txt.
 
-Names and signatures come from the MPI's own header and libraries. What a call means is in descriptions.hpp.
+Each of those files is named after a Family, and describes one MPI function on a line:
+
+    MPI[X]_Name[_c](parameter, ...) -> result = MPI_Other: Behaviour
+
+[X] and [_c] say that it has an MPIX_ and a large-count form too. A parameter is a role from ROLES, followed by *
+if MPI can write through it, or by [] if MPI only reads. The result is given unless it is an error code.
+MPI_Other is a function that a Fortran binding may reach through this one, or the other way round. The behaviour
+is a type from calls/. A line does no harm with an MPI that lacks the function.
 """
 
 import argparse
 import re
-import subprocess
 from pathlib import Path
-from typing import Dict, Iterator, List, NamedTuple, Set, Tuple
+from typing import Iterator, List, NamedTuple
 
-# Functions that are not wrapped, each with its reason. docs/coverage.md repeats them.
-UNWRAPPED = [
-    r"MPI_Wti(me|ck)",  # Timers: recording would change what they measure.
-    r"MPI_T_.*",  # The tool interface: it has no MPI handles, and a life of its own.
-    r"MPI_[A-Z0-9_]+",  # Predefined callbacks, and Fortran's support routines.
-]
-
-# The letter of each handle type in a signature, and its HandleKind.
+# The letter of each handle in a signature, and its type.
 HANDLES = {
-    "MPI_Request": ("r", "request"), "MPI_Group": ("g", "group"), "MPI_Op": ("o", "op"),
-    "MPI_Comm": ("c", "comm"), "MPI_Datatype": ("t", "datatype"), "MPI_Info": ("i", "info"),
-    "MPI_Win": ("w", "win"), "MPI_File": ("f", "file"), "MPI_Message": ("m", "message"),
-    "MPI_Session": ("s", "session"), "MPI_Errhandler": ("e", "errhandler"),
+    "request": ("r", "Request"), "group": ("g", "Group"), "op": ("o", "Op"), "comm": ("c", "Comm"),
+    "type": ("t", "Datatype"), "info": ("i", "Info"), "win": ("w", "Win"), "file": ("f", "File"),
+    "message": ("m", "Message"), "session": ("s", "Session"), "errhandler": ("e", "Errhandler"),
+}
+ADDRESSES = ["sendbuf", "recvbuf", "buffer", "baseptr", "pointer"]
+
+# The type of each role in the plain form of a function, and in the large-count form.
+ROLES = {
+    **{role: (name, name) for role, (_, name) in HANDLES.items()},
+    **dict.fromkeys(["int", "dest", "source", "root", "target", "tag", "keyval"], ("int", "int")),
+    **dict.fromkeys(ADDRESSES + ["callback"], ("void*", "void*")),
+    "count": ("int", "Count"), "displ": ("int", "Aint"), "extent": ("Aint", "Count"),
+    "large": ("Count", "Count"), "aint": ("Aint", "Aint"), "offset": ("Offset", "Offset"),
+    "string": ("const char*", "const char*"), "status": ("Status", "Status"), "...": ("...", "..."),
 }
 
-# A Fortran binding may reach a function that MPI-3 removed through its successor.
-SUCCESSORS = {
-    "Type_hvector": "Type_create_hvector", "Type_hindexed": "Type_create_hindexed",
-    "Type_struct": "Type_create_struct", "Errhandler_get": "Comm_get_errhandler",
-    "Errhandler_set": "Comm_set_errhandler", "Errhandler_create": "Comm_create_errhandler",
-    "Keyval_create": "Comm_create_keyval", "Keyval_free": "Comm_free_keyval",
-}
-
-FORTRAN_LIBRARIES = {
-    "openmpi": ["libmpi_mpifh.so", "libmpi_usempif08.so"],
-    "mpich": ["libmpichfort.so", "libmpifort.so"],
-}
-FORTRAN_SUFFIXES = ["_", "__", "_f08_", "_f08ts_", "_cptr_", "_cptr__"]
-LARGE_FORTRAN_SUFFIXES = ["_f08_large_", "_f08ts_large_"]
+LINE = re.compile(r"(?P<prefix>MPI(?:X|\[X\])?)_(?P<name>\w+)(?P<large>\[_c\])?\((?P<parameters>[^)]*)\)"
+                  r"(?: -> (?P<result>\w+))?(?: = MPI_(?P<meaning>\w+))?: (?P<behaviour>.+)")
 
 
 class Function(NamedTuple):
     name: str
     parameters: List[str]
+    result: str
+    meaning: str
+    family: str
+    behaviour: str
 
     @property
-    def base(self) -> str:
-        """The name that describes it: the large-count and MPIX_ forms share their function's."""
-        if self.name == "MPIX_Grequest_start":
-            return "Grequest_start_polled"
-        return re.sub(r"^MPIX?_|_c$", "", self.name)
+    def is_large(self) -> bool:
+        return self.name.endswith("_c")
+
+    @property
+    def declaration(self) -> str:
+        return f"{self.type_of(self.result)}({', '.join(map(self.type_of, self.parameters))})"
+
+    def type_of(self, parameter: str) -> str:
+        role = parameter.rstrip("*[]")
+        name = ROLES[role][self.is_large]
+        if role == parameter:
+            return name
+        pointee = f"Stored<{name}>" if role in HANDLES else name
+        return f"{pointee}*" if parameter.endswith("*") else f"const {pointee}*"
 
     @property
     def signature(self) -> str:
-        """A letter for each handle, a capital for a pointer to one, and a dot for anything else."""
-        return "".join(letter_of(parameter) for parameter in self.parameters if parameter != "...")
+        """A letter for each handle, a capital for one that MPI can change, and a dot for anything else."""
+        letters = {role: letter for role, (letter, _) in HANDLES.items()}
+        letters.update({f"{role}*": letter.upper() for role, letter in letters.items()}, **{"keyval*": "K"})
+        return "".join(letters.get(parameter, ".") for parameter in self.parameters if parameter != "...")
 
     @property
     def words(self) -> int:
@@ -64,57 +76,37 @@ class Function(NamedTuple):
     @property
     def fortran_words(self) -> int:
         """With ierror, and the hidden length of each string."""
-        return len(self.signature) + 1 + sum("char" in parameter.split() for parameter in self.parameters)
+        return len(self.signature) + 1 + self.parameters.count("string")
 
-
-def letter_of(parameter: str) -> str:
-    tokens = parameter.split()
-    indirect = "*" in tokens or "[" in tokens
-    if tokens[:2] == ["int", "*"] and tokens[-1].endswith("keyval"):
-        return "K"
-    for name, (letter, _) in HANDLES.items():
-        if name in tokens and not (indirect and "const" in tokens):
-            return letter.upper() if indirect else letter
-    return "."
-
-
-def run(*command: str) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, universal_newlines=True).stdout
-
-
-def exported(nm: str, libraries: List[Path]) -> Set[str]:
-    lines = [line.split() for library in libraries for line in run(nm, "-D", str(library)).splitlines()]
-    return {line[2].split("@")[0] for line in lines if len(line) == 3 and line[1] in "TWi"}
-
-
-def declared(header: str) -> Dict[str, Function]:
-    functions = {}
-    for name, text in re.findall(r"\b(MPIX?_[A-Z]\w*)\s*\(([^()]*)\)\s*(?:;|__attribute__)", header):
-        spaced = re.sub(r"([*\[\]])", r" \1 ", text)
-        parameters = [" ".join(parameter.split()) for parameter in spaced.split(",")]
-        functions[name] = Function(name, [p for p in parameters if p not in ("", "void")])
-    return functions
-
-
-def constants(macros: str) -> Iterator[Tuple[str, str]]:
-    """The predefined handles, with their kinds."""
-    for name, value in re.findall(r"^#define (MPIX?_[A-Z0-9_]+) (.*)$", macros, re.M):
-        kind = re.match(r"(?:OMPI_PREDEFINED_GLOBAL)?[( ]+(MPI_\w+) *[,)]", value)
-        if kind and kind.group(1) in HANDLES:
-            yield name, HANDLES[kind.group(1)][1]
-
-
-def fortran_symbols(functions: List[Function], symbols: Set[str]) -> Iterator[Tuple[str, Function]]:
-    for function in functions:
-        large = function.name.endswith("_c")
-        stem = (function.name[:-2] if large else function.name).lower()
-        for suffix in LARGE_FORTRAN_SUFFIXES if large else FORTRAN_SUFFIXES:
-            if stem + suffix in symbols:
-                yield stem + suffix, function
+    @property
+    def fortran_names(self) -> List[str]:
+        """Those that some MPI's mpif.h, mpi or mpi_f08 may give it."""
+        if re.search("_(c2f|f2c|toint|fromint)$", self.name):
+            return []
+        forms = ["_f08", "_f08ts"] if set(self.parameters) & set(ADDRESSES) else ["_f08"]
+        stem = self.name.lower()
+        if self.is_large:
+            return [name for form in forms for name in (f"{stem}{form}_", f"{stem[:-2]}{form}_large_")]
+        stems = [stem, stem + "_cptr"] if "baseptr" in self.parameters else [stem]
+        names = [f"{stem}{form}_" for form in forms] + [name + end for name in stems for end in ("_", "__")]
         # MPICH's mpi_f08 names these without the x.
-        plain = stem.replace("mpix_", "mpi_") + "_f08_"
-        if stem.startswith("mpix_delete_error_") and plain in symbols:
-            yield plain, function
+        return names + (["mpi" + stem[4:] + "_f08_"] if stem.startswith("mpix_delete_error_") else [])
+
+
+def described(folder: Path) -> Iterator[Function]:
+    for path in sorted(folder.glob("*.txt")):
+        for number, line in enumerate(path.read_text().splitlines(), 1):
+            if not line or line.startswith("#"):
+                continue
+            found = LINE.fullmatch(line)
+            parameters = re.findall(r"[^, ]+", found["parameters"]) if found else []
+            if not found or any(parameter.rstrip("*[]") not in ROLES for parameter in parameters):
+                raise SystemExit(f"{path}:{number}: this is no description; generate.py explains the form")
+            meaning = found["meaning"] or re.sub("_c$", "", found["name"])
+            for prefix in ["MPI", "MPIX"] if found["prefix"] == "MPI[X]" else [found["prefix"]]:
+                for suffix in ["", "_c"] if found["large"] else [""]:
+                    yield Function(f"{prefix}_{found['name']}{suffix}", parameters, found["result"] or "int",
+                                   meaning, path.stem, found["behaviour"])
 
 
 def words(count: int) -> str:
@@ -129,42 +121,22 @@ def write(path: Path, lines: List[str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--nm", required=True)
-    parser.add_argument("--libraries", type=Path, nargs="+", required=True)
-    parser.add_argument("--preprocess", nargs=argparse.REMAINDER, required=True,
-                        help="a command that preprocesses the MPI's headers")
-    options = parser.parse_args()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("output", type=Path, help="the folder for the lists")
+    output = parser.parse_args().output
+    output.mkdir(parents=True, exist_ok=True)
 
-    macros = run(*options.preprocess, "-dM")
-    family = "openmpi" if "#define OPEN_MPI " in macros else "mpich"
-    libraries = [library for library in options.libraries if ".so" in library.name]
-    symbols = exported(options.nm, libraries)
-    if "PMPI_Init" not in symbols:
-        parser.exit(1, f"mpitrace needs a shared MPI library; none of {options.libraries} has PMPI_Init\n")
-    known = declared(run(*options.preprocess, "-P"))
-    functions = [known[name] for name in sorted(symbols & known.keys())
-                 if not any(re.fullmatch(pattern, name) for pattern in UNWRAPPED)]
-    bindings = {library.parent / name for library in libraries for name in FORTRAN_LIBRARIES[family]}
-    fortran = list(fortran_symbols(functions, exported(options.nm, [b for b in bindings if b.exists()])))
-
-    options.output.mkdir(parents=True, exist_ok=True)
-    write(options.output / "functions.inc", [
-        f'MPITRACE_FUNCTION({f.name}, "{f.base}", "{SUCCESSORS.get(f.base, f.base)}", "{f.signature}")'
+    functions = sorted(described(Path(__file__).parent / "functions"))
+    write(output / "functions.inc", [f"MPITRACE_FUNCTION({f.name}, {f.declaration})" for f in functions])
+    write(output / "descriptions.inc", [
+        f'MPITRACE_DESCRIBE({f.name}, {f.family}, "{f.meaning}", "{f.signature}", {f.behaviour})'
         for f in functions])
-    names = [(p + f.name, f) for f in functions for p in ("", "P") if p + f.name in symbols]
-    write(options.output / "entry_points.inc", [
-        f"MPITRACE_C({i}, {name}, {f.name}, {words(f.words)})" for i, (name, f) in enumerate(names)] + [
+    c_names = [(prefix + f.name, f) for f in functions for prefix in ("", "P")]
+    fortran_names = [(name, f) for f in functions for name in f.fortran_names]
+    write(output / "entry_points.inc", [
+        f"MPITRACE_C({i}, {name}, {f.name}, {words(f.words)})" for i, (name, f) in enumerate(c_names)] + [
         f"MPITRACE_FORTRAN({i}, {name}, {f.name}, {words(f.fortran_words)})"
-        for i, (name, f) in enumerate(fortran, len(names))])
-    write(options.output / "offered.inc", [
-        f'"{name}",' for name in sorted(symbols) if name.startswith("PMPI")])
-    write(options.output / "constants.inc", [
-        f"MPITRACE_CONSTANT({kind}, {name})" for name, kind in sorted(constants(macros))])
-    write(options.output / "globals.inc", [
-        f"MPITRACE_GLOBAL({name})"
-        for name in sorted(set(re.findall(r"OMPI_PREDEFINED_GLOBAL\( *MPI_\w+, *(\w+) *\)", macros)))])
+        for i, (name, f) in enumerate(fortran_names, len(c_names))])
 
 
 if __name__ == "__main__":

@@ -1,87 +1,117 @@
-// The MPI that the program has loaded, reached without linking to it.
+// The loaded MPI's functions, handles and statuses, whatever its ABI.
 #pragma once
 
 #include <cstring>
-#include <type_traits>
 
+#include "intercept/abi/abi.hpp"
 #include "intercept/abi/functions.hpp"
-#include "intercept/mpi_headers.hpp"
 
 namespace mpitrace::intercept {
 
-/// The MPI's own functions. Filled when the MPI is found.
+/// The MPI's own functions; null for those that it lacks. Filled when the MPI is found.
 inline std::array<void*, function_count> real_functions{};
 
-/// Open MPI's way to hand failed requests to their error handler. Null in MPICH.
-inline int (*raise_request_errors)(int count, MPI_Request* requests, const char* function) = nullptr;
-
 /// Calls the MPI's own function, such as `PMPI(Comm_rank)(comm, &rank)`.
-#define PMPI(name)                                                                                      \
-    reinterpret_cast<decltype(&MPI_##name)>(::mpitrace::intercept::real_functions[::mpitrace::index_of( \
-        ::mpitrace::intercept::FunctionId::MPI_##name##_)])
+#define PMPI(name)                                                  \
+    reinterpret_cast<::mpitrace::intercept::mpi::MPI_##name##_*>(   \
+        ::mpitrace::intercept::real_functions[::mpitrace::index_of( \
+            ::mpitrace::intercept::FunctionId::MPI_##name##_)])
 
-// Open MPI's predefined handles are the addresses of its variables. These make them ours, filled from dlsym.
-#ifdef OPEN_MPI
-inline constexpr bool is_open_mpi = true;
-namespace global {
-#define MPITRACE_GLOBAL(name) inline void* name = nullptr;
-#include "globals.inc"
-#undef MPITRACE_GLOBAL
-}  // namespace global
-#undef OMPI_PREDEFINED_GLOBAL
-#define OMPI_PREDEFINED_GLOBAL(type, name) static_cast<type>(::mpitrace::intercept::global::name)
-#else
-inline constexpr bool is_open_mpi = false;
-#endif
+namespace mpi {
+/// MPI_SUCCESS, which the standard fixes.
+inline constexpr int success = 0;
+}  // namespace mpi
 
-#ifdef MPI_SESSION_NULL
-inline constexpr bool has_sessions = true;
-#else
-inline constexpr bool has_sessions = false;
-#endif
+template <class Field>
+Field field_at(const void* object, std::size_t offset) {
+    Field field;
+    std::memcpy(&field, static_cast<const std::byte*>(object) + offset, sizeof field);
+    return field;
+}
 
-/// A handle of any type as a number.
-template <class Handle>
-std::uint64_t value_of(Handle handle) {
-    if constexpr (std::is_pointer_v<Handle>) {
-        return reinterpret_cast<std::uintptr_t>(handle);
-    } else {
-        return static_cast<std::uint32_t>(handle);
-    }
+inline std::size_t size_of(HandleKind kind) {
+    return kind == HandleKind::file     ? sizeof(Word)
+           : kind == HandleKind::keyval ? sizeof(int)
+                                        : abi.handle_size;
+}
+
+/// A handle as a number.
+template <HandleKind Kind>
+std::uint64_t value_of(mpi::Handle<Kind> handle) {
+    return Kind == HandleKind::file ? handle.bits : handle.bits & abi.handle_mask;
+}
+inline std::uint64_t value_of(int keyval) { return static_cast<std::uint32_t>(keyval); }
+
+/// The same for the handle at `index` of an array.
+inline std::uint64_t value_at(HandleKind kind, const void* handles, std::size_t index = 0) {
+    return size_of(kind) == sizeof(Word) ? field_at<Word>(handles, index * sizeof(Word))
+                                         : field_at<std::uint32_t>(handles, index * sizeof(std::uint32_t));
 }
 
 template <class Handle>
 Handle handle_of(std::uint64_t value) {
-    if constexpr (std::is_pointer_v<Handle>) {
-        return reinterpret_cast<Handle>(value);
-    } else {
-        return static_cast<Handle>(value);
+    // Some processors expect an int's sign in the rest of its register.
+    return {size_of(Handle::kind) == sizeof(Word) ? value
+                                                  : static_cast<Word>(static_cast<std::int32_t>(value))};
+}
+
+template <class Handle>
+Handle handle_at(const mpi::Stored<Handle>* handles, std::size_t index = 0) {
+    return handle_of<Handle>(value_at(Handle::kind, handles, index));
+}
+
+inline bool is_null(HandleKind kind, std::uint64_t value) { return value == abi.null[index_of(kind)]; }
+template <HandleKind Kind>
+bool is_null(mpi::Handle<Kind> handle) {
+    return is_null(Kind, value_of(handle));
+}
+
+/// A variable of ours for MPI to put a handle in. It starts as the null handle.
+template <class Handle>
+class HandleRoom {
+public:
+    HandleRoom() {
+        const auto narrow = static_cast<std::uint32_t>(room_);
+        if (size_of(Handle::kind) == sizeof narrow) std::memcpy(&room_, &narrow, sizeof narrow);
     }
-}
+    mpi::Stored<Handle>* pointer() { return reinterpret_cast<mpi::Stored<Handle>*>(&room_); }
+    [[nodiscard]] Handle get() const { return handle_of<Handle>(value_at(Handle::kind, &room_)); }
 
-constexpr std::int32_t peer_of(int rank) {
-    return rank == MPI_ANY_SOURCE ? any_peer : rank == MPI_PROC_NULL ? no_peer : rank;
-}
-constexpr std::int32_t tag_of(int tag) { return tag == MPI_ANY_TAG ? any_tag : tag; }
+private:
+    Word room_ = abi.null[index_of(Handle::kind)];
+};
 
-// A status is part of each family's binary interface, and reading it costs less than asking MPI.
-#ifdef OPEN_MPI
-inline std::uint64_t bytes_of(const MPI_Status& status) { return status._ucount; }
-inline bool was_cancelled(const MPI_Status& status) { return status._cancelled != 0; }
-#else
-inline std::uint64_t bytes_of(const MPI_Status& status) {
-    return std::uint64_t{static_cast<unsigned>(status.count_hi_and_cancelled) >> 1U} << 32U |
-           static_cast<unsigned>(status.count_lo);
+inline bool is_in_place(const void* buffer) { return reinterpret_cast<Word>(buffer) == abi.in_place; }
+
+inline std::int32_t peer_of(int rank) {
+    return rank >= 0 ? rank : rank == abi.any_source ? any_peer : rank == abi.proc_null ? no_peer : rank;
 }
-inline bool was_cancelled(const MPI_Status& status) {
-    return (static_cast<unsigned>(status.count_hi_and_cancelled) & 1U) != 0;
+inline std::int32_t tag_of(int tag) { return tag == abi.any_tag ? any_tag : tag; }
+
+inline bool is_ignored(const mpi::Status* status) {
+    return reinterpret_cast<Word>(status) == abi.status.ignore;
 }
-#endif
+/// Null if `statuses` is.
+inline const mpi::Status* status_at(const mpi::Status* statuses, std::size_t index) {
+    const auto* bytes = reinterpret_cast<const std::byte*>(statuses);
+    return bytes != nullptr ? reinterpret_cast<const mpi::Status*>(bytes + index * abi.status.size) : nullptr;
+}
+inline int source_in(const mpi::Status* status) { return field_at<int>(status, abi.status.source); }
+inline int tag_in(const mpi::Status* status) { return field_at<int>(status, abi.status.tag); }
+inline int error_in(const mpi::Status* status) { return field_at<int>(status, abi.status.error); }
+inline std::uint64_t bytes_in(const mpi::Status* status) { return abi.status.bytes(status); }
+inline bool was_cancelled(const mpi::Status* status) { return abi.status.cancelled(status); }
 
 inline int error_class(int code) {
     int result = code;
-    if (code != MPI_SUCCESS && !is_open_mpi) PMPI(Error_class)(code, &result);
+    if (code != mpi::success && !abi.codes_are_classes) PMPI(Error_class)(code, &result);
     return result;
+}
+
+/// It may be called after MPI_Finalize.
+inline bool outlives_finalize(const Function& function) {
+    return function.allowed == Allowed::anytime ||
+           (function.allowed == Allowed::anytime_since_4 && PMPI(Session_init) != nullptr);
 }
 
 }  // namespace mpitrace::intercept

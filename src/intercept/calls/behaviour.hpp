@@ -8,41 +8,49 @@
 namespace mpitrace::intercept::calls {
 
 /// A call that is only timed, and the defaults of the other behaviours.
-template <Family Of = Family::other, trace::Role As = trace::Role::function>
 struct Timed {
-    static constexpr Family family = Of;
-    static constexpr trace::Role role = As;
+    static constexpr trace::Role role = trace::Role::function;
     static constexpr bool folds = false;
+    static constexpr Allowed allowed = Allowed::while_initialized;
     /// The kinds of handle whose use the behaviour notes by itself, or that MPI may ignore.
     static constexpr Literal exempt = "";
 
     static int run(auto& call, auto...) { return call.forward(); }
 };
 
+template <trace::Role As>
+struct InRole : Timed {
+    static constexpr trace::Role role = As;
+};
+
+/// It may be called before MPI_Init and after MPI_Finalize.
+template <class Behaviour, Allowed When = Allowed::anytime>
+struct Anytime : Behaviour {
+    static constexpr Allowed allowed = When;
+};
+template <class Behaviour>
+using AnytimeSince4 = Anytime<Behaviour, Allowed::anytime_since_4>;
+
 /// A cheap question. Runs of them are folded.
-template <Family Of = Family::other>
-struct Query : Timed<Of> {
+struct Query : Timed {
     static constexpr bool folds = true;
 };
 
 /// A query that returns its answer and no error code.
-template <Family Of = Family::other>
-struct Conversion : Query<Of> {
+struct Conversion : Query {
     static auto run(auto& call, auto...) { return call.forward_for_result(); }
 };
 
 /// Makes the handle that its last handle pointer points to.
-template <Family Of = Family::other>
-struct Makes : Timed<Of> {
+struct Makes : Timed {
     static int run(auto& call, auto...) {
         const int code = call.forward();
-        if (code == MPI_SUCCESS) create(call, call.output());
+        if (code == mpi::success) create(call, call.output());
         return code;
     }
 };
 
-template <Family Of = Family::other>
-struct Frees : Timed<Of> {
+struct Frees : Timed {
     static int run(auto& call, auto...) {
         Claim claim(call, call.output());
         return claim.settle(call.forward());
@@ -59,7 +67,7 @@ inline int make_request(auto& call, Origin& origin) {
     const int code = call.forward();
     // An error handler takes the post back, and in MPICH it can yet turn the failure into a success.
     if (call.ran_callbacks()) origin.posted = false;
-    if (code == MPI_SUCCESS) create(call, call.template first<'R'>(), origin);
+    if (code == mpi::success) create(call, call.template first<'R'>(), origin);
     return code;
 }
 

@@ -40,14 +40,14 @@ public:
         return blocks;
     }
 
-    std::uint64_t size(MPI_Count count, MPI_Datatype type) { return bytes(call_, count, type); }
+    std::uint64_t size(mpi::Count count, mpi::Datatype type) { return bytes(call_, count, type); }
     /// A count and a datatype are each one for all blocks, or an array.
     template <class Counts, class Types>
     std::uint64_t size(Blocks blocks, Counts counts, Types types) {
         if constexpr (!std::is_pointer_v<Counts>) {
             return blocks.moved() * size(counts, types);
         } else {
-            constexpr bool one_type = std::is_same_v<Types, MPI_Datatype>;
+            constexpr bool one_type = std::is_same_v<Types, mpi::Datatype>;
             if (counts == nullptr) return 0;
             std::uint64_t sum = 0;
             for (std::uint32_t index = 0; index < blocks.count; ++index) {
@@ -55,10 +55,10 @@ public:
                 if constexpr (one_type) {
                     sum += static_cast<std::uint64_t>(counts[index]);
                 } else if (types != nullptr) {
-                    sum += size(counts[index], types[index]);
+                    sum += size(counts[index], handle_at(types, index));
                 }
             }
-            if constexpr (one_type) return size(static_cast<MPI_Count>(sum), types);
+            if constexpr (one_type) return size(static_cast<mpi::Count>(sum), types);
             return sum;
         }
     }
@@ -72,15 +72,15 @@ public:
             transfer_.root = root;
             return {root == static_cast<int>(comm_.rank), true};
         }
-        transfer_.root = root == MPI_ROOT        ? trace::root_is_self
-                         : root == MPI_PROC_NULL ? trace::root_in_this_group
+        transfer_.root = root == abi.root        ? trace::root_is_self
+                         : root == abi.proc_null ? trace::root_in_this_group
                                                  : root;
-        return {root == MPI_ROOT, root >= 0};
+        return {root == abi.root, root >= 0};
     }
 
     void sends(std::uint64_t size) { transfer_.sent = size; }
     void receives(std::uint64_t size) { transfer_.received = size; }
-    void reduces(MPI_Op op) { set_reduction(call_, transfer_, op); }
+    void reduces(mpi::Op op) { set_reduction(call_, transfer_, op); }
 
 private:
     Transfer& transfer_;
@@ -99,7 +99,7 @@ struct Barrier : Shape<CollectiveOp::barrier, Role::barrier> {
 };
 
 struct Bcast : Shape<CollectiveOp::bcast, Role::one_to_all> {
-    static void measure(Part& part, const void*, MPI_Count count, MPI_Datatype type, int root, auto...) {
+    static void measure(Part& part, const void*, mpi::Count count, mpi::Datatype type, int root, auto...) {
         const auto duty = part.rooted_at(root);
         if (duty.root) part.sends(part.size(count, type));
         if (duty.leaf && !duty.root) part.receives(part.size(count, type));
@@ -107,12 +107,11 @@ struct Bcast : Shape<CollectiveOp::bcast, Role::one_to_all> {
 };
 
 struct Gather : Shape<CollectiveOp::gather, Role::all_to_one> {
-    static void measure(Part& part, const void* out, MPI_Count count, MPI_Datatype type, const void*,
-                        auto counts, MPI_Datatype in_type, int root, auto...) {
+    static void measure(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void*,
+                        auto counts, mpi::Datatype in_type, int root, auto...) {
         const auto duty = part.rooted_at(root);
-        if (duty.leaf && out != MPI_IN_PLACE) part.sends(part.size(count, type));
-        if (duty.root)
-            part.receives(part.size(part.peers(duty.leaf && out == MPI_IN_PLACE), counts, in_type));
+        if (duty.leaf && !is_in_place(out)) part.sends(part.size(count, type));
+        if (duty.root) part.receives(part.size(part.peers(duty.leaf && is_in_place(out)), counts, in_type));
     }
 };
 
@@ -124,11 +123,11 @@ struct Gatherv : Shape<CollectiveOp::gatherv, Role::all_to_one> {
 };
 
 struct Scatter : Shape<CollectiveOp::scatter, Role::one_to_all> {
-    static void measure(Part& part, const void*, auto counts, MPI_Datatype type, const void* in,
-                        MPI_Count count, MPI_Datatype in_type, int root, auto...) {
+    static void measure(Part& part, const void*, auto counts, mpi::Datatype type, const void* in,
+                        mpi::Count count, mpi::Datatype in_type, int root, auto...) {
         const auto duty = part.rooted_at(root);
-        if (duty.root) part.sends(part.size(part.peers(duty.leaf && in == MPI_IN_PLACE), counts, type));
-        if (duty.leaf && in != MPI_IN_PLACE) part.receives(part.size(count, in_type));
+        if (duty.root) part.sends(part.size(part.peers(duty.leaf && is_in_place(in)), counts, type));
+        if (duty.leaf && !is_in_place(in)) part.receives(part.size(count, in_type));
     }
 };
 
@@ -140,9 +139,9 @@ struct Scatterv : Shape<CollectiveOp::scatterv, Role::one_to_all> {
 
 template <bool Neighbours = false>
 struct Allgather : Shape<CollectiveOp::allgather, Role::all_to_all> {
-    static void measure(Part& part, const void* out, MPI_Count count, MPI_Datatype type, const void*,
-                        auto counts, MPI_Datatype in_type, auto...) {
-        const bool in_place = out == MPI_IN_PLACE;
+    static void measure(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void*,
+                        auto counts, mpi::Datatype in_type, auto...) {
+        const bool in_place = is_in_place(out);
         part.receives(part.size(Neighbours ? part.sources() : part.peers(in_place), counts, in_type));
         if (in_place) {
             part.sends(own_block(part, counts, in_type));
@@ -150,10 +149,10 @@ struct Allgather : Shape<CollectiveOp::allgather, Role::all_to_all> {
             part.sends(part.size(count, type));
         }
     }
-    static std::uint64_t own_block(Part& part, MPI_Count count, MPI_Datatype type) {
+    static std::uint64_t own_block(Part& part, mpi::Count count, mpi::Datatype type) {
         return part.size(count, type);
     }
-    static std::uint64_t own_block(Part& part, const auto* counts, MPI_Datatype type) {
+    static std::uint64_t own_block(Part& part, const auto* counts, mpi::Datatype type) {
         return counts != nullptr && !Neighbours && !part.is_inter() ? part.size(counts[part.rank()], type)
                                                                     : 0;
     }
@@ -173,7 +172,7 @@ struct Alltoall : Shape<CollectiveOp::alltoall, Role::all_to_all> {
                         auto in_types, auto...) {
         const auto taken = part.size(Neighbours ? part.sources() : part.peers(), in_counts, in_types);
         part.receives(taken);
-        part.sends(out == MPI_IN_PLACE
+        part.sends(is_in_place(out)
                        ? taken
                        : part.size(Neighbours ? part.destinations() : part.peers(), counts, types));
     }
@@ -189,8 +188,8 @@ struct AlltoallVarying : Shape<Op, Role::all_to_all> {
 };
 
 struct Reduce : Shape<CollectiveOp::reduce, Role::all_to_one> {
-    static void measure(Part& part, const void*, const void*, MPI_Count count, MPI_Datatype type,
-                        MPI_Op reduction, int root, auto...) {
+    static void measure(Part& part, const void*, const void*, mpi::Count count, mpi::Datatype type,
+                        mpi::Op reduction, int root, auto...) {
         const auto duty = part.rooted_at(root);
         part.reduces(reduction);
         if (duty.leaf) part.sends(part.size(count, type));
@@ -201,8 +200,8 @@ struct Reduce : Shape<CollectiveOp::reduce, Role::all_to_one> {
 /// Allreduce, Scan and Exscan.
 template <CollectiveOp Op>
 struct ReduceToAll : Shape<Op, Op == CollectiveOp::allreduce ? Role::all_to_all : Role::other_collective> {
-    static void measure(Part& part, const void*, const void*, MPI_Count count, MPI_Datatype type,
-                        MPI_Op reduction, auto...) {
+    static void measure(Part& part, const void*, const void*, mpi::Count count, mpi::Datatype type,
+                        mpi::Op reduction, auto...) {
         const auto size = part.size(count, type);
         part.reduces(reduction);
         part.sends(size);
@@ -214,8 +213,8 @@ struct ReduceToAll : Shape<Op, Op == CollectiveOp::allreduce ? Role::all_to_all 
 template <CollectiveOp Op>
 struct ReduceScatter : Shape<Op, Role::all_to_all> {
     template <class Counts>
-    static void measure(Part& part, const void*, const void*, Counts counts, MPI_Datatype type,
-                        MPI_Op reduction, auto...) {
+    static void measure(Part& part, const void*, const void*, Counts counts, mpi::Datatype type,
+                        mpi::Op reduction, auto...) {
         part.reduces(reduction);
         part.sends(part.size(part.members(), counts, type));
         if constexpr (std::is_pointer_v<Counts>) {
@@ -236,7 +235,7 @@ inline Origin collective_origin(const Call& call, CollectiveOp op) {
 
 /// The persistent form is the one with an info argument.
 template <class AnyShape>
-struct Collective : Timed<Family::collective, AnyShape::role> {
+struct Collective : InRole<AnyShape::role> {
     static constexpr Literal exempt = "t";
 
     template <class AnyCall>
@@ -258,7 +257,7 @@ struct Collective : Timed<Family::collective, AnyShape::role> {
     }
 };
 
-struct ReduceLocal : Timed<Family::op> {
+struct ReduceLocal : Timed {
     static int run(auto& call, auto...) {
         Transfer transfer;
         set_reduction(call, transfer, call.template first<'o'>());

@@ -7,34 +7,20 @@
 
 namespace mpitrace::intercept::calls {
 
-template <bool Polls = false>
-struct OnRequests : Timed<Family::request> {
-    static constexpr bool folds = Polls;
-};
+using StoredRequest = mpi::Stored<mpi::Request>;
 
 struct All;
-
-/// Open MPI's MPI_Waitall reports the failure of a persistent request only if statuses are ignored. Where we
-/// have put in our own, this does what it would have done.
-inline int hidden_error(std::span<const MPI_Status> statuses, MPI_Request* requests) {
-    int errors = 0;
-    for (const auto& status : statuses) errors |= status.MPI_ERROR;
-    if (likely(errors == MPI_SUCCESS)) return MPI_SUCCESS;
-    const bool raised =
-        raise_request_errors == nullptr ||
-        raise_request_errors(static_cast<int>(statuses.size()), requests, "MPI_Waitall") != MPI_SUCCESS;
-    return raised ? MPI_ERR_IN_STATUS : MPI_SUCCESS;
-}
 
 /// Waiting and testing. `Form` knows the arguments: how many statuses there are, whether a test has found
 /// anything, and which requests are complete.
 template <class Form, bool Polls>
-struct Completion : OnRequests<Polls> {
+struct Completion : Timed {
+    static constexpr bool folds = Polls;
     template <class... Arguments>
     using Spinning = SpinningTest<Form, Arguments...>;
     /// Null unless the call is given just one.
-    static MPI_Request* only_request(MPI_Request* request, auto...) { return request; }
-    static MPI_Request* only_request(int count, MPI_Request* requests, auto...) {
+    static StoredRequest* only_request(StoredRequest* request, auto...) { return request; }
+    static StoredRequest* only_request(int count, StoredRequest* requests, auto...) {
         return likely(count == 1) ? requests : nullptr;
     }
 
@@ -52,36 +38,37 @@ struct Completion : OnRequests<Polls> {
             }
         }
         Scratch<Holder*> holders;
-        Scratch<MPI_Status> own_statuses;
+        Scratch<mpi::StatusRoom> own_statuses;
         RequestClaims claims(call, requests, count, holders);
-        const bool supplied = statuses == MPI_STATUSES_IGNORE && claims.need_statuses();
+        const bool supplied = is_ignored(statuses) && claims.need_statuses();
         if (supplied)
-            statuses = own_statuses.take(Form::has_one_status ? 1 : static_cast<std::size_t>(count));
+            statuses =
+                own_statuses.take(Form::has_one_status ? 1 : static_cast<std::size_t>(count))->status();
         const int code = call.forward([&](int result) {
-            if constexpr (is_open_mpi && !Polls && std::is_same_v<Form, All>) {
-                if (supplied && result == MPI_SUCCESS)
-                    return hidden_error({statuses, static_cast<std::size_t>(count)}, requests.pointer);
+            if constexpr (!Polls && std::is_same_v<Form, All>) {
+                if (supplied && result == mpi::success && abi.waitall_without_statuses != nullptr)
+                    return abi.waitall_without_statuses(count, std::get<1>(call.arguments), statuses);
             }
             return result;
         });
         if constexpr (Polls) {
-            if (code == MPI_SUCCESS && !Form::found(arguments...)) return code;
+            if (code == mpi::success && !Form::found(arguments...)) return code;
         }
-        Form::settle(claims, code, statuses != MPI_STATUSES_IGNORE ? statuses : nullptr, arguments...);
+        Form::settle(claims, code, !is_ignored(statuses) ? statuses : nullptr, arguments...);
         return code;
     }
 
     template <template <class> class Room>
-    static int test(auto& call, const Requests& requests, int count, MPI_Status*& statuses,
+    static int test(auto& call, const Requests& requests, int count, mpi::Status*& statuses,
                     auto... arguments) {
         const auto size = static_cast<std::size_t>(count);
-        Room<MPI_Request> before;
+        Room<std::uint64_t> before;
         Room<Holder*> holders;
-        Room<MPI_Status> own_statuses;
-        if (statuses == MPI_STATUSES_IGNORE) statuses = own_statuses.take(Form::has_one_status ? 1 : size);
+        Room<mpi::StatusRoom> own_statuses;
+        if (is_ignored(statuses)) statuses = own_statuses.take(Form::has_one_status ? 1 : size)->status();
         TestedRequests tested(call, requests, count, before.take(size), holders.take(size));
         const int code = call.forward();
-        const bool in_vain = code == MPI_SUCCESS && !Form::found(arguments...);
+        const bool in_vain = code == mpi::success && !Form::found(arguments...);
         if (in_vain && call.is_folding()) [[likely]] {
             tested.found_nothing();
             return code;
@@ -95,48 +82,57 @@ struct Completion : OnRequests<Polls> {
 
 struct One {
     static constexpr bool has_one_status = true;
-    static bool found(const MPI_Request*, const int* flag, auto...) { return *flag != 0; }
-    static void settle(RequestClaims& claims, int, const MPI_Status* status, auto...) {
+    static bool found(const StoredRequest*, const int* flag, auto...) { return *flag != 0; }
+    static void settle(RequestClaims& claims, int, const mpi::Status* status, auto...) {
         claims.completed_one(0, status);
     }
 };
 
 struct Any {
     static constexpr bool has_one_status = true;
-    static bool found(int, const MPI_Request*, const int*, const int* flag, auto...) { return *flag != 0; }
+    static bool found(int, const StoredRequest*, const int*, const int* flag, auto...) { return *flag != 0; }
     /// An index that MPI has not set may be anything, and `completed_one` checks it.
-    static void settle(RequestClaims& claims, int, const MPI_Status* status, int, const MPI_Request*,
+    static void settle(RequestClaims& claims, int, const mpi::Status* status, int, const StoredRequest*,
                        const int* index, auto...) {
         if (index != nullptr) claims.completed_one(*index, status);
+    }
+    static void each_done(auto visit, int, const int* index, const int* flag, auto...) {
+        if (*flag != 0) visit(*index);
     }
 };
 
 struct All {
     static constexpr bool has_one_status = false;
-    static bool found(int, const MPI_Request*, const int* flag, auto...) { return *flag != 0; }
-    static void settle(RequestClaims& claims, int code, const MPI_Status* statuses, auto...) {
+    static bool found(int, const StoredRequest*, const int* flag, auto...) { return *flag != 0; }
+    static void settle(RequestClaims& claims, int code, const mpi::Status* statuses, auto...) {
         claims.completed_all(code,
-                             likely(code == MPI_SUCCESS) || is_in_status(claims, code) ? statuses : nullptr);
+                             likely(code == mpi::success) || is_in_status(claims, code) ? statuses : nullptr);
+    }
+    static void each_done(auto visit, int count, const int* flag, auto...) {
+        for (int index = 0; *flag != 0 && index < count; ++index) visit(index);
     }
     static bool is_in_status(const RequestClaims& claims, int code) {
-        return claims.recorder().active() && error_class(code) == MPI_ERR_IN_STATUS;
+        return claims.recorder().active() && error_class(code) == abi.err_in_status;
     }
 };
 
 struct Some {
     static constexpr bool has_one_status = false;
-    static bool found(int, const MPI_Request*, const int* done, auto...) { return *done > 0; }
-    static void settle(RequestClaims& claims, int code, const MPI_Status* statuses, int, const MPI_Request*,
-                       const int* done, const int* indices, auto...) {
-        if (code == MPI_SUCCESS || All::is_in_status(claims, code))
+    static bool found(int, const StoredRequest*, const int* done, auto...) { return *done > 0; }
+    static void settle(RequestClaims& claims, int code, const mpi::Status* statuses, int,
+                       const StoredRequest*, const int* done, const int* indices, auto...) {
+        if (code == mpi::success || All::is_in_status(claims, code))
             claims.completed_some(*done, indices, statuses);
+    }
+    static void each_done(auto visit, int, const int* done, const int* indices, auto...) {
+        for (int index = 0; index < *done; ++index) visit(indices[index]);
     }
 };
 
 /// Start and Startall.
-struct Start : Timed<Family::request, trace::Role::point_to_point> {
-    static int run(auto& call, MPI_Request* request) { return run(call, 1, request); }
-    static int run(auto& call, int count, MPI_Request*) {
+struct Start : InRole<trace::Role::point_to_point> {
+    static int run(auto& call, StoredRequest* request) { return run(call, 1, request); }
+    static int run(auto& call, int count, StoredRequest*) {
         Scratch<Holder*> holders;
         RequestClaims claims(call, call.output(), count, holders);
         claims.before_start();
@@ -146,23 +142,51 @@ struct Start : Timed<Family::request, trace::Role::point_to_point> {
     }
 };
 
-struct Cancel : OnRequests<> {
-    static int run(auto& call, MPI_Request*) {
+struct Cancel : Timed {
+    static int run(auto& call, StoredRequest*) {
         cancel_request(call, call.output());
         return call.forward();
     }
 };
 
-struct Peek : OnRequests<true> {
-    static int run(auto& call, MPI_Request request, const int* flag, MPI_Status*) {
+/// Asks whether requests are complete, and releases none.
+struct Peek : Query {
+    static int run(auto& call, mpi::Request request, const int* flag, mpi::Status*) {
         const int code = call.forward();
-        if (code == MPI_SUCCESS) peeked_at_request(call, request, *flag != 0);
+        if (code == mpi::success) peeked_at_request(call, value_of(request));
+        if (code == mpi::success && *flag != 0) saw_done(call, value_of(request));
         return code;
     }
 };
 
-struct FreeRequest : OnRequests<> {
-    static int run(auto& call, MPI_Request*) {
+struct IsComplete : Query {
+    static int run(auto& call, mpi::Request request) {
+        const int answer = call.forward_for_result();
+        peeked_at_request(call, value_of(request));
+        if ((answer & UINT8_MAX) != 0) saw_done(call, value_of(request));  // It may be a bool.
+        return answer;
+    }
+};
+
+/// Asks about an array of requests. `Form` says which of them were found complete.
+template <class Form>
+struct PeekMany : Query {
+    static int run(auto& call, int count, const StoredRequest* requests, auto... results) {
+        const int code = call.forward();
+        if (code != mpi::success) return code;
+        const auto at = [&](int index) { return request_at(requests, static_cast<std::size_t>(index)); };
+        for (int index = 0; index < count; ++index) peeked_at_request(call, at(index));
+        Form::each_done(
+            [&](int index) {
+                if (index >= 0) saw_done(call, at(index));
+            },
+            count, results...);
+        return code;
+    }
+};
+
+struct FreeRequest : Timed {
+    static int run(auto& call, StoredRequest*) {
         Claim claim(call, call.output());
         if (claim.holder() != nullptr) check_freeing(call, *claim.holder());
         const int code = claim.settle(call.forward());
@@ -172,8 +196,8 @@ struct FreeRequest : OnRequests<> {
 };
 
 /// A call that makes a request of which nothing more is recorded.
-template <Operation Does, Family Of = Family::request>
-struct MakesRequest : Timed<Of> {
+template <Operation Does>
+struct MakesRequest : Timed {
     static int run(auto& call, auto...) {
         Origin origin;
         origin.transfer.operation = Does;
@@ -181,8 +205,10 @@ struct MakesRequest : Timed<Of> {
     }
 };
 
-struct CompleteGeneralized : OnRequests<> {
-    static int run(auto& call, MPI_Request request) {
+using Generalized = MakesRequest<Operation::generalized>;
+
+struct CompleteGeneralized : Timed {
+    static int run(auto& call, mpi::Request request) {
         // First, because a thread that waits for it can release it before MPI returns here.
         complete_generalized(call, request);
         return call.forward();

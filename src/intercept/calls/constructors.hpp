@@ -13,12 +13,11 @@ inline void begin_together(Call& call, CollectiveOp op) {
     begin(call, origin.transfer);
 }
 
-template <class Handle>
-void open_context(Call& call, const Variable<Handle>& made, Context* context, event::Access access = {}) {
+inline void open_context(Call& call, const Variable& made, Context* context, event::Access access = {}) {
     open_context(call, made.kind, made.value(), made.address, context, access);
 }
 
-struct OnCommunicator : Timed<Family::comm, Role::other_collective> {};
+struct OnCommunicator : InRole<Role::other_collective> {};
 
 template <bool Duplicates>
 struct MakeCommunicator : OnCommunicator {
@@ -26,24 +25,28 @@ struct MakeCommunicator : OnCommunicator {
         const auto key = next_child_key(call);
         begin_together(call, CollectiveOp::create_handle);
         const int code = call.forward();
-        if (code != MPI_SUCCESS) return code;
+        if (code != mpi::success) return code;
         const auto made = call.output();
-        open_context(
-            call, made,
-            Duplicates ? define_like_parent(call, made.kind, key) : define_child(call, *made.pointer, key));
-        mpi4py::note_communicator(call.values(), *made.pointer, made.address);
+        open_context(call, made,
+                     Duplicates ? define_like_parent(call, made.kind, key)
+                                : define_child(call, made.template as<mpi::Comm>(), key));
+        mpi4py::note_communicator(call.values(), made.template as<mpi::Comm>(), made.address);
         return code;
     }
 };
 
-struct DuplicateLater : OnCommunicator {
+/// A constructor that makes a request too. Its communicator cannot be asked for its members yet, so only a
+/// duplicate gets a definition.
+template <bool Duplicates>
+struct MakeCommunicatorLater : OnCommunicator {
     static int run(auto& call, auto...) {
         const auto key = next_child_key(call);
         auto origin = collective_origin(call, CollectiveOp::create_handle);
         count_collective(call, origin.transfer);
         const int code = make_request(call, origin);
-        if (code == MPI_SUCCESS)
-            open_context(call, call.template first<'C'>(), define_like_parent(call, HandleKind::comm, key));
+        if (code != mpi::success) return code;
+        open_context(call, call.template first<'C'>(),
+                     Duplicates ? define_like_parent(call, HandleKind::comm, key) : nullptr);
         return code;
     }
 };
@@ -60,10 +63,11 @@ struct MakeFromMembers : OnCommunicator {
 
     static int run(auto& call, auto...) {
         const int code = call.forward();
-        if (code != MPI_SUCCESS) return code;
+        if (code != mpi::success) return code;
         const auto made = call.output();
-        auto* context = define_by_members(call, *made.pointer, HasParent ? call.context : nullptr,
-                                          hash_of(std::get<Tag>(call.arguments)));
+        auto* context =
+            define_by_members(call, made.template as<mpi::Comm>(), HasParent ? call.context : nullptr,
+                              hash_of(std::get<Tag>(call.arguments)));
         call.context = context;
         if (context != nullptr) begin_together(call, CollectiveOp::create_handle);
         open_context(call, made, context);
@@ -77,44 +81,42 @@ struct Connect : OnCommunicator {
 
     static int run(auto& call, auto...) {
         const int code = call.forward();
-        if (code == MPI_SUCCESS) open_context(call, call.output(), nullptr);
+        if (code == mpi::success) open_context(call, call.output(), nullptr);
         return code;
     }
 };
 
 /// Frees a communicator, a window or a file.
-template <Family Of>
-struct Close : Timed<Of, Role::other_collective> {
+struct Close : OnCommunicator {
     static int run(auto& call, auto...) {
         Claim claim(call, call.output());
         if (claim.holder() != nullptr) call.context = claim.holder()->own_context;
-        if (Of == Family::comm) mpi4py::forget_attribute();
-        if (Of != Family::io) begin_together(call, CollectiveOp::destroy_handle);
+        if (call.output().kind == HandleKind::comm) mpi4py::forget_attribute();
+        if (call.output().kind != HandleKind::file) begin_together(call, CollectiveOp::destroy_handle);
         return claim.settle(call.forward());
     }
 };
 
-template <Family Of>
-struct SetName : Timed<Of> {
+struct SetName : Timed {
     static int run(auto& call, auto, const char* name) {
         const int code = call.forward();
-        if (code == MPI_SUCCESS && call.context != nullptr) call.context->name.assign(name);
+        if (code == mpi::success && call.context != nullptr) call.context->name.assign(name);
         return code;
     }
 };
 
-struct MakeKeyval : Timed<> {
+struct MakeKeyval : Timed {
     static int run(auto& call, auto...) {
         const int code = call.forward();
         Origin origin;
         if (mpi4py::owns_keyval_at(call.output().address)) origin.flags = flag::internal;
-        if (code == MPI_SUCCESS) create(call, call.output(), origin);
+        if (code == mpi::success) create(call, call.output(), origin);
         return code;
     }
 };
 
-struct SetAttribute : Timed<Family::comm> {
-    static int run(auto& call, MPI_Comm, int keyval, const void* value) {
+struct SetAttribute : Timed {
+    static int run(auto& call, mpi::Comm, int keyval, const void* value) {
         const int code = call.forward();
         mpi4py::note_attribute(call.values(), keyval, value);
         return code;
@@ -122,11 +124,10 @@ struct SetAttribute : Timed<Family::comm> {
 };
 
 /// Hands out a handle that the application need not free.
-template <Family Of>
-struct Lends : Timed<Of> {
+struct Lends : Timed {
     static int run(auto& call, auto...) {
         const int code = call.forward();
-        if (code != MPI_SUCCESS) return code;
+        if (code != mpi::success) return code;
         auto& value = call.values().get(call.output().kind, call.output().value());
         value.revive();
         if (value.kind == HandleKind::datatype && !value.predefined) measure(call.rank(), value);
@@ -134,11 +135,11 @@ struct Lends : Timed<Of> {
     }
 };
 
-struct MakeGroup : Timed<Family::group> {
+struct MakeGroup : Timed {
     template <class AnyCall>
     static int run(AnyCall& call, auto source, auto... rest) {
         const int code = call.forward();
-        if (code != MPI_SUCCESS || *call.output().pointer == MPI_GROUP_NULL) return code;
+        if (code != mpi::success || call.output().is_null()) return code;
         constexpr auto source_kind = static_cast<HandleKind>(kind_letters.find(AnyCall::signature[0]));
         Origin origin;
         origin.parent = id_of(call.values().find(source_kind, value_of(source)));
@@ -147,7 +148,7 @@ struct MakeGroup : Timed<Family::group> {
                 id_of(call.values().find(HandleKind::group, value_of(std::get<0>(std::tie(rest...)))));
         origin.transfer.context = id_of(call.context);
         int size = 0;
-        PMPI(Group_size)(*call.output().pointer, &size);
+        PMPI(Group_size)(call.output().template as<mpi::Group>(), &size);
         origin.members = static_cast<std::uint32_t>(size);
         create(call, call.output(), origin);
         return code;
@@ -166,8 +167,13 @@ struct WithCallbacks : Then {
     }
 };
 
-struct RegisterDatarep : Timed<Family::io> {
-    static int run(auto& call, const char*, auto*& read, auto*& write, auto*& extent, void*) {
+template <class Then>
+using WithPolledCallbacks =
+    WithCallbacks<Then, CallbackKind::grequest_query, CallbackKind::grequest_free,
+                  CallbackKind::grequest_cancel, CallbackKind::grequest_poll, CallbackKind::grequest_wait>;
+
+struct RegisterDatarep : Timed {
+    static int run(auto& call, const char*, void*& read, void*& write, void*& extent, void*) {
         wrap(call.recorder(), read, CallbackKind::datarep);
         wrap(call.recorder(), write, CallbackKind::datarep);
         wrap(call.recorder(), extent, CallbackKind::datarep);

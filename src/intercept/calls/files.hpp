@@ -5,14 +5,14 @@
 
 namespace mpitrace::intercept::calls {
 
-struct OnFile : Timed<Family::io, Role::file_io> {};
+struct OnFile : InRole<Role::file_io> {};
 
 struct OpenFile : OnFile {
-    static int run(auto& call, MPI_Comm, const char* path, int mode, auto...) {
+    static int run(auto& call, mpi::Comm, const char* path, int mode, auto...) {
         const auto key = next_child_key(call);
         begin_together(call, CollectiveOp::create_handle);
         const int code = call.forward();
-        if (code != MPI_SUCCESS) return code;
+        if (code != mpi::success) return code;
         auto* file = define_like_parent(call, HandleKind::file, key);
         if (file != nullptr) {
             // Of a long path, the end says most.
@@ -21,8 +21,8 @@ struct OpenFile : OnFile {
         }
         using event::Access;
         open_context(call, call.output(), file,
-                     (mode & MPI_MODE_RDWR) != 0     ? Access::read_write
-                     : (mode & MPI_MODE_WRONLY) != 0 ? Access::write_only
+                     (mode & abi.mode_rdwr) != 0     ? Access::read_write
+                     : (mode & abi.mode_wronly) != 0 ? Access::write_only
                                                      : Access::read_only);
         return code;
     }
@@ -34,8 +34,8 @@ int finish_io(AnyCall& call, trace::HandleId id) {
     const Status status(std::get<AnyCall::signature.size() - 1>(call.arguments));
     call.thread.events.count_progress();
     const int code = call.forward();
-    if (code == MPI_SUCCESS && call.context != nullptr && id != trace::HandleId::none) {
-        call.put(event::IoDone{call.context->id, bytes_of(*status.get()), id});
+    if (code == mpi::success && call.context != nullptr && id != trace::HandleId::none) {
+        call.put(event::IoDone{call.context->id, bytes_in(status.get()), id});
     }
     return code;
 }

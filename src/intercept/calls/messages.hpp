@@ -6,7 +6,7 @@
 
 namespace mpitrace::intercept::calls {
 
-struct PointToPoint : Timed<Family::p2p, trace::Role::point_to_point> {
+struct PointToPoint : InRole<trace::Role::point_to_point> {
     static constexpr Literal exempt = "t";
 
     static Origin origin_of(const Call& call, Operation operation, std::uint32_t flags) {
@@ -32,11 +32,11 @@ struct PointToPoint : Timed<Family::p2p, trace::Role::point_to_point> {
         auto& last = std::get<AnyCall::signature.size() - 1>(call.arguments);
         if constexpr (AnyCall::has('R')) {
             return make_request(call, origin);
-        } else if constexpr (std::is_same_v<decltype(last), MPI_Status*&>) {
+        } else if constexpr (std::is_same_v<decltype(last), mpi::Status*&>) {
             const Status status(last);
             begin(call, origin.transfer, origin.flags);
             const int code = call.forward();
-            if (code == MPI_SUCCESS || (call.recorder().active() && error_class(code) == MPI_ERR_TRUNCATE)) {
+            if (code == mpi::success || (call.recorder().active() && error_class(code) == abi.err_truncate)) {
                 received(call, origin.transfer, status.get());
             }
             return code;
@@ -49,7 +49,7 @@ struct PointToPoint : Timed<Family::p2p, trace::Role::point_to_point> {
 
 template <std::uint32_t Flags = 0>
 struct Send : PointToPoint {
-    static int run(auto& call, const void*, MPI_Count count, MPI_Datatype type, int destination, int tag,
+    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, int destination, int tag,
                    auto...) {
         auto origin = origin_of(call, Operation::send, Flags);
         add_send(origin, bytes(call, count, type), destination, tag);
@@ -59,7 +59,7 @@ struct Send : PointToPoint {
 
 template <std::uint32_t Flags = 0>
 struct Receive : PointToPoint {
-    static int run(auto& call, const void*, MPI_Count count, MPI_Datatype type, int source, int tag,
+    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, int source, int tag,
                    auto...) {
         auto origin = origin_of(call, Operation::receive, Flags);
         add_receive(origin, bytes(call, count, type), source, tag);
@@ -69,15 +69,15 @@ struct Receive : PointToPoint {
 
 template <template <std::uint32_t> class Whole>
 struct Partitioned : PointToPoint {
-    static int run(auto& call, const void* buffer, int partitions, MPI_Count count, auto... rest) {
+    static int run(auto& call, const void* buffer, int partitions, mpi::Count count, auto... rest) {
         return Whole<flag::persistent | flag::partitioned>::run(call, buffer, partitions * count, rest...);
     }
 };
 
 struct Sendrecv : PointToPoint {
-    static int run(auto& call, const void*, MPI_Count send_count, MPI_Datatype send_type, int destination,
-                   int send_tag, const void*, MPI_Count receive_count, MPI_Datatype receive_type, int source,
-                   int receive_tag, auto...) {
+    static int run(auto& call, const void*, mpi::Count send_count, mpi::Datatype send_type, int destination,
+                   int send_tag, const void*, mpi::Count receive_count, mpi::Datatype receive_type,
+                   int source, int receive_tag, auto...) {
         auto origin = origin_of(call, Operation::sendrecv, 0);
         add_send(origin, bytes(call, send_count, send_type), destination, send_tag);
         add_receive(origin, bytes(call, receive_count, receive_type), source, receive_tag);
@@ -86,8 +86,8 @@ struct Sendrecv : PointToPoint {
 };
 
 struct SendrecvReplace : PointToPoint {
-    static int run(auto& call, const void*, MPI_Count count, MPI_Datatype type, int destination, int send_tag,
-                   int source, int receive_tag, auto...) {
+    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, int destination,
+                   int send_tag, int source, int receive_tag, auto...) {
         auto origin = origin_of(call, Operation::sendrecv, 0);
         add_send(origin, bytes(call, count, type), destination, send_tag);
         add_receive(origin, origin.transfer.sent, source, receive_tag);
@@ -106,15 +106,15 @@ struct Probe : PointToPoint {
         add_receive(origin, 0, source, tag);
         if constexpr (!Polls) begin(call, origin.transfer);
         auto& status = std::get<AnyCall::signature.size() - 1>(call.arguments);
-        std::conditional_t<AnyCall::has('M'), Status, MPI_Status*> kept(status);
+        std::conditional_t<AnyCall::has('M'), Status, mpi::Status*> kept(status);
         const int code = call.forward();
-        if (code != MPI_SUCCESS) return code;
+        if (code != mpi::success) return code;
         if constexpr (Polls) {
             if (*std::get<3>(call.arguments) == 0) return code;
             call.unfold();
         }
         if constexpr (AnyCall::has('M')) {
-            add_receive(origin, bytes_of(*kept.get()), kept.get()->MPI_SOURCE, kept.get()->MPI_TAG);
+            add_receive(origin, bytes_in(kept.get()), source_in(kept.get()), tag_in(kept.get()));
             create(call, call.template first<'M'>(), origin);
         }
         return code;
@@ -123,7 +123,7 @@ struct Probe : PointToPoint {
 
 /// Mrecv and Imrecv.
 struct ReceiveMatched : PointToPoint {
-    static int run(auto& call, const void*, MPI_Count count, MPI_Datatype type, auto...) {
+    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, auto...) {
         Claim message(call, call.template first<'M'>());
         Origin origin;
         if (message.holder() != nullptr) origin.transfer = message.holder()->transfer;

@@ -5,75 +5,74 @@
 
 namespace mpitrace::intercept::calls {
 
-struct Init : Timed<> {
+struct Init : Timed {
     static int run(auto& call, auto...) {
         call.recorder().announce();
         const int code = call.forward();
-        if (code != MPI_SUCCESS) return code;
+        if (code != mpi::success) return code;
         int rank = 0;
         int ranks = 0;
         int level = 0;
-        PMPI(Comm_rank)(MPI_COMM_WORLD, &rank);
-        PMPI(Comm_size)(MPI_COMM_WORLD, &ranks);
+        PMPI(Comm_rank)(abi.comm_world, &rank);
+        PMPI(Comm_size)(abi.comm_world, &ranks);
         PMPI(Query_thread)(&level);
-        call.recorder().set_thread_level(level == MPI_THREAD_MULTIPLE);
+        call.recorder().set_thread_level(level == abi.thread_multiple);
         call.recorder().set_world(WorldState::initialized);
         define_world(call.rank(), static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
-        MPI_Comm parent = MPI_COMM_NULL;
-        PMPI(Comm_get_parent)(&parent);
+        HandleRoom<mpi::Comm> parent;
+        PMPI(Comm_get_parent)(parent.pointer());
         call.recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks),
-                              parent != MPI_COMM_NULL);
+                              !is_null(parent.get()));
         return code;
     }
 };
 
-struct Finalize : Timed<> {
+struct Finalize : Timed {
     static int run(auto& call) {
         const int code = call.forward();
-        if (code == MPI_SUCCESS) call.recorder().set_world(WorldState::finalized);
+        if (code == mpi::success) call.recorder().set_world(WorldState::finalized);
         return code;
     }
 };
 
-struct Abort : Timed<> {
-    static int run(auto& call, MPI_Comm, int code) {
+struct Abort : Timed {
+    static int run(auto& call, mpi::Comm, int code) {
         call.recorder().abort(code);
         return call.forward();
     }
 };
 
-struct Pcontrol : Timed<> {
+struct Pcontrol : Timed {
     static int run(auto& call, int level) {
         if (level == 0 || level == 1) call.recorder().pause_timeline(level == 0);
         return call.forward();
     }
 };
 
-#ifdef MPI_SESSION_NULL
-struct OpenSession : Timed<> {
-    static int run(auto& call, MPI_Info, MPI_Errhandler, const MPI_Session* session) {
+struct OpenSession : Timed {
+    static int run(auto& call, mpi::Info, mpi::Errhandler, const mpi::Stored<mpi::Session>* session) {
         call.recorder().announce();
         const int code = call.forward();
-        if (code != MPI_SUCCESS) return code;
+        if (code != mpi::success) return code;
         create(call, call.output());
-        call.rank().contexts.add_session(value_of(*session));
+        call.rank().contexts.add_session(call.output().value());
         call.recorder().count_session(1);
         // A session's thread level is not asked for, so the worst is assumed.
         call.recorder().set_thread_level(true);
-        MPI_Group world = MPI_GROUP_NULL;
+        HandleRoom<mpi::Group> world;
         int rank = 0;
         int ranks = 0;
-        PMPI(Group_from_session_pset)(*session, "mpi://WORLD", &world);
-        PMPI(Group_rank)(world, &rank);
-        PMPI(Group_size)(world, &ranks);
-        PMPI(Group_free)(&world);
+        PMPI(Group_from_session_pset)(handle_at(session), "mpi://WORLD", world.pointer());
+        PMPI(Group_rank)(world.get(), &rank);
+        PMPI(Group_size)(world.get(), &ranks);
+        PMPI(Group_free)(world.pointer());
         call.recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
         return code;
     }
 };
 
-struct CloseSession : Timed<> {
-    static int run(auto& call, MPI_Session*) {
+struct CloseSession : Timed {
+    static int run(auto& call, auto...) {
         Claim claim(call, call.output());
         if (claim.holder() != nullptr) call.rank().contexts.remove_session(claim.holder()->value);
         const int code = claim.settle(call.forward());
@@ -81,9 +80,5 @@ struct CloseSession : Timed<> {
         return code;
     }
 };
-#else
-using OpenSession = Timed<>;
-using CloseSession = Timed<>;
-#endif
 
 }  // namespace mpitrace::intercept::calls

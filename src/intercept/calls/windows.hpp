@@ -8,14 +8,14 @@ namespace mpitrace::intercept::calls {
 using event::RmaOp;
 using event::RmaSyncOp;
 
-struct OnWindow : Timed<Family::rma, Role::rma> {};
+struct OnWindow : InRole<Role::rma> {};
 
 struct MakeWindow : OnWindow {
     static int run(auto& call, auto...) {
         const auto key = next_child_key(call);
         begin_together(call, CollectiveOp::create_handle);
         const int code = call.forward();
-        if (code == MPI_SUCCESS)
+        if (code == mpi::success)
             open_context(call, call.output(), define_like_parent(call, HandleKind::win, key));
         return code;
     }
@@ -29,7 +29,7 @@ struct Access : OnWindow {
         Origin origin;
         if (AnyCall::has('R')) origin.id = call.thread.take_id();
         origin.transfer.operation = Operation::rma;
-        if (call.context != nullptr && target != MPI_PROC_NULL) {
+        if (call.context != nullptr && target != abi.proc_null) {
             origin.transfer.context = call.context->id;
             call.put(event::Rma{op, call.context->id, target, sent, received, origin.id});
         }
@@ -44,8 +44,8 @@ struct Access : OnWindow {
 /// Put, Get and Accumulate, with or without a request.
 template <RmaOp Op>
 struct Move : Access {
-    static int run(auto& call, const void*, MPI_Count count, MPI_Datatype type, int target, MPI_Aint,
-                   MPI_Count, MPI_Datatype target_type, auto...) {
+    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, int target, mpi::Aint,
+                   mpi::Count, mpi::Datatype target_type, auto...) {
         const auto size = bytes(call, count, type);
         use(call, HandleKind::datatype, value_of(target_type));
         return access(call, Op, target, Op == RmaOp::get ? 0 : size, Op == RmaOp::get ? size : 0);
@@ -53,23 +53,24 @@ struct Move : Access {
 };
 
 struct GetAccumulate : Access {
-    static int run(auto& call, const void*, MPI_Count count, MPI_Datatype type, const void*,
-                   MPI_Count result_count, MPI_Datatype result_type, int target, auto...) {
-        const auto sent = call.template first<'o'>() == MPI_NO_OP ? 0 : bytes(call, count, type);
+    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, const void*,
+                   mpi::Count result_count, mpi::Datatype result_type, int target, auto...) {
+        const auto sent =
+            value_of(call.template first<'o'>()) == value_of(abi.no_op) ? 0 : bytes(call, count, type);
         return access(call, RmaOp::fetch_and_accumulate, target, sent,
                       bytes(call, result_count, result_type));
     }
 };
 
 struct FetchAndOp : Access {
-    static int run(auto& call, const void* operand, const void* result, MPI_Datatype type, int target,
+    static int run(auto& call, const void* operand, const void* result, mpi::Datatype type, int target,
                    auto...) {
         return GetAccumulate::run(call, operand, 1, type, result, 1, type, target);
     }
 };
 
 struct CompareAndSwap : Access {
-    static int run(auto& call, const void*, const void*, const void*, MPI_Datatype type, int target,
+    static int run(auto& call, const void*, const void*, const void*, mpi::Datatype type, int target,
                    auto...) {
         const auto size = bytes(call, 1, type);
         return access(call, RmaOp::compare_and_swap, target, 2 * size, size);
@@ -87,22 +88,22 @@ struct Synchronization : OnWindow {
     static int synchronize(auto& call, RmaSyncOp op, std::int32_t target) {
         call.thread.events.count_progress();
         const int code = call.forward();
-        if (code == MPI_SUCCESS && call.context != nullptr)
+        if (code == mpi::success && call.context != nullptr)
             call.put(event::RmaSync{op, call.context->id, target});
         return code;
     }
 };
 
 struct Lock : Synchronization {
-    static int run(auto& call, int type, int target, int /*assertions*/, MPI_Win) {
-        return synchronize(call, type == MPI_LOCK_SHARED ? RmaSyncOp::lock_shared : RmaSyncOp::lock_exclusive,
+    static int run(auto& call, int type, int target, int /*assertions*/, mpi::Win) {
+        return synchronize(call, type == abi.lock_shared ? RmaSyncOp::lock_shared : RmaSyncOp::lock_exclusive,
                            peer_of(target));
     }
 };
 
 template <RmaSyncOp Op>
 struct SynchronizeOne : Synchronization {
-    static int run(auto& call, int target, MPI_Win) { return synchronize(call, Op, peer_of(target)); }
+    static int run(auto& call, int target, mpi::Win) { return synchronize(call, Op, peer_of(target)); }
 };
 
 template <RmaSyncOp Op>

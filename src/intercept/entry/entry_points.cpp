@@ -1,9 +1,10 @@
 // The exported functions. They pass their arguments on at full register width, and so work with any MPI's
-// handles. No MPI header is included here: it would declare the same names with their real types.
+// handles, known or not.
 #include "intercept/entry/binding.hpp"
 #include "intercept/entry/fortran.hpp"
+#include "intercept/entry/wrappers.hpp"
+#include "trace/memory/aside.hpp"
 #include "trace/relaxed.hpp"
-#include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -19,9 +20,9 @@ constexpr std::size_t entry_point_count = 0
 std::array<void*, entry_point_count> targets{};
 
 [[gnu::cold, gnu::noinline]] void* bind(std::size_t index, const char* symbol, FunctionId id) {
-    const trace::Unnoticed unnoticed;
     bool settled = false;
-    void* target = *symbol == 'm' ? bind_fortran(symbol, settled) : bind_c(symbol, id, settled);
+    void* target = trace::aside(
+        [&] { return *symbol == 'm' ? bind_fortran(symbol, settled) : bind_c(symbol, id, settled); });
     if (settled) trace::publish(targets[index], target);
     return target;
 }
@@ -52,7 +53,7 @@ std::array<void*, entry_point_count> targets{};
 
 #define MPITRACE_FORTRAN(index, symbol, name, parameters, arguments)                \
     extern "C" [[gnu::visibility("default")]] Word symbol parameters {              \
-        FortranCall call{FunctionId::name##_,                                       \
+        FortranCall call{function(FunctionId::name##_),                             \
                          {__builtin_frame_address(0), __builtin_return_address(0)}, \
                          {MPITRACE_LIST arguments}};                                \
         return call_fortran(call, target_of(index, #symbol, FunctionId::name##_));  \
@@ -61,7 +62,7 @@ std::array<void*, entry_point_count> targets{};
 #include "entry_points.inc"
 
 /// GCC's AddressSanitizer refuses to start unless it is the first library. It need not be ahead of this one,
-/// which replaces nothing of the C library. A program's own defaults take precedence.
+/// which replaces nothing that it does. A program's own defaults take precedence.
 extern "C" [[gnu::visibility("default")]] const char*
 __asan_default_options() {  // NOLINT(bugprone-reserved-identifier)
     return "verify_asan_link_order=0";

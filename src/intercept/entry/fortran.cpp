@@ -37,7 +37,7 @@ private:
 enum class Bypass { none, keyval, errhandler };
 
 Bypass bypass_of(const Function& called) {
-    if (!is_open_mpi || called.family != Family::other) return Bypass::none;
+    if (!abi.fortran_bypasses_callbacks || called.family != Family::other) return Bypass::none;
     if (called.meaning.ends_with("_create_keyval")) return Bypass::keyval;
     return called.meaning.ends_with("_create_errhandler") ? Bypass::errhandler : Bypass::none;
 }
@@ -55,22 +55,20 @@ void wrap_callbacks(Recorder& recorder, FortranCall& call, Bypass bypass) {
 
 /// A call that the binding has dealt with by itself is recorded afterwards, without a duration.
 void record_bypassed(Thread& thread, const FortranCall& fortran, Bypass bypass) {
-    CallScope call(thread, function(fortran.function), fortran.anchor);
-    if (bypass == Bypass::none) return call.returned(MPI_SUCCESS);
+    CallScope call(thread, fortran.function, fortran.anchor);
+    if (bypass == Bypass::none) return call.returned(mpi::success);
     const auto integer = [&](std::size_t index) {
-        return reinterpret_cast<const MPI_Fint*>(fortran.arguments[index]);
+        return reinterpret_cast<const int*>(fortran.arguments[index]);
     };
     const auto* error = integer(bypass == Bypass::keyval ? 4 : 2);
-    call.returned(error != nullptr ? *error : MPI_SUCCESS);
-    if (error != nullptr && *error != MPI_SUCCESS) return;
+    call.returned(error != nullptr ? *error : mpi::success);
+    if (error != nullptr && *error != mpi::success) return;
     if (bypass == Bypass::keyval)
         create(call, HandleKind::keyval, value_of(*integer(2)), fortran.arguments[2]);
-#ifdef OPEN_MPI
     if (bypass == Bypass::errhandler) {
         create(call, HandleKind::errhandler, value_of(PMPI(Errhandler_f2c)(*integer(1))),
                fortran.arguments[1]);
     }
-#endif
 }
 
 }  // namespace
@@ -79,8 +77,8 @@ Word call_fortran(FortranCall& call, void* binding) {
     auto* thread = is_bound() ? Thread::in_application() : nullptr;
     if (thread == nullptr) return forward(call, binding);
     auto& recorder = thread->rank.recorder;
-    const auto& called = function(call.function);
-    if (recorder.finalized() && !called.outlives_finalize) {
+    const auto& called = call.function;
+    if (recorder.finalized() && !outlives_finalize(called)) {
         // The binding may abort before it reaches the C function.
         record_bypassed(*thread, call, Bypass::none);
         call.recorded = true;

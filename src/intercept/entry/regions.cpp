@@ -9,8 +9,7 @@ namespace {
 
 /// Regions that begin before the first MPI call are recorded too, so the MPI is looked for here.
 Thread* recording_thread() {
-    find_mpi();
-    auto* thread = is_bound() ? Thread::in_application() : nullptr;
+    auto* thread = find_mpi() ? Thread::in_application() : nullptr;
     // A callback's region has to end before MPI's call does, which nothing could enforce.
     return thread != nullptr && thread->state.callback == nullptr ? thread : nullptr;
 }

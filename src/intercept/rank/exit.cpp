@@ -14,7 +14,6 @@
 #include <cstring>
 
 #include "intercept/process/converter.hpp"
-#include "intercept/process/linkage.hpp"
 #include "intercept/rank/thread.hpp"
 #include "trace/memory/aside.hpp"
 #include "trace/stack/modules.hpp"
@@ -75,13 +74,12 @@ private:
     std::array<struct sigaction, crashes.size()> before_{};
 };
 
-void seal(Rank& rank, const std::string& bypass) {
+void seal(Rank& rank) {
     auto& recorder = rank.recorder;
     auto ending = Thread::is_inside_mpi() ? Ending::failed : Ending::exited;
-    if (recorder.has_blind_spots()) recorder.check_coverage();
+    recorder.check_coverage();
     // Unseen calls may have made or released anything, so nothing counts as a leak or a misuse.
-    if (!bypass.empty()) {
-        recorder.journal().note_problem(bypass);
+    if (recorder.has_blind_spots()) {
         rank.misuses.withdraw();
         ending = Ending::cut_short;
     }
@@ -89,12 +87,10 @@ void seal(Rank& rank, const std::string& bypass) {
 }
 
 void seal_ranks() {
-    std::optional<std::string> bypass;
     for (auto* rank = Rank::newest(); rank != nullptr; rank = rank->older) {
         if (!rank->recorder.awaits_seal()) continue;
         try {
-            if (!bypass) bypass = find_bypass();
-            seal(*rank, *bypass);
+            seal(*rank);
         } catch (const std::exception& error) {
             rank->recorder.complain(error.what() + std::string(left_to_recover));
         }

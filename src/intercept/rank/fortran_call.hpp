@@ -7,7 +7,7 @@ namespace mpitrace::intercept {
 
 /// A call of the application's that is on its way through the MPI's Fortran binding.
 struct FortranCall {
-    FunctionId function;
+    const Function& function;
     trace::Anchor anchor;
     /// In the order of the C function's parameters. Where those point to handles, these are the program's
     /// variables.

@@ -2,7 +2,8 @@
 
 #include <unistd.h>
 
-#include "intercept/entry/binding.hpp"
+#include "intercept/abi/blind_spots.hpp"
+#include "intercept/abi/library.hpp"
 #include "intercept/process/launcher.hpp"
 #include "intercept/rank/exit.hpp"
 #include "trace/error.hpp"
@@ -76,17 +77,10 @@ void Recorder::describe_process() {
 }
 
 void Recorder::check_coverage() {
-    const auto unknown = unknown_functions();
-    if (unknown.offered.empty()) return;
-    if (!blind_spots_.exchange(true) && speaks_for_host()) {
-        tell("warning: " + mpi_version() + " has " + std::to_string(unknown.offered.size()) +
-             " functions that this build does not record, such as " +
-             (unknown.used.empty() ? unknown.offered.front() : unknown.used) +
-             ". Build mpitrace for this MPI.");
-    }
-    if (unknown.used.empty()) return;
-    journal_.note_problem("the program can call " + unknown.used +
-                          ", which this build of mpitrace does not record: build it for " + mpi_version());
+    const auto how = find_blind_spot();
+    if (how.empty() || blind_spots_.exchange(true)) return;
+    journal_.note_problem(how);
+    complain("warning: " + how + ".");
 }
 
 void Recorder::complain(const std::string& message) {

@@ -56,7 +56,7 @@ std::uint64_t Thread::total_progress() const {
 bool Thread::serves_fortran(const Function& called) const {
     const auto* fortran = state.fortran;
     return fortran != nullptr && !fortran->recorded &&
-           (fortran->function == called.id || function(fortran->function).meaning == called.meaning);
+           (fortran->function.id == called.id || fortran->function.meaning == called.meaning);
 }
 
 }  // namespace mpitrace::intercept

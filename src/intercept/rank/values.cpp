@@ -6,7 +6,6 @@
 
 #include "intercept/abi/mpi.hpp"
 #include "trace/hash.hpp"
-#include "trace/stack/modules.hpp"
 
 namespace mpitrace::intercept {
 
@@ -15,7 +14,7 @@ void Values::predefine(HandleKind kind, std::uint64_t number, std::string_view n
     value.predefined = true;
     if (kind == HandleKind::datatype) {
         // Asking for the size of the null datatype, under any of its names, would raise an error.
-        value.detail = number == value_of(MPI_DATATYPE_NULL) ? 0 : Value::unknown_size;
+        value.detail = is_null(kind, number) ? 0 : Value::unknown_size;
     }
     const auto* reduction = std::find(reduction_names.begin(), reduction_names.end(), name);
     if (reduction != reduction_names.end())
@@ -26,10 +25,7 @@ Values::Values(trace::Journal& journal) : journal_(journal) {
     static constinit std::atomic<Value*> no_slot = nullptr;
     static constexpr Table empty = {0, &no_slot, nullptr};
     for (auto& table : tables_) table = &empty;
-#define MPITRACE_CONSTANT(kind, name) predefine(HandleKind::kind, value_of(name), #name);
-#include "constants.inc"
-#undef MPITRACE_CONSTANT
-    predefine(HandleKind::keyval, value_of(MPI_KEYVAL_INVALID), "MPI_KEYVAL_INVALID");
+    for (const auto& [kind, name, number] : abi.predefined) predefine(kind, number, name);
 }
 
 void SpinLock::wait() {
@@ -81,10 +77,7 @@ Holder* Value::holder_at(Word address) {
 Value::Release Value::stale() {
     // Keyvals stay in use after their release, and Open MPI's C++ bindings make error handlers unseen.
     if (predefined || kind == HandleKind::keyval || kind == HandleKind::errhandler) return {};
-    // A ready-made request is a built-in handle in MPICH, and a static variable in Open MPI.
-    if (kind == HandleKind::request &&
-        (is_open_mpi ? trace::module_at(number).has_value() : number >> 30U == 1))
-        return {};
+    if (kind == HandleKind::request && abi.is_ready_made(number)) return {};
     const Guard guard(*this);
     return oldest_ != nullptr || claims_ > 0 || orphan_ != nullptr || ready_made_ ? Release{} : last_release_;
 }

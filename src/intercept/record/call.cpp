@@ -27,7 +27,7 @@ void Call::retract(Thread& thread, int code) {
     const auto entered = thread.state.call.entered;
     if (entered == 0 || !thread.rank.recorder.active()) return;
     // A receive that was too small has still taken its message, and the rest of the call has been done.
-    if (error_class(code) != MPI_ERR_TRUNCATE) thread.events.rewind({entered, thread.events.mark().time});
+    if (error_class(code) != abi.err_truncate) thread.events.rewind({entered, thread.events.mark().time});
 }
 
 void Call::yield_to_callback(Thread& thread, const int* code) {

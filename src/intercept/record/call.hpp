@@ -26,7 +26,7 @@ public:
 
     /// To be called as soon as MPI returns.
     void returned(int code) {
-        if (code != MPI_SUCCESS) [[unlikely]] {
+        if (code != mpi::success) [[unlikely]] {
             write_failure(thread, code, now());
         } else if (!is_folding()) {
             thread.events.leave(now());
@@ -130,11 +130,11 @@ inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor a
     if (state.fortran != nullptr) {
         state.fortran->recorded = true;
         anchor = state.fortran->anchor;
-        named = &function(state.fortran->function);
+        named = &state.fortran->function;
     }
     auto& site = site_at(thread, anchor, *named, index_of(named->id), state.callback);
     state.call.hidden = state.hidden || !thread.rank.recorder.timeline_has(called.family);
-    if (thread.rank.recorder.finalized() && !called.outlives_finalize) [[unlikely]] {
+    if (thread.rank.recorder.finalized() && !outlives_finalize(called)) [[unlikely]] {
         thread.rank.misuses.report({Misuse::call_after_finalize, {}, &site});
     }
     return site;

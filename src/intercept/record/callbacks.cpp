@@ -3,13 +3,13 @@
 #include <map>
 #include <mutex>
 
-#include "intercept/entry/binding.hpp"
+#include "intercept/abi/library.hpp"
 #include "intercept/record/call.hpp"
 
 namespace mpitrace::intercept {
 namespace {
 
-constexpr std::array<std::string_view, index_of(CallbackKind::datarep) + 1> callback_names = {
+constexpr std::array<std::string_view, index_of(CallbackKind::async_poll) + 1> callback_names = {
     "op callback",
     "error handler callback",
     "attribute copy callback",
@@ -19,7 +19,9 @@ constexpr std::array<std::string_view, index_of(CallbackKind::datarep) + 1> call
     "grequest cancel callback",
     "grequest poll callback",
     "grequest wait callback",
-    "datarep callback"};
+    "datarep callback",
+    "error handler callback",
+    "async poll callback"};
 
 constexpr std::size_t trampoline_count = 512;
 
@@ -41,9 +43,12 @@ public:
         const auto& callback = callbacks[index];
         const auto* caller = thread.state.inside ? thread.state.call.site : nullptr;
         if (caller != nullptr) {
-            const bool handles_error = callback.kind == CallbackKind::error_handler;
-            Call::yield_to_callback(thread,
-                                    handles_error ? reinterpret_cast<const int*>(second_argument) : nullptr);
+            const auto code = static_cast<int>(second_argument);
+            Call::yield_to_callback(thread, callback.kind == CallbackKind::error_handler
+                                                ? reinterpret_cast<const int*>(second_argument)
+                                            : callback.kind == CallbackKind::error_handler_by_value
+                                                ? &code
+                                                : nullptr);
         }
         outer_ = thread.state;
         auto*& site = thread.callback_sites[trace::mix(index, reinterpret_cast<Word>(caller))];
@@ -99,7 +104,8 @@ constexpr auto trampolines = []<std::size_t... Index>(std::index_sequence<Index.
 }  // namespace
 
 void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind) {
-    if (function == nullptr || is_in_mpi_library(function)) return function;
+    // The standard ABI has small numbers for its predefined callbacks.
+    if (reinterpret_cast<Word>(function) < 4096 || is_in_mpi_library(function)) return function;
     static std::mutex mutex;
     static auto* const assigned = new std::map<Callback, std::size_t>();
     const std::lock_guard lock(mutex);

@@ -20,14 +20,15 @@ enum class CallbackKind : std::uint8_t {
     grequest_poll,
     grequest_wait,
     datarep,
+    error_handler_by_value,  ///< It is given the error code, not a pointer to it.
+    async_poll,
 };
 
 /// Null, and MPI's own functions, stay as they are.
 void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind);
 
-template <class Function>
-void wrap(Recorder& recorder, Function*& function, CallbackKind kind) {
-    function = reinterpret_cast<Function*>(trampoline_for(recorder, reinterpret_cast<void*>(function), kind));
+inline void wrap(Recorder& recorder, void*& function, CallbackKind kind) {
+    function = trampoline_for(recorder, function, kind);
 }
 
 }  // namespace mpitrace::intercept

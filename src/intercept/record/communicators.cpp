@@ -13,51 +13,49 @@ using trace::mix;
 
 class Group {
 public:
-    Group(decltype(&MPI_Comm_group) getter, MPI_Comm comm) { getter(comm, &group_); }
+    Group(mpi::MPI_Comm_group_* getter, mpi::Comm comm) { getter(comm, group_.pointer()); }
     /// All ranks of the job.
     explicit Group(Rank& rank) {
         if (rank.recorder.world() == WorldState::initialized) {
-            PMPI(Comm_group)(MPI_COMM_WORLD, &group_);
-            return;
+            PMPI(Comm_group)(abi.comm_world, group_.pointer());
+        } else if (const auto session = rank.contexts.any_session()) {
+            PMPI(Group_from_session_pset)(handle_of<mpi::Session>(*session), "mpi://WORLD", group_.pointer());
         }
-#ifdef MPI_SESSION_NULL
-        if (const auto session = rank.contexts.any_session())
-            PMPI(Group_from_session_pset)(handle_of<MPI_Session>(*session), "mpi://WORLD", &group_);
-#endif
     }
     Group(const Group&) = delete;
     Group& operator=(const Group&) = delete;
     ~Group() {
-        if (group_ != MPI_GROUP_NULL) PMPI(Group_free)(&group_);
+        if (!is_null(group_.get())) PMPI(Group_free)(group_.pointer());
     }
 
     /// The ranks in the job of the first `count` members; empty if one is not of this job.
     [[nodiscard]] std::vector<int> first_in(const Group& world, std::uint32_t count) const {
-        if (world.group_ == MPI_GROUP_NULL) return {};
+        if (is_null(world.group_.get())) return {};
         std::vector<int> own(count);
         std::vector<int> ranks(count);
         std::iota(own.begin(), own.end(), 0);
-        PMPI(Group_translate_ranks)(group_, static_cast<int>(count), own.data(), world.group_, ranks.data());
-        if (std::find(ranks.begin(), ranks.end(), MPI_UNDEFINED) != ranks.end()) ranks.clear();
+        PMPI(Group_translate_ranks)
+        (group_.get(), static_cast<int>(count), own.data(), world.group_.get(), ranks.data());
+        if (std::find(ranks.begin(), ranks.end(), abi.undefined) != ranks.end()) ranks.clear();
         return ranks;
     }
 
 private:
-    MPI_Group group_ = MPI_GROUP_NULL;
+    HandleRoom<mpi::Group> group_;
 };
 
 template <class Query>
-std::uint32_t ask(Query query, MPI_Comm comm) {
+std::uint32_t ask(Query query, mpi::Comm comm) {
     int answer = 0;
     query(comm, &answer);
     return static_cast<std::uint32_t>(answer);
 }
 
-void describe_topology(MPI_Comm comm, Context& context) {
+void describe_topology(mpi::Comm comm, Context& context) {
     const auto topology = static_cast<int>(ask(PMPI(Topo_test), comm));
     int sources = 0;
     int destinations = 0;
-    if (topology == MPI_CART) {
+    if (topology == abi.cart) {
         const auto dimensions = ask(PMPI(Cartdim_get), comm);
         sources = destinations = static_cast<int>(2 * dimensions);
         for (unsigned axis = 0; axis < std::min(dimensions, 32U); ++axis) {
@@ -65,13 +63,13 @@ void describe_topology(MPI_Comm comm, Context& context) {
             int above = 0;
             PMPI(Cart_shift)(comm, static_cast<int>(axis), 1, &below, &above);
             const std::uint64_t absent =
-                (below == MPI_PROC_NULL ? 1U : 0U) | (above == MPI_PROC_NULL ? 2U : 0U);
+                (below == abi.proc_null ? 1U : 0U) | (above == abi.proc_null ? 2U : 0U);
             context.absent_neighbours |= absent << (2 * axis);
         }
-    } else if (topology == MPI_GRAPH) {
+    } else if (topology == abi.graph) {
         PMPI(Graph_neighbors_count)(comm, static_cast<int>(context.rank), &sources);
         destinations = sources;
-    } else if (topology == MPI_DIST_GRAPH) {
+    } else if (topology == abi.dist_graph) {
         int weighted = 0;
         PMPI(Dist_graph_neighbors_count)(comm, &sources, &destinations, &weighted);
     }
@@ -81,7 +79,7 @@ void describe_topology(MPI_Comm comm, Context& context) {
 
 /// Its key is a hash of its members: of each group's first alone, unless `all_members`, since Open MPI
 /// searches the job for each rank that it translates.
-std::optional<Context> describe(Rank& own, MPI_Comm comm, const Context* parent, bool all_members) {
+std::optional<Context> describe(Rank& own, mpi::Comm comm, const Context* parent, bool all_members) {
     Context context;
     context.parent = id_of(parent);
     context.rank = ask(PMPI(Comm_rank), comm);
@@ -115,20 +113,20 @@ void define_world(Rank& own, std::uint32_t rank, std::uint32_t ranks) {
     world.key = 1;
     world.rank = rank;
     world.members = ranks;
-    own.values.get(HandleKind::comm, value_of(MPI_COMM_WORLD)).context = own.contexts.add(world);
+    own.values.get(HandleKind::comm, value_of(abi.comm_world)).context = own.contexts.add(world);
     Context self;
     self.id = ContextId::self;
     self.key = mix(2, rank);
     self.members = 1;
-    own.values.get(HandleKind::comm, value_of(MPI_COMM_SELF)).context = own.contexts.add(self);
+    own.values.get(HandleKind::comm, value_of(abi.comm_self)).context = own.contexts.add(self);
 }
 
 std::uint64_t next_child_key(Call& call) {
     return call.context != nullptr ? mix(call.context->key, trace::increment(call.context->children)) : 0;
 }
 
-Context* define_child(Call& call, MPI_Comm made, std::uint64_t key) {
-    if (call.context == nullptr || made == MPI_COMM_NULL) return nullptr;
+Context* define_child(Call& call, mpi::Comm made, std::uint64_t key) {
+    if (call.context == nullptr || is_null(made)) return nullptr;
     auto context = describe(call.rank(), made, call.context, false);
     if (!context) return nullptr;
     context->key = mix(key, context->key);
@@ -153,8 +151,8 @@ Context* define_like_parent(Call& call, HandleKind kind, std::uint64_t key) {
     return call.rank().contexts.add(context);
 }
 
-Context* define_by_members(Call& call, MPI_Comm made, const Context* parent, std::uint64_t tag) {
-    if (made == MPI_COMM_NULL) return nullptr;
+Context* define_by_members(Call& call, mpi::Comm made, const Context* parent, std::uint64_t tag) {
+    if (is_null(made)) return nullptr;
     auto context = describe(call.rank(), made, parent, true);
     if (!context) return nullptr;
     const auto members = mix(context->key, tag, parent != nullptr ? parent->key : 0);

@@ -40,20 +40,17 @@ public:
     /// For the few functions that return something else.
     auto forward_for_result() {
         const auto result = std::apply(real(), arguments);
-        returned(MPI_SUCCESS);
+        returned(mpi::success);
         return result;
     }
 
     /// The argument at `Index`, which points to a handle.
     template <std::size_t Index>
-    [[nodiscard]] auto variable() const {
-        auto* pointer = std::get<Index>(arguments);
+    [[nodiscard]] Variable variable() const {
+        const void* pointer = std::get<Index>(arguments);
         constexpr auto kind = static_cast<HandleKind>(pointer_letters.find(signature[Index]));
-        using Result = Variable<std::remove_pointer_t<decltype(pointer)>>;
-        if (const auto* binding = fortran())
-            return Result{kind, pointer, binding->arguments[Index], sizeof(MPI_Fint)};
-        return Result{kind, pointer, reinterpret_cast<Word>(pointer),
-                      sizeof(*pointer)};  // NOLINT(bugprone-sizeof-expression)
+        if (const auto* binding = fortran()) return {kind, pointer, binding->arguments[Index], sizeof(int)};
+        return {kind, pointer, reinterpret_cast<Word>(pointer), size_of(kind)};
     }
     /// The first argument that `Letter` stands for.
     template <char Letter>
@@ -65,7 +62,7 @@ public:
         }
     }
     /// The last argument that points to a handle.
-    [[nodiscard]] auto output() const { return variable<signature.find_last_of(pointer_letters)>(); }
+    [[nodiscard]] Variable output() const { return variable<signature.find_last_of(pointer_letters)>(); }
     static constexpr bool has(char letter) { return signature.find(letter) != std::string_view::npos; }
 
     /// Notes the use of each handle among the arguments, but for the kinds in `Exempt`.

@@ -7,16 +7,21 @@
 namespace mpitrace::intercept {
 
 /// A variable of the application's that holds a handle, or an array of them.
-template <class Handle>
 struct Variable {
     HandleKind kind;
-    Handle* pointer;
+    const void* pointer;
     Word address;  ///< Differs from `pointer` in Fortran, where MPI is given a copy.
     std::size_t stride;
 
-    [[nodiscard]] std::uint64_t value() const { return value_of(*pointer); }
-    Variable operator[](std::ptrdiff_t index) const {
-        return {kind, pointer + index, address + static_cast<Word>(index) * stride, stride};
+    [[nodiscard]] std::uint64_t value() const { return value_at(kind, pointer); }
+    [[nodiscard]] bool is_null() const { return intercept::is_null(kind, value()); }
+    template <class Handle>
+    [[nodiscard]] Handle as() const {
+        return handle_of<Handle>(value());
+    }
+    Variable operator[](std::size_t index) const {
+        return {kind, static_cast<const std::byte*>(pointer) + index * size_of(kind),
+                address + index * stride, stride};
     }
 };
 
@@ -106,8 +111,7 @@ inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word ad
     return &holder;
 }
 
-template <class Handle>
-Holder* create(Call& call, const Variable<Handle>& variable, const Origin& origin = {}) {
+inline Holder* create(Call& call, const Variable& variable, const Origin& origin = {}) {
     return create(call, variable.kind, variable.value(), variable.address, origin);
 }
 
@@ -187,10 +191,9 @@ inline void release(Call& call, HandleKind kind, Holder& holder) {
 
 /// A claim on the handle in one variable. At its end the handle is released if MPI has changed the variable:
 /// a call that fails can still release, and one that succeeds always sets the null handle.
-template <class Handle>
 class Claim {
 public:
-    Claim(Call& call, const Variable<Handle>& variable)
+    Claim(Call& call, const Variable& variable)
         : call_(call),
           variable_(variable),
           before_(variable.pointer != nullptr ? variable.value() : 0),
@@ -210,13 +213,13 @@ public:
     /// For a call that releases whenever it succeeds. A callback may have freed the variable's memory by
     /// then.
     int settle(int code) {
-        succeeded_ = code == MPI_SUCCESS;
+        succeeded_ = code == mpi::success;
         return code;
     }
 
 private:
     Call& call_;
-    Variable<Handle> variable_;
+    Variable variable_;
     std::uint64_t before_;
     Holder* holder_;
     bool succeeded_ = false;

@@ -25,13 +25,13 @@ void note_attribute(const Values& values, int keyval, const void* value) {
     if (holder != nullptr && holder->has(flag::internal)) next_private = reinterpret_cast<Word>(value);
 }
 
-void note_communicator(const Values& values, MPI_Comm comm, Word address) {
+void note_communicator(const Values& values, mpi::Comm comm, Word address) {
     auto* holder = address == next_private ? holder_of(values, HandleKind::comm, value_of(comm)) : nullptr;
     if (holder == nullptr) return;
     holder->set(flag::internal);
     int inter = 0;
     PMPI(Comm_test_inter)(comm, &inter);
-    next_private = inter != 0 ? address + sizeof(MPI_Comm) : 0;
+    next_private = inter != 0 ? address + size_of(HandleKind::comm) : 0;
 }
 
 void forget_attribute() { next_private = 0; }

@@ -3,18 +3,22 @@
 namespace mpitrace::intercept {
 namespace {
 
-Holder* holder_of(Call& call, MPI_Request request, Word address) {
-    auto* value = call.values().find(HandleKind::request, value_of(request));
+Holder* holder_of(Call& call, std::uint64_t request, Word address) {
+    auto* value = call.values().find(HandleKind::request, request);
     return value != nullptr ? value->holder_at(address) : nullptr;
+}
+
+Holder* latest_holder(Call& call, std::uint64_t request) {
+    const auto* value = call.values().find(HandleKind::request, request);
+    return value != nullptr ? value->latest() : nullptr;
 }
 
 }  // namespace
 
 // After an error a persistent request counts as complete unless MPI says otherwise, so that starting it again
 // is not taken for a misuse.
-bool RequestClaims::settle(Call call, Holder& holder, MPI_Request after, const MPI_Status* status) {
+bool RequestClaims::settle(Call call, Holder& holder, bool released, const mpi::Status* status) {
     const auto flags = trace::peek(holder.flags);
-    const bool released = after == MPI_REQUEST_NULL;
     if (!released && (flags & flag::persistent) == 0) return false;
     if ((flags & flag::active) != 0) {
         call.unfold();
@@ -33,13 +37,13 @@ bool RequestClaims::settle(Call call, Holder& holder, MPI_Request after, const M
     return true;
 }
 
-void RequestClaims::settle_the_rest(Call call, const MPI_Request* after, std::span<Holder* const> holders,
+void RequestClaims::settle_the_rest(Call call, const void* after, std::span<Holder* const> holders,
                                     bool tests) {
     for (std::size_t index = 0; index < holders.size(); ++index) {
         auto* holder = holders[index];
         if (holder == nullptr) continue;
-        if (after[index] == MPI_REQUEST_NULL) {
-            settle(call, *holder, after[index], nullptr);
+        if (is_null_request(request_at(after, index))) {
+            settle(call, *holder, true, nullptr);
             continue;
         }
         if (tests && holder->has(flag::active)) holder->note(Step::tested, call.site);
@@ -47,9 +51,9 @@ void RequestClaims::settle_the_rest(Call call, const MPI_Request* after, std::sp
     }
 }
 
-void RequestClaims::completed_some(int count, const int* indices, const MPI_Status* statuses) {
+void RequestClaims::completed_some(int count, const int* indices, const mpi::Status* statuses) {
     for (int done = 0; done < std::min(count, static_cast<int>(holders_.size())); ++done) {
-        completed_one(indices[done], statuses != nullptr ? statuses + done : nullptr);
+        completed_one(indices[done], status_at(statuses, static_cast<std::size_t>(done)));
     }
 }
 
@@ -66,13 +70,13 @@ void RequestClaims::before_start() {
 }
 
 void RequestClaims::after_start(int code) {
-    for (std::size_t index = 0; code == MPI_SUCCESS && index < holders_.size(); ++index) {
+    for (std::size_t index = 0; code == mpi::success && index < holders_.size(); ++index) {
         auto* holder = holders_[index];
         if (holder == nullptr) continue;
         holder->set(flag::active);
         holder->note(Step::started, call_.site);
         holder->start_shown = call_.on_timeline();
-        const auto number = value_of(requests_.pointer[index]);
+        const auto number = request_at(requests_.pointer, index);
         if (number == holder->value) continue;
         // Open MPI starts a buffered send that it is still busy with under a new value.
         holder->held->remove(*holder, nullptr, call_.time(), false);
@@ -88,21 +92,22 @@ void RequestClaims::after_start(int code) {
 void cancel_request(Call& call, const Requests& request) {
     if (request.pointer == nullptr) return;
     use(call, HandleKind::request, request.value());
-    if (auto* holder = holder_of(call, *request.pointer, request.address)) {
+    if (auto* holder = holder_of(call, request.value(), request.address)) {
         holder->set(flag::cancelled);
         holder->note(Step::cancelled, call.site);
     }
 }
 
-void peeked_at_request(Call& call, MPI_Request request, bool done) {
-    auto* value = call.values().find(HandleKind::request, value_of(request));
-    auto* holder = value != nullptr ? value->latest() : nullptr;
-    if (holder == nullptr) return;
-    holder->note(Step::peeked, call.site);
-    if (done && holder->has(flag::active)) holder->set(flag::done);
+void peeked_at_request(Call& call, std::uint64_t request) {
+    if (auto* holder = latest_holder(call, request)) holder->note(Step::peeked, call.site);
 }
 
-void complete_generalized(Call& call, MPI_Request request) {
+void saw_done(Call& call, std::uint64_t request) {
+    auto* holder = latest_holder(call, request);
+    if (holder != nullptr && holder->has(flag::active)) holder->set(flag::done);
+}
+
+void complete_generalized(Call& call, mpi::Request request) {
     auto* value = call.values().find(HandleKind::request, value_of(request));
     if (auto* ended = value != nullptr ? value->complete(call.site) : nullptr) vacate(call.thread, *ended);
 }

@@ -6,7 +6,12 @@
 
 namespace mpitrace::intercept {
 
-using Requests = Variable<MPI_Request>;
+using Requests = Variable;
+
+inline std::uint64_t request_at(const void* requests, std::size_t index = 0) {
+    return value_at(HandleKind::request, requests, index);
+}
+inline bool is_null_request(std::uint64_t request) { return is_null(HandleKind::request, request); }
 
 /// Claims on the requests that a call is given. Those that it has not settled are restored at the end, or
 /// released if MPI has set them to null.
@@ -14,7 +19,7 @@ class RequestClaims {
 public:
     /// `before` holds the values that the requests had, if the claims are made after the call.
     RequestClaims(Call& call, const Requests& requests, int count, Scratch<Holder*>& storage,
-                  const MPI_Request* before = nullptr);
+                  const std::uint64_t* before = nullptr);
     RequestClaims(const RequestClaims&) = delete;
     RequestClaims& operator=(const RequestClaims&) = delete;
     ~RequestClaims() {
@@ -26,31 +31,30 @@ public:
     [[nodiscard]] bool need_statuses() const { return need_statuses_; }
 
     // What the call has returned. The statuses are null if they were ignored.
-    void completed_one(int index, const MPI_Status* status) {
+    void completed_one(int index, const mpi::Status* status) {
         if (static_cast<std::size_t>(index) < holders_.size())
             complete(static_cast<std::size_t>(index), status);
     }
-    void completed_all(int code, const MPI_Status* statuses);
-    void completed_some(int count, const int* indices, const MPI_Status* statuses);
+    void completed_all(int code, const mpi::Status* statuses);
+    void completed_some(int count, const int* indices, const mpi::Status* statuses);
 
     void before_start();
     void after_start(int code);
 
 private:
-    void complete(std::size_t index, const MPI_Status* status) {
+    void complete(std::size_t index, const mpi::Status* status) {
         auto*& holder = holders_[index];
         if (unlikely(holder == nullptr)) return;
-        const auto after = requests_.pointer[index];
-        const bool plain = likely(after == MPI_REQUEST_NULL) && end_plain(call_, *holder, status);
-        if (unlikely(!plain) && !settle(call_, *holder, after, status)) return;
+        const bool released = is_null_request(request_at(requests_.pointer, index));
+        const bool plain = likely(released) && end_plain(call_, *holder, status);
+        if (unlikely(!plain) && !settle(call_, *holder, released, status)) return;
         holder = nullptr;
         --unsettled_;
     }
-    static bool end_plain(Call& call, Holder& request, const MPI_Status* status);
+    static bool end_plain(Call& call, Holder& request, const mpi::Status* status);
     /// Returns false if the request is still active.
-    static bool settle(Call call, Holder& holder, MPI_Request after, const MPI_Status* status);
-    static void settle_the_rest(Call call, const MPI_Request* after, std::span<Holder* const> holders,
-                                bool tests);
+    static bool settle(Call call, Holder& holder, bool released, const mpi::Status* status);
+    static void settle_the_rest(Call call, const void* after, std::span<Holder* const> holders, bool tests);
 
     Call& call_;
     Requests requests_;
@@ -61,17 +65,16 @@ private:
 };
 
 inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int count,
-                                    Scratch<Holder*>& storage, const MPI_Request* before)
+                                    Scratch<Holder*>& storage, const std::uint64_t* before)
     : call_(call), requests_(requests) {
     if (requests.pointer == nullptr || count <= 0) return;
-    if (before == nullptr) before = requests.pointer;
     auto** const holders = storage.take(static_cast<std::size_t>(count));
     holders_ = {holders, static_cast<std::size_t>(count)};
-    for (int index = 0; index < count; ++index) {
-        auto* holder =
-            unlikely(before[index] == MPI_REQUEST_NULL)
-                ? nullptr
-                : claim(call, HandleKind::request, value_of(before[index]), requests[index].address);
+    for (std::size_t index = 0; index < holders_.size(); ++index) {
+        const auto request = before != nullptr ? before[index] : request_at(requests.pointer, index);
+        auto* holder = unlikely(is_null_request(request))
+                           ? nullptr
+                           : claim(call, HandleKind::request, request, requests[index].address);
         holders[index] = holder;
         if (holder == nullptr) continue;
         ++unsettled_;
@@ -82,7 +85,7 @@ inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int co
 
 // Most requests are a send or a receive to which nothing happens but that it completes. One record ends
 // those.
-inline bool RequestClaims::end_plain(Call& call, Holder& request, const MPI_Status* status) {
+inline bool RequestClaims::end_plain(Call& call, Holder& request, const mpi::Status* status) {
     const auto& transfer = request.transfer;
     if (trace::peek(request.flags) != flag::active || trace::peek(request.steps) != 0 ||
         transfer.context == trace::ContextId::none) [[unlikely]] {
@@ -102,21 +105,21 @@ inline bool RequestClaims::end_plain(Call& call, Holder& request, const MPI_Stat
     return true;
 }
 
-inline void RequestClaims::completed_all(int code, const MPI_Status* statuses) {
+inline void RequestClaims::completed_all(int code, const mpi::Status* statuses) {
     const auto count = holders_.size();
     for (std::size_t index = 0; index < count; ++index) {
-        const auto* status = statuses != nullptr ? statuses + index : nullptr;
-        if (likely(code == MPI_SUCCESS) || status == nullptr || status->MPI_ERROR != MPI_ERR_PENDING)
+        const auto* status = status_at(statuses, index);
+        if (likely(code == mpi::success) || status == nullptr || error_in(status) != abi.err_pending)
             complete(index, status);
     }
-    if (count > 0)
-        note_at(call_, HandleKind::request, requests_[static_cast<std::ptrdiff_t>(count)].address,
-                Step::missed);
+    if (count > 0) note_at(call_, HandleKind::request, requests_[count].address, Step::missed);
 }
 
 void cancel_request(Call& call, const Requests& request);
-void peeked_at_request(Call& call, MPI_Request request, bool done);
-void complete_generalized(Call& call, MPI_Request request);
+void peeked_at_request(Call& call, std::uint64_t request);
+/// The call has found it complete, and has not released it.
+void saw_done(Call& call, std::uint64_t request);
+void complete_generalized(Call& call, mpi::Request request);
 /// Before MPI_Request_free, and after it has succeeded.
 void check_freeing(Call& call, const Holder& request);
 void freed_request(Call& call, const Holder& request);

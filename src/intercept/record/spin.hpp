@@ -13,9 +13,9 @@ namespace mpitrace::intercept {
 
 /// To be called after a test of one request on the fast path. A spin starts with a batch of untimed polls, so
 /// that a loop over several calls or requests seldom pays for trying.
-inline void try_spin(Thread& thread, trace::Anchor anchor, const MPI_Request* variable) {
+inline void try_spin(Thread& thread, trace::Anchor anchor, const void* variable) {
     if (!thread.events.polls.batch_begins()) return;
-    const auto request = value_of(*variable);
+    const auto request = request_at(variable);
     const auto* stack = thread.stacks.latest(anchor);
     const auto* value = thread.find(HandleKind::request, request);
     auto* holder = value != nullptr ? value->latest() : nullptr;
@@ -31,15 +31,15 @@ inline void try_spin(Thread& thread, trace::Anchor anchor, const MPI_Request* va
 template <class Form, class... Arguments>
 class SpinningTest {
 public:
-    [[gnu::always_inline]] static int run(Thread& thread, int (*real)(Arguments...), MPI_Request* request,
+    [[gnu::always_inline]] static int run(Thread& thread, int (*real)(Arguments...), const void* request,
                                           Arguments... given) {
-        MPI_Status own_status;
+        mpi::StatusRoom own_status;
         SpinningTest test(thread, request, given...);
-        if (test.status() == MPI_STATUSES_IGNORE) test.status() = &own_status;
+        if (is_ignored(test.status())) test.status() = own_status.status();
         thread.state.inside = true;
         const int code = test.code_ = std::apply(real, test.arguments_);
         // After a callback the poll is no longer untimed.
-        if (likely(code == MPI_SUCCESS) && likely(!Form::found(given...)) &&
+        if (likely(code == mpi::success) && likely(!Form::found(given...)) &&
             thread.events.polls.fold_untimed()) {
             auto& tests = thread.spin.holder->history[index_of(Step::tested)].count;
             trace::poke(tests, trace::peek(tests) + 1);
@@ -61,27 +61,27 @@ public:
 private:
     static constexpr int thrown = INT_MIN;  ///< No MPI has such a code.
 
-    SpinningTest(Thread& thread, MPI_Request* request, Arguments... given)
-        : thread_(thread), request_(request), before_(*request), arguments_(given...) {}
+    SpinningTest(Thread& thread, const void* request, Arguments... given)
+        : thread_(thread), request_(request), before_(request_at(request)), arguments_(given...) {}
 
-    MPI_Status*& status() { return std::get<sizeof...(Arguments) - 1>(arguments_); }
+    mpi::Status*& status() { return std::get<sizeof...(Arguments) - 1>(arguments_); }
 
     /// Static, so that the test can stay in registers.
-    [[gnu::noinline]] static void settle(Thread& thread, MPI_Request* request, MPI_Request before, int code,
-                                         const MPI_Status* filled, Arguments... given) {
+    [[gnu::noinline]] static void settle(Thread& thread, const void* request, std::uint64_t before, int code,
+                                         const mpi::Status* filled, Arguments... given) {
         CallScope call(thread, *thread.state.call.site);
         if (code != thrown) call.returned(code);
         const Requests variable{HandleKind::request, request, reinterpret_cast<Word>(request),
-                                sizeof(MPI_Request)};
+                                size_of(HandleKind::request)};
         Scratch<Holder*> holders;
         RequestClaims claims(call, variable, 1, holders, &before);
-        if (code != thrown && (code != MPI_SUCCESS || Form::found(given...)))
+        if (code != thrown && (code != mpi::success || Form::found(given...)))
             Form::settle(claims, code, filled, given...);
     }
 
     Thread& thread_;
-    MPI_Request* request_;  ///< Null once there is nothing to settle.
-    MPI_Request before_;
+    const void* request_;  ///< Null once there is nothing to settle.
+    std::uint64_t before_;
     std::tuple<Arguments...> arguments_;
     int code_ = thrown;
 };

@@ -9,11 +9,12 @@ namespace mpitrace::intercept {
 class TestedRequests {
 public:
     /// `before` and `holders` are room for `count` each.
-    TestedRequests(Call& call, const Requests& requests, int count, MPI_Request* before, Holder** holders)
+    TestedRequests(Call& call, const Requests& requests, int count, std::uint64_t* before, Holder** holders)
         : call_(call), requests_(requests), count_(count), before_(before), holders_(holders) {
         for (int index = 0; index < count; ++index) {
-            const auto request = before[index] = requests.pointer[index];
-            holders[index] = request != MPI_REQUEST_NULL ? use_request(call, value_of(request)) : nullptr;
+            const auto request = before[index] =
+                request_at(requests.pointer, static_cast<std::size_t>(index));
+            holders[index] = !is_null_request(request) ? use_request(call, request) : nullptr;
         }
     }
     TestedRequests(const TestedRequests&) = delete;
@@ -38,9 +39,9 @@ public:
 
 private:
     template <class With>
-    [[gnu::noinline, gnu::flatten]] static void settle_late(Call call, MPI_Request* pointer, Word address,
+    [[gnu::noinline, gnu::flatten]] static void settle_late(Call call, const void* pointer, Word address,
                                                             std::size_t stride, int count,
-                                                            const MPI_Request* before, With with) {
+                                                            const std::uint64_t* before, With with) {
         Scratch<Holder*> holders;
         RequestClaims claims(call, {HandleKind::request, pointer, address, stride}, count, holders, before);
         with(claims);
@@ -49,7 +50,7 @@ private:
     Call& call_;
     Requests requests_;
     int count_;
-    const MPI_Request* before_;
+    const std::uint64_t* before_;
     Holder** holders_;
 };
 

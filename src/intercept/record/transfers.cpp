@@ -3,18 +3,17 @@
 namespace mpitrace::intercept {
 std::uint64_t measure(Rank& rank, Value& datatype) {
     if (!rank.recorder.active()) return 0;
-    MPI_Count size = 0;
-    PMPI(Type_size_x)(handle_of<MPI_Datatype>(datatype.number), &size);
-    return datatype.detail = static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0));
+    mpi::Count size = 0;
+    PMPI(Type_size_x)(handle_of<mpi::Datatype>(datatype.number), &size);
+    return datatype.detail = static_cast<std::uint64_t>(std::max<mpi::Count>(size, 0));
 }
 
 namespace {
 
-void completed_messages(Call& call, const Holder& request, const MPI_Status* status) {
+void completed_messages(Call& call, const Holder& request, const mpi::Status* status) {
     const auto& transfer = request.transfer;
-    // MPICH leaves an MPI_Isendrecv's status zeroed, and a partitioned message is what both sides declared.
-    if (transfer.operation == Operation::sendrecv && !is_open_mpi) status = nullptr;
-    const bool cancelled = request.has(flag::cancelled) && status != nullptr && was_cancelled(*status);
+    if (transfer.operation == Operation::sendrecv && !abi.fills_isendrecv_status) status = nullptr;
+    const bool cancelled = request.has(flag::cancelled) && status != nullptr && was_cancelled(status);
     if (sends(transfer))
         cancelled ? call.put(event::Cancelled{request.id}) : call.put(event::SendDone{request.id});
     if (!receives(transfer)) return;
@@ -22,6 +21,7 @@ void completed_messages(Call& call, const Holder& request, const MPI_Status* sta
     if (cancelled) {
         call.put(event::Cancelled{id});
     } else if (request.has(flag::partitioned)) {
+        // A partitioned message is what both sides declared.
         call.put(
             event::Receive{transfer.context, transfer.source, transfer.receive_tag, transfer.received, id});
     } else if (status == nullptr && request.has(flag::cancelled)) {
@@ -33,7 +33,7 @@ void completed_messages(Call& call, const Holder& request, const MPI_Status* sta
 
 }  // namespace
 
-void completed(Call& call, const Holder& request, const MPI_Status* status) {
+void completed(Call& call, const Holder& request, const mpi::Status* status) {
     const auto& transfer = request.transfer;
     if (!request.start_shown || transfer.context == trace::ContextId::none) return;
     switch (transfer.operation) {
@@ -44,7 +44,7 @@ void completed(Call& call, const Holder& request, const MPI_Status* status) {
         case Operation::rma: return call.put(event::RmaDone{transfer.context, request.id});
         case Operation::io:
             return call.put(event::IoDone{
-                transfer.context, status != nullptr ? bytes_of(*status) : event::unknown_length, request.id});
+                transfer.context, status != nullptr ? bytes_in(status) : event::unknown_length, request.id});
         default: return;
     }
 }

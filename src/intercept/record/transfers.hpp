@@ -11,7 +11,7 @@ using trace::Transfer;
 
 /// Also notes the use of the datatype. MPI is not asked about a datatype that may be invalid, since that
 /// would raise an error of our own.
-inline std::uint64_t bytes(Call& call, MPI_Count count, MPI_Datatype datatype) {
+inline std::uint64_t bytes(Call& call, mpi::Count count, mpi::Datatype datatype) {
     auto* value = use(call, HandleKind::datatype, value_of(datatype));
     if (value == nullptr || count <= 0) return 0;
     const auto size = value->detail.load(std::memory_order_relaxed);
@@ -19,7 +19,7 @@ inline std::uint64_t bytes(Call& call, MPI_Count count, MPI_Datatype datatype) {
            (size != Value::unknown_size ? size : measure(call.rank(), *value));
 }
 
-inline void set_reduction(Call& call, Transfer& transfer, MPI_Op op) {
+inline void set_reduction(Call& call, Transfer& transfer, mpi::Op op) {
     const auto* value = call.values().find(HandleKind::op, value_of(op));
     if (value != nullptr && value->predefined.load(std::memory_order_relaxed)) {
         transfer.reduction = static_cast<std::uint8_t>(value->detail.load(std::memory_order_relaxed));
@@ -38,25 +38,25 @@ inline trace::HandleId receive_id(const Transfer& transfer, trace::HandleId requ
 }
 
 /// What a receive has taken. There is no status if it cannot be trusted.
-inline event::Receive receipt(const Transfer& transfer, const MPI_Status* status, trace::HandleId request) {
+inline event::Receive receipt(const Transfer& transfer, const mpi::Status* status, trace::HandleId request) {
     event::Receive receive{transfer.context, transfer.source, transfer.receive_tag, event::unknown_length,
                            request};
     if (status != nullptr) {
-        if (unlikely(receive.source == any_peer)) receive.source = status->MPI_SOURCE;
-        if (unlikely(receive.tag == any_tag)) receive.tag = status->MPI_TAG;
-        receive.bytes = bytes_of(*status);
+        if (unlikely(receive.source == any_peer)) receive.source = source_in(status);
+        if (unlikely(receive.tag == any_tag)) receive.tag = tag_in(status);
+        receive.bytes = bytes_in(status);
     }
     return receive;
 }
 
 /// After a blocking receive has completed.
-inline void received(Call& call, const Transfer& transfer, const MPI_Status* status) {
+inline void received(Call& call, const Transfer& transfer, const mpi::Status* status) {
     if (transfer.context != trace::ContextId::none && receives(transfer))
         call.put(receipt(transfer, status, trace::HandleId::none));
 }
 
 /// After a request's operation has completed.
-void completed(Call& call, const Holder& request, const MPI_Status* status);
+void completed(Call& call, const Holder& request, const mpi::Status* status);
 
 /// Gives a collective its number on its communicator.
 inline void count_collective(Call& call, Transfer& transfer) {
@@ -111,16 +111,16 @@ inline bool post(Call& call, const Transfer& transfer, trace::HandleId request) 
 /// Puts a status of ours in the place of MPI_STATUS_IGNORE.
 class Status {
 public:
-    explicit Status(MPI_Status*& status) : status_(status == MPI_STATUS_IGNORE ? &own_ : status) {
+    explicit Status(mpi::Status*& status) : status_(is_ignored(status) ? own_.status() : status) {
         status = status_;
     }
     Status(const Status&) = delete;
     Status& operator=(const Status&) = delete;
-    [[nodiscard]] const MPI_Status* get() const { return status_; }
+    [[nodiscard]] const mpi::Status* get() const { return status_; }
 
 private:
-    MPI_Status own_{};
-    MPI_Status* status_;
+    mpi::StatusRoom own_{};
+    mpi::Status* status_;
 };
 
 }  // namespace mpitrace::intercept

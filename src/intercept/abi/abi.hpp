@@ -1,0 +1,69 @@
+// What differs between MPIs: sizes, constants and quirks. Each ABI has a file that fills this in.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "intercept/abi/types.hpp"
+
+namespace mpitrace::intercept {
+
+/// A handle that needs no release, such as MPI_INT or MPI_COMM_NULL.
+struct Predefined {
+    HandleKind kind;
+    std::string_view name;
+    std::uint64_t number;
+};
+
+struct Abi {
+    std::size_t handle_size;  ///< A file is a pointer in every ABI, and a keyval an int.
+    /// Where one handle has several names, the standard's first choice comes first.
+    std::span<const Predefined> predefined;
+
+    struct {
+        std::size_t size, source, tag, error;  ///< Its size, and the offsets of its public fields.
+        Word ignore;                           ///< MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE
+        std::uint64_t (*bytes)(const mpi::Status*);
+        bool (*cancelled)(const mpi::Status*);
+    } status;
+
+    // Each of these is the constant of that name.
+    Word in_place;
+    int any_source, proc_null, root, any_tag;
+    int undefined = -32766;
+    int thread_multiple;
+    int err_truncate, err_in_status, err_pending;
+    int cart, graph, dist_graph;
+    int lock_shared;
+    int mode_rdwr, mode_wronly;
+    /// Named, F90 real, F90 complex and F90 integer: those of the datatypes that cannot be freed.
+    std::array<int, 4> predefined_combiners;
+
+    /// Whether this may be the one value that MPI hands out for all requests that are complete from the
+    /// start.
+    bool (*is_ready_made)(std::uint64_t request) = nullptr;
+    /// The result that a successful MPI_Waitall would have had, if we had not given it statuses.
+    int (*waitall_without_statuses)(int count, mpi::Stored<mpi::Request>*, const mpi::Status*) = nullptr;
+    /// MPICH leaves the status of an MPI_Isendrecv zeroed.
+    bool fills_isendrecv_status = false;
+    /// An error's code is its class, and MPI need not be asked.
+    bool codes_are_classes = false;
+    /// The Fortran bindings make keyvals and error handlers without the C functions.
+    bool fortran_bypasses_callbacks = false;
+
+    // What `adopt` works out from the above.
+    Word handle_mask = 0;
+    std::array<std::uint64_t, handle_kind_count> null{};
+    mpi::Comm comm_world{}, comm_self{};
+    mpi::Op no_op{};
+};
+
+Abi open_mpi_abi();
+Abi mpich_abi();
+Abi standard_abi();
+
+/// That of the loaded MPI, once it is known.
+inline constinit Abi abi{};
+void adopt(const Abi& loaded);
+
+}  // namespace mpitrace::intercept

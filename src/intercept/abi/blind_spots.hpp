@@ -1,0 +1,17 @@
+// Ways in which the program can reach MPI without being recorded.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace mpitrace::intercept {
+
+/// Says how the program can, or nothing if it cannot. The program may load more code at any time.
+std::string find_blind_spot();
+
+/// Keeps one that has shown itself, for find_blind_spot. Only the first counts.
+void note_blind_spot(std::string how);
+/// The program asks the loader for `symbol`.
+void note_lookup(std::string_view symbol);
+
+}  // namespace mpitrace::intercept
