@@ -1,6 +1,7 @@
 """mpitrace-mpi shares out the ranks, and prints what mpitrace prints."""
 
 import json
+import re
 
 import pytest
 
@@ -26,7 +27,8 @@ def jobs(mpi):
         wait_until(lambda: stuck.stdout.count("waiting") == 3)
         wait_until(lambda: mpi.mpitrace("status", stuck.folder).stdout.count("in MPI_Wait at") == 3)
     wait_until(lambda: mpi.mpitrace("recover", stuck.folder).status == 0)
-    return [stuck.folder, damaged, mpi.run("hosts/ring.c", 1).folder]
+    return [stuck.folder, damaged, mpi.run("hosts/ring.c", 1).folder,
+            mpi.run("check/unmatched.c", 3000).folder]
 
 
 def test_the_reports_are_identical(mpi, analyzer, jobs):
@@ -35,7 +37,7 @@ def test_the_reports_are_identical(mpi, analyzer, jobs):
     shared = [(cwd / name).read_text() for name in ("text", "json")]
     assert mpi.mpitrace(*arguments, cwd=cwd).status == 1
     assert shared == [(cwd / name).read_text() for name in ("text", "json")]
-    for part in ("group-leak", "deadlock", "MPI_Comm_dup", "4.evt: truncated"):
+    for part in ("group-leak", "deadlock", "MPI_Comm_dup", "4.evt: truncated", "unmatched-send"):
         assert part in shared[1]
 
 
@@ -57,12 +59,14 @@ def test_a_rank_that_another_process_cannot_read_ends_the_profile(mpi, analyzer,
     assert alone in mpi.run(analyzer, "profile", jobs[1], ranks=3, traced=False, status=2).stderr
 
 
-@pytest.mark.parametrize("command, messages", [("check", 2), ("profile", 4)])
-def test_the_other_processes_send_their_share(mpi, analyzer, command, messages):
-    folder = synthetic_job(mpi, ranks=7, steps=2)
-    traced = mpi.run(analyzer, command, folder, ranks=3, status=None, env={"MPITRACE_CONVERT": "later"})
-    wait_until(lambda: mpi.mpitrace("recover", traced.folder).status == 0)
-    assert [traced.archive.count("MPI_Ssend", rank=process) for process in (1, 2)] == [messages] * 2
+def test_each_process_joins_its_share_and_nothing_twice(mpi, analyzer):
+    ranks, steps = 16, 50
+    folder = synthetic_job(mpi, ranks=ranks, steps=steps)
+    told = mpi.run(analyzer, "profile", "--statistics", folder, ranks=4, traced=False).stderr
+    shares = [int(count) for count in re.findall(r"joined (\d+) endpoints", told)]
+    # A send, a receive and a reduction in each step, and one split.
+    assert len(shares) == 4 and sum(shares) == ranks * (3 * steps + 1)
+    assert max(shares) <= 0.4 * sum(shares)
 
 
 def test_the_plain_command_has_no_mpi(build, analyzer):

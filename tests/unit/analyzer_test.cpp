@@ -187,17 +187,3 @@ TEST_CASE("parts are merged in rank order, and few exist at once") {
     CHECK(most_alive <= 2 * threads + 1);
     set_thread_count(0);
 }
-
-TEST_CASE("too many posted receives excuse more messages, never fewer") {
-    Definitions definitions;
-    definitions.ranks.resize(2);
-    definitions.communicators.add(CommId::world,
-                                  {"", CommId::none, std::make_shared<Group>(Group{{1, 0}, {}}), nullptr});
-    PostedReceives posted;
-    posted.add(CommId::world, 0, 0);
-    CHECK(posted.could_take(definitions, 0, CommId::world, 1, 0));
-    CHECK_FALSE(posted.could_take(definitions, 0, CommId::world, 0, 0));
-    CHECK_FALSE(posted.could_take(definitions, 0, CommId::world, 1, 1));
-    for (int tag = 1; tag < 5000; ++tag) posted.add(CommId::world, 0, tag);
-    CHECK(posted.could_take(definitions, 0, CommId::world, 1, 4999));
-}

@@ -5,12 +5,11 @@
 #include <charconv>
 #include <cmath>
 
-#include "check/shared_states.hpp"
 #include "commands/command.hpp"
 #include "commands/threads.hpp"
 #include "parallel/map_ranks.hpp"
 #include "parallel/processes.hpp"
-#include "profile/shared_tallies.hpp"
+#include "replay/replay.hpp"
 #include "text/terminal.hpp"
 
 namespace {
@@ -78,6 +77,7 @@ int run(int argc, char** argv) {
     app.set_version_flag("--version", "mpitrace " MPITRACE_VERSION);
     app.require_subcommand(0, 1);
     std::uint64_t threads = 0;
+    bool statistics = false;
     std::vector<std::string>* arguments = nullptr;
     std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
     for (const auto& entry : all_commands()) {
@@ -88,6 +88,7 @@ int run(int argc, char** argv) {
             if (argc > 1 && argv[1] == entry.name && arguments == nullptr) arguments = argument_list(option);
         }
         add_option(*parser, threads_option(threads));
+        add_option(*parser, statistics_option(statistics));
         commands.emplace_back(parser, std::move(command));
     }
     try {
@@ -105,6 +106,7 @@ int run(int argc, char** argv) {
         return status_unusable;
     }
     set_thread_count(static_cast<unsigned>(std::min<std::uint64_t>(threads, UINT32_MAX)));
+    replay::show_statistics(statistics);
     for (const auto& [parser, command] : commands) {
         if (parser->parsed()) return command->run();
     }
@@ -123,14 +125,8 @@ int run_and_tell_errors(int argc, char** argv) {
     return status_unusable;
 }
 
-void serve(const Archive& archive, Task task, const std::string& terms, Share& share) {
-    task == Task::states ? serve_states(archive, share) : serve_tallies(archive, terms, share);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
-    const auto command = [&] { return run_and_tell_errors(argc, argv); };
-    return run_on_processes(
-        [&](AnalyzerProcesses* all) { return all != nullptr ? work_as(*all, command, serve) : command(); });
+    return run_on_processes(join_network().get(), [&] { return run_and_tell_errors(argc, argv); });
 }

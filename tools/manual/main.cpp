@@ -102,9 +102,11 @@ int main(int argc, char** argv) try {
     std::ostringstream commands;
     for (const auto& entry : all_commands()) {
         std::uint64_t threads = 0;
+        bool statistics = false;
         const auto command = entry.make();
         auto options = command->options();
         options.push_back(threads_option(threads));
+        options.push_back(statistics_option(statistics));
         writers.at(argv[1])(entry, options, commands);
     }
     const std::string_view mark = "%COMMANDS%\n";

@@ -40,19 +40,6 @@ bool is_foreign(const fs::path& anchor) {
 
 }  // namespace
 
-ScratchFolder::ScratchFolder() {
-    const char* parent = std::getenv("TMPDIR");
-    auto name =
-        (fs::path(parent != nullptr && *parent != '\0' ? parent : "/tmp") / "mpitrace-XXXXXX").string();
-    if (mkdtemp(name.data()) == nullptr) trace::throw_system_error(fs::path(name).parent_path());
-    path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-}
-
 Archive::Archive(const JobPath& job, Foreign foreign) : anchor_(job.folder / job.anchor) {
     description_.name = job.name();
     if (job.is_untraced()) {

@@ -8,23 +8,10 @@
 
 #include "archive/definitions.hpp"
 #include "archive/jobs.hpp"
+#include "parallel/scratch_folder.hpp"
 #include "trace/checksums.hpp"
 
 namespace mpitrace::analyzer {
-
-/// A new folder under $TMPDIR, removed with its content.
-class ScratchFolder {
-public:
-    ScratchFolder();
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-    ~ScratchFolder();
-
-    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
-private:
-    std::filesystem::path path_;
-};
 
 /// What the anchor says about a job.
 struct JobDescription {

@@ -18,6 +18,10 @@ std::optional<Enum> named(const std::array<std::string_view, count>& names, std:
     return static_cast<Enum>(found - names.begin());
 }
 
+bool has_word(std::string_view words, std::string_view word) {
+    return (' ' + std::string(words) + ' ').find(' ' + std::string(word) + ' ') != std::string::npos;
+}
+
 Family foreign_family(std::string_view name, OTF2_RegionRole role) {
     if (!name.starts_with("MPI_") && !name.starts_with("mpi_")) return Family::region;
     switch (role) {
@@ -58,7 +62,8 @@ public:
         const auto text = result_.string(name);
         const auto family =
             foreign_ ? std::nullopt : named<Family>(family_names, result_.string(description));
-        result_.regions.add(RegionId{id}, {text, family.value_or(foreign_family(text, role))});
+        auto& added = result_.regions.add(RegionId{id}, {text, family.value_or(foreign_family(text, role))});
+        if (added.is_mpi()) added.traits = traits_of(std::string(text));
     }
     void source_line(Ref id, Ref file, std::uint32_t line) { lines_[id] = {result_.string(file), line}; }
     void context(Ref id, Ref region, Ref source_line, Ref parent) {
@@ -93,6 +98,7 @@ public:
         if (key == property::pid) rank.pid = number;
         if (key == property::progress) rank.progress = number;
         if (key == property::summary_events) rank.summary_events = number;
+        if (key == property::records) rank.has_arguments = has_word(text, records::arguments);
     }
     void group(Ref id, Ref /*name*/, OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
                std::uint32_t size, const std::uint64_t* members) {
@@ -119,6 +125,13 @@ public:
             std::sort(group->sorted.begin(), group->sorted.end());
         }
         result_.communicators.add(CommId{id}, {result_.string(name), CommId{parent}, group, groups_[second]});
+    }
+    void window(Ref id, Ref /*name*/, Ref comm, OTF2_RmaWinFlag /*flags*/) {
+        result_.windows.add(WindowId{id}, CommId{comm});
+    }
+    void file(Ref id, Ref /*name*/, Ref /*path*/, OTF2_IoParadigmRef /*paradigm*/,
+              OTF2_IoHandleFlag /*flags*/, Ref comm, Ref /*parent*/) {
+        result_.files.add(FileId{id}, CommId{comm});
     }
 
     Definitions finish() && {
@@ -173,6 +186,8 @@ void set_callbacks(OTF2_GlobalDefReaderCallbacks* all) {
     OTF2_GlobalDefReaderCallbacks_SetGroupCallback(all, take<&Builder::group>);
     OTF2_GlobalDefReaderCallbacks_SetCommCallback(all, take<&Builder::comm>);
     OTF2_GlobalDefReaderCallbacks_SetInterCommCallback(all, take<&Builder::inter_comm>);
+    OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(all, take<&Builder::window>);
+    OTF2_GlobalDefReaderCallbacks_SetIoHandleCallback(all, take<&Builder::file>);
 }
 
 }  // namespace
@@ -204,6 +219,16 @@ std::string_view Definitions::name_of(RegionId region) const {
 std::string_view Definitions::name_of(CallingContextId context) const {
     const auto* found = contexts.find(context);
     return found != nullptr ? name_of(found->region) : "";
+}
+
+CommId Definitions::comm_of(WindowId window) const {
+    const auto* found = windows.find(window);
+    return found != nullptr ? *found : CommId::none;
+}
+
+CommId Definitions::comm_of(FileId file) const {
+    const auto* found = files.find(file);
+    return found != nullptr ? *found : CommId::none;
 }
 
 std::optional<Rank> Definitions::rank_of(CommId comm, Rank own, std::int64_t peer) const {

@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "archive/traits.hpp"
 #include "mpitrace/vocabulary.hpp"
 #include "parallel/rank.hpp"
 
@@ -20,6 +21,8 @@ using Ticks = std::uint64_t;
 enum class RegionId : std::uint32_t { none = UINT32_MAX };
 enum class CallingContextId : std::uint32_t { none = UINT32_MAX };
 enum class CommId : std::uint32_t { world = 0, none = UINT32_MAX };
+enum class WindowId : std::uint32_t { none = UINT32_MAX };
+enum class FileId : std::uint32_t { none = UINT32_MAX };
 
 /// Definitions by id. Ours count from 0, but other tools leave gaps of any size.
 template <class Id, class Definition>
@@ -54,7 +57,9 @@ private:
 struct Region {
     std::string_view name;
     Family family = Family::region;  ///< For another tool's archive, as the name and role suggest.
+    Traits traits = 0;
 
+    [[nodiscard]] bool is(Traits any_of) const { return (traits & any_of) != 0; }
     [[nodiscard]] bool is_mpi() const { return family <= Family::other; }
 };
 
@@ -106,6 +111,7 @@ struct Process {
     std::uint64_t pid = 0;
     std::uint64_t progress = 0;
     std::uint64_t summary_events = 0;
+    bool has_arguments = false;  ///< Its timeline says what each call was given.
 
     /// Whether it was seen from start to end.
     [[nodiscard]] bool whole() const { return ending == Ending::exited && problem.empty(); }
@@ -128,6 +134,8 @@ struct Definitions {
     DefinitionTable<RegionId, Region> regions;
     DefinitionTable<CallingContextId, CallingContext> contexts;
     DefinitionTable<CommId, Communicator> communicators;
+    DefinitionTable<WindowId, CommId> windows;
+    DefinitionTable<FileId, CommId> files;
     std::unique_ptr<DefinitionTable<std::uint32_t, std::string>> strings =
         std::make_unique<DefinitionTable<std::uint32_t, std::string>>();
 
@@ -135,6 +143,8 @@ struct Definitions {
     [[nodiscard]] std::string_view string(std::uint32_t id) const;
     [[nodiscard]] std::string_view name_of(RegionId region) const;
     [[nodiscard]] std::string_view name_of(CallingContextId context) const;
+    [[nodiscard]] CommId comm_of(WindowId window) const;
+    [[nodiscard]] CommId comm_of(FileId file) const;
     [[nodiscard]] std::optional<Rank> rank_of(CommId comm, Rank own, std::int64_t peer) const;
 };
 

@@ -1,9 +1,7 @@
 #include "archive/events.hpp"
 
 #include <algorithm>
-#include <mutex>
-#include <span>
-#include <utility>
+#include <tuple>
 
 #include "archive/location_reader.hpp"
 #include "trace/error.hpp"
@@ -20,113 +18,189 @@ using std::uint64_t;
 class Relay {
 public:
     Relay(EventVisitor& visitor, bool foreign) : visitor_(visitor), foreign_(foreign) {}
-    CallbackGuard guard;
+    Event event;
 
-    void begin(Ticks time, OTF2_AttributeList* attributes) {
-        event_.time = time;
-        event_.clear();
+    void begin(Ticks time, uint64_t position, OTF2_AttributeList* attributes) {
+        event.time = time;
+        event.position = position;
+        event.clear();
         if (foreign_) return;
         for (auto left = OTF2_AttributeList_GetNumberOfElements(attributes); left > 0; --left) {
             OTF2_AttributeRef id = 0;
             OTF2_Type type = OTF2_TYPE_NONE;
             OTF2_AttributeValue value{};
             OTF2_AttributeList_PopAttribute(attributes, &id, &type, &value);
-            event_.set(id, integer_of(type, value));
+            event.set(id, integer_of(type, value));
         }
     }
 
-    void turn_to(OTF2_LocationRef location) {
-        if (std::exchange(location_, location) != location) visitor_.thread(location);
-    }
-
-    void enter(Ref region) { visitor_.enter(event_, RegionId{region}); }
-    void leave(Ref region) { visitor_.leave(event_, RegionId{region}); }
+    void enter(Ref region) { visitor_.enter(event, RegionId{region}); }
+    void leave(Ref region) { visitor_.leave(event, RegionId{region}); }
     void send(uint32_t peer, Ref comm, uint32_t tag, uint64_t bytes) {
-        visitor_.send(event_, {peer, CommId{comm}, tag, bytes, std::nullopt});
+        visitor_.send(event, {peer, CommId{comm}, tag, bytes, std::nullopt});
     }
     void isend(uint32_t peer, Ref comm, uint32_t tag, uint64_t bytes, uint64_t request) {
-        visitor_.send(event_, {peer, CommId{comm}, tag, bytes, request});
+        visitor_.send(event, {peer, CommId{comm}, tag, bytes, request});
     }
-    void isend_complete(uint64_t request) { visitor_.send_completed(event_, request); }
-    void irecv_request(uint64_t request) { visitor_.receive_posted(event_, request); }
+    void isend_complete(uint64_t request) { visitor_.send_completed(event, request); }
+    void irecv_request(uint64_t request) { visitor_.receive_posted(event, request); }
     void recv(uint32_t peer, Ref comm, uint32_t tag, uint64_t bytes) {
-        visitor_.receive(event_, {peer, CommId{comm}, tag, bytes, std::nullopt});
+        visitor_.receive(event, {peer, CommId{comm}, tag, bytes, std::nullopt});
     }
     void irecv(uint32_t peer, Ref comm, uint32_t tag, uint64_t bytes, uint64_t request) {
-        visitor_.receive(event_, {peer, CommId{comm}, tag, bytes, request});
+        visitor_.receive(event, {peer, CommId{comm}, tag, bytes, request});
     }
-    void cancelled(uint64_t request) { visitor_.cancelled(event_, request); }
-    void collective_begin() { visitor_.collective_begun(event_, std::nullopt); }
-    void collective_request(uint64_t request) { visitor_.collective_begun(event_, request); }
+    void cancelled(uint64_t request) { visitor_.cancelled(event, request); }
+    void collective_begin() { visitor_.collective_begun(event, std::nullopt); }
+    void collective_request(uint64_t request) { visitor_.collective_begun(event, request); }
     void collective_end(OTF2_CollectiveOp op, Ref comm, uint32_t root, uint64_t sent, uint64_t received) {
-        visitor_.collective_ended(event_, {op, CommId{comm}, root, sent, received, std::nullopt});
+        visitor_.collective_ended(event, {op, CommId{comm}, root, sent, received, std::nullopt});
     }
     void collective_complete(OTF2_CollectiveOp op, Ref comm, uint32_t root, uint64_t sent, uint64_t received,
                              uint64_t request) {
-        visitor_.collective_ended(event_, {op, CommId{comm}, root, sent, received, request});
+        visitor_.collective_ended(event, {op, CommId{comm}, root, sent, received, request});
     }
-    void rma(Ref /*win*/, uint32_t /*peer*/, uint64_t bytes, uint64_t /*id*/) {
-        visitor_.data_moved(event_, bytes);
+    void window_collective_end(OTF2_CollectiveOp op, OTF2_RmaSyncLevel /*level*/, Ref window, uint32_t root,
+                               uint64_t sent, uint64_t received) {
+        visitor_.collective_ended(event,
+                                  {op, CommId::none, root, sent, received, std::nullopt, WindowId{window}});
     }
-    void rma_atomic(Ref /*win*/, uint32_t /*peer*/, OTF2_RmaAtomicType /*type*/, uint64_t sent,
-                    uint64_t received, uint64_t /*id*/) {
-        visitor_.data_moved(event_, sent + received);
+    void put(Ref window, uint32_t peer, uint64_t bytes, uint64_t id) {
+        visitor_.access(event, {WindowId{window}, peer, bytes, 0, id});
     }
-    void io(Ref /*file*/, OTF2_IoOperationMode /*mode*/, OTF2_IoOperationFlag /*flags*/, uint64_t bytes,
+    void get(Ref window, uint32_t peer, uint64_t bytes, uint64_t id) {
+        visitor_.access(event, {WindowId{window}, peer, 0, bytes, id});
+    }
+    void atomic(Ref window, uint32_t peer, OTF2_RmaAtomicType /*type*/, uint64_t sent, uint64_t received,
+                uint64_t id) {
+        visitor_.access(event, {WindowId{window}, peer, sent, received, id});
+    }
+    void rma_complete(Ref window, uint64_t id) { visitor_.accesses_completed(event, WindowId{window}, id); }
+    void lock(Ref window, uint32_t peer, uint64_t /*id*/, OTF2_LockType type) {
+        visitor_.locked(
+            event, WindowId{window}, static_cast<std::int32_t>(peer),
+            type == OTF2_LOCK_SHARED ? Synchronization::lock_shared : Synchronization::lock_exclusive);
+    }
+    void unlock(Ref window, uint32_t peer, uint64_t /*id*/) {
+        visitor_.locked(event, WindowId{window}, static_cast<std::int32_t>(peer), Synchronization::unlock);
+    }
+    void io(Ref file, OTF2_IoOperationMode /*mode*/, OTF2_IoOperationFlag /*flags*/, uint64_t bytes,
             uint64_t /*id*/) {
-        if (bytes != unknown_length) visitor_.data_moved(event_, bytes);
+        visitor_.file_access(event, FileId{file}, bytes);
     }
-    void metric(Ref kind, std::uint8_t count, const OTF2_Type* /*types*/, const OTF2_MetricValue* values) {
-        if (foreign_ || kind >= handle_kind_count || count == 0) return;
-        visitor_.live_handles(event_, static_cast<HandleKind>(kind), values->unsigned_int);
+    void metric(Ref kind, uint64_t value) {
+        if (!foreign_ && kind < handle_kind_count)
+            visitor_.live_handles(event, static_cast<HandleKind>(kind), value);
     }
     void parameter(Ref id, uint64_t value) {
         if (foreign_) return;
-        if (id < index_of(Parameter::first_lifecycle))
-            return visitor_.parameter(event_, Parameter{id}, value);
+        if (id < index_of(Parameter::first_lifecycle) || id >= index_of(Parameter::arguments))
+            return visitor_.parameter(event, Parameter{id}, value);
         const auto index = (id - index_of(Parameter::first_lifecycle)) / 2;
-        if (index >= handle_kind_count) return;
         const auto kind = static_cast<HandleKind>(index);
-        if (id == created_parameter(kind)) return visitor_.created(event_, kind, value);
-        visitor_.released(event_, kind, value);
+        if (id == created_parameter(kind)) return visitor_.created(event, kind, value);
+        visitor_.released(event, kind, value);
     }
 
 private:
     EventVisitor& visitor_;
     bool foreign_;
-    Event event_;
-    OTF2_LocationRef location_ = OTF2_UNDEFINED_LOCATION;
+};
+
+/// Keeps the events of some threads, and relays each when its time has come.
+class Backlog {
+public:
+    Backlog(EventVisitor& visitor, bool foreign) : visitor_(visitor), relay_(visitor, foreign) {}
+
+    template <auto method, class... Fields>
+    void keep(const Event& event, Fields... fields) {
+        const Play play = [](Relay& relay, Words& words) {
+            // Braces evaluate from left to right.
+            const std::tuple<Fields...> kept{static_cast<Fields>(words.take())...};
+            std::apply([&](Fields... each) { (relay.*method)(each...); }, kept);
+        };
+        for (const auto word : {event.time, event.position, uint64_t{std::bit_cast<std::uintptr_t>(play)}})
+            writer_.push_back(word);
+        event.store([&](uint64_t word) { writer_.push_back(word); });
+        (writer_.push_back(fields), ...);
+    }
+    /// After each thread, in their order.
+    void end_thread() { streams_.push_back(std::exchange(writer_, StreamWriter<uint64_t>(spool_)).finish()); }
+
+    /// Relays all that comes before that event of that thread, which then has its turn.
+    void relay_before(Ticks time, uint32_t thread) {
+        while (readers_.size() < streams_.size()) {
+            readers_.emplace_back(streams_[readers_.size()], share_of_buffers<uint64_t>(streams_.size()));
+            queue(static_cast<uint32_t>(readers_.size() - 1));
+        }
+        while (!turns_.empty() && turns_.top() < Turn{time, thread}) {
+            const auto next = turns_.top().second;
+            turns_.pop();
+            turn_to(next);
+            auto& words = readers_[next];
+            relay_.event.time = words.take();
+            relay_.event.position = words.take();
+            const auto play = std::bit_cast<Play>(static_cast<std::uintptr_t>(words.take()));
+            relay_.event.restore(words);
+            play(relay_, words);
+            queue(next);
+        }
+        if (thread < streams_.size()) turn_to(thread);
+    }
+
+private:
+    using Words = StreamReader<uint64_t>;
+    using Play = void (*)(Relay&, Words&);
+    using Turn = std::pair<Ticks, uint32_t>;
+
+    void queue(uint32_t thread) {
+        if (const auto* time = readers_[thread].peek()) turns_.emplace(*time, thread);
+    }
+    void turn_to(uint32_t thread) {
+        if (std::exchange(thread_, thread) != thread) visitor_.thread(thread);
+    }
+
+    EventVisitor& visitor_;
+    Relay relay_;
+    Spool spool_;
+    StreamWriter<uint64_t> writer_{spool_};
+    std::vector<Stream<uint64_t>> streams_;
+    std::vector<Words> readers_;
+    std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+    uint32_t thread_ = UINT32_MAX;
+};
+
+/// Where the events of a location go.
+struct Reading {
+    Relay relay;
+    Backlog* backlog = nullptr;
+    std::optional<uint32_t> busiest_thread{};  ///< Which thread this is, unless its events go to the backlog.
+    CallbackGuard guard{};
 };
 
 template <auto method, class... Fields>
-OTF2_CallbackCode pass(OTF2_LocationRef /*location*/, Ticks time, uint64_t /*position*/, void* data,
+OTF2_CallbackCode pass(OTF2_LocationRef /*location*/, Ticks time, uint64_t position, void* data,
                        OTF2_AttributeList* attributes, Fields... fields) {
-    auto& relay = *static_cast<Relay*>(data);
-    return relay.guard.run([&] {
-        relay.begin(time, attributes);
-        (relay.*method)(fields...);
+    auto& reading = *static_cast<Reading*>(data);
+    return reading.guard.run([&] {
+        reading.relay.begin(time, position, attributes);
+        if (reading.backlog != nullptr) {
+            if (!reading.busiest_thread) return reading.backlog->keep<method>(reading.relay.event, fields...);
+            reading.backlog->relay_before(time, *reading.busiest_thread);
+        }
+        (reading.relay.*method)(fields...);
     });
 }
 
-template <auto method, class... Fields>
-OTF2_CallbackCode pass_merged(OTF2_LocationRef location, Ticks time, void* data,
-                              OTF2_AttributeList* attributes, Fields... fields) {
-    auto& relay = *static_cast<Relay*>(data);
-    return relay.guard.run([&] {
-        relay.turn_to(location);
-        relay.begin(time, attributes);
-        (relay.*method)(fields...);
-    });
+OTF2_CallbackCode pass_metric(OTF2_LocationRef location, Ticks time, uint64_t position, void* data,
+                              OTF2_AttributeList* attributes, Ref id, std::uint8_t count,
+                              const OTF2_Type* /*types*/, const OTF2_MetricValue* values) {
+    if (count == 0) return OTF2_CALLBACK_SUCCESS;
+    return pass<&Relay::metric>(location, time, position, data, attributes, id, values->unsigned_int);
 }
 
-/// OTF2 has one set of functions for the reader of a location, and another for the reader that merges.
-template <class Callbacks>
-void set_callbacks(Callbacks* all) {
-#define RELAY(Record, method)                                                     \
-    if constexpr (std::is_same_v<Callbacks, OTF2_EvtReaderCallbacks>)             \
-        OTF2_EvtReaderCallbacks_Set##Record##Callback(all, pass<&Relay::method>); \
-    else                                                                          \
-        OTF2_GlobalEvtReaderCallbacks_Set##Record##Callback(all, pass_merged<&Relay::method>)
+void set_callbacks(OTF2_EvtReaderCallbacks* all) {
+#define RELAY(Record, method) OTF2_EvtReaderCallbacks_Set##Record##Callback(all, pass<&Relay::method>)
     RELAY(Enter, enter);
     RELAY(Leave, leave);
     RELAY(MpiSend, send);
@@ -140,51 +214,22 @@ void set_callbacks(Callbacks* all) {
     RELAY(MpiCollectiveEnd, collective_end);
     RELAY(NonBlockingCollectiveRequest, collective_request);
     RELAY(NonBlockingCollectiveComplete, collective_complete);
-    RELAY(RmaPut, rma);
-    RELAY(RmaGet, rma);
-    RELAY(RmaAtomic, rma_atomic);
+    RELAY(RmaCollectiveBegin, collective_begin);
+    RELAY(RmaCollectiveEnd, window_collective_end);
+    RELAY(RmaPut, put);
+    RELAY(RmaGet, get);
+    RELAY(RmaAtomic, atomic);
+    RELAY(RmaOpCompleteBlocking, rma_complete);
+    RELAY(RmaOpCompleteNonBlocking, rma_complete);
+    RELAY(RmaRequestLock, lock);
+    RELAY(RmaReleaseLock, unlock);
     RELAY(IoOperationBegin, io);
-    RELAY(Metric, metric);
     RELAY(ParameterUnsignedInt, parameter);
 #undef RELAY
+    OTF2_EvtReaderCallbacks_SetMetricCallback(all, pass_metric);
 }
 
-void read_merged(const Archive& archive, std::span<const Location> threads, EventVisitor& visitor) {
-    const auto otf2 = open_otf2(archive.anchor());
-    const auto first = archive.file_of(threads.front(), ".evt");
-    uint64_t bytes = 0;
-    uint64_t declared = 0;
-    for (const auto& thread : threads) {
-        archive.verify(thread);
-        expect_success(OTF2_Reader_SelectLocation(otf2.get(), thread.id), first);
-    }
-    expect_success(OTF2_Reader_OpenEvtFiles(otf2.get()), first);
-    for (const auto& thread : threads) {
-        const auto file = archive.file_of(thread, ".evt");
-        read_local_definitions(otf2.get(), thread, archive.file_of(thread, ".def"));
-        if (OTF2_Reader_GetEvtReader(otf2.get(), thread.id) == nullptr) throw_otf2_error(file);
-        bytes += fs::file_size(file);
-        declared += thread.events;
-    }
-    auto* reader = OTF2_Reader_GetGlobalEvtReader(otf2.get());
-    if (reader == nullptr) throw_otf2_error(first);
-
-    Relay relay(visitor, archive.foreign());
-    const Otf2Owner<OTF2_GlobalEvtReaderCallbacks, OTF2_GlobalEvtReaderCallbacks_Delete> callbacks(
-        OTF2_GlobalEvtReaderCallbacks_New());
-    set_callbacks(callbacks.get());
-    expect_success(OTF2_GlobalEvtReader_SetCallbacks(reader, callbacks.get(), &relay), first);
-    uint64_t read = 0;
-    const auto code = OTF2_GlobalEvtReader_ReadEvents(reader, bytes, &read);
-    relay.guard.rethrow();
-    expect_success(code, first);
-    if (read == bytes || read < declared)
-        throw trace::Error(first, "damaged: this file, or that of another thread of its rank, is not whole");
-}
-
-}  // namespace
-
-void read_events(const Archive& archive, const Location& location, EventVisitor& visitor, EventRange range) {
+void read_location(const Archive& archive, const Location& location, Reading reading, EventRange range) {
     archive.verify(location);
     const auto file = archive.file_of(location, ".evt");
     std::error_code missing;
@@ -198,15 +243,14 @@ void read_events(const Archive& archive, const Location& location, EventVisitor&
 
     const LocationReader opened(archive, location);
     auto* reader = opened.get();
-    Relay relay(visitor, archive.foreign());
     const Otf2Owner<OTF2_EvtReaderCallbacks, OTF2_EvtReaderCallbacks_Delete> callbacks(
         OTF2_EvtReaderCallbacks_New());
     set_callbacks(callbacks.get());
-    expect_success(OTF2_EvtReader_SetCallbacks(reader, callbacks.get(), &relay), file);
+    expect_success(OTF2_EvtReader_SetCallbacks(reader, callbacks.get(), &reading), file);
     if (range.first > 0) expect_success(OTF2_EvtReader_Seek(reader, range.first + 1), file);
     uint64_t read = 0;
     const auto code = OTF2_EvtReader_ReadEvents(reader, wanted, &read);
-    relay.guard.rethrow();
+    reading.guard.rethrow();
     expect_success(code, file);
     if (read == size) throw trace::Error(file, "damaged: its events have no end");
     if (read < wanted && range.first + read < location.events) {
@@ -215,28 +259,29 @@ void read_events(const Archive& archive, const Location& location, EventVisitor&
     }
 }
 
-void read_rank_events(const Archive& archive, Rank rank, EventVisitor& visitor) {
-    for (const auto& thread : archive.definitions().ranks.at(rank).threads)
-        read_events(archive, thread, visitor);
+}  // namespace
+
+void read_events(const Archive& archive, const Location& location, EventVisitor& visitor, EventRange range) {
+    read_location(archive, location, {{visitor, archive.foreign()}}, range);
 }
 
 void read_rank_events_by_time(const Archive& archive, Rank rank, EventVisitor& visitor) {
-    auto threads = archive.definitions().ranks.at(rank).threads;
-    std::erase_if(threads, [&](const Location& thread) {
-        if (thread.events == 0) archive.verify(thread);
-        return thread.events == 0 && !(archive.foreign() && fs::exists(archive.file_of(thread, ".evt")));
-    });
+    const auto& threads = archive.definitions().ranks.at(rank).threads;
+    if (threads.empty()) return;
     if (threads.size() == 1) {
-        visitor.thread(threads.front().id);
+        visitor.thread(0);
         return read_events(archive, threads.front(), visitor);
     }
-    // However many cores there are, the descriptors of the ranks being read stay well below 1,024.
-    static std::array<std::mutex, 512 / most_merged_threads> turns;
-    const std::lock_guard turn(turns.at(rank % turns.size()));
-    for (std::size_t done = 0; done < threads.size(); done += most_merged_threads) {
-        const auto count = std::min(most_merged_threads, threads.size() - done);
-        read_merged(archive, std::span(threads).subspan(done, count), visitor);
+    const auto busiest = std::max_element(threads.begin(), threads.end(),
+                                          [](const auto& a, const auto& b) { return a.events < b.events; });
+    const Relay relay(visitor, archive.foreign());
+    Backlog backlog(visitor, archive.foreign());
+    for (const auto& thread : threads) {
+        if (&thread != &*busiest) read_location(archive, thread, {relay, &backlog}, {});
+        backlog.end_thread();
     }
+    read_location(archive, *busiest, {relay, &backlog, static_cast<uint32_t>(busiest - threads.begin())}, {});
+    backlog.relay_before(UINT64_MAX, UINT32_MAX);
 }
 
 }  // namespace mpitrace::analyzer

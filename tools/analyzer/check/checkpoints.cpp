@@ -2,38 +2,29 @@
 
 #include <algorithm>
 
-#include "archive/events.hpp"
+#include "replay/replay.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
 
-class IntervalReader : public EventVisitor {
+class IntervalReader : public replay::RankConsumer {
 public:
     IntervalReader(const Job& job, const Checkpoints& checkpoints) : job_(job), checkpoints_(checkpoints) {}
 
-    void thread(std::uint64_t location) override {
-        thread_ = static_cast<std::uint32_t>(location >> 32U);
-        calls_ = &calls_by_thread_[thread_];
+    void entered(const replay::Thread& thread) override {
+        const auto& region = *thread.calls.back().function;
+        if (region.family != Family::checkpoint) return;
+        if (inside_ && region.name == checkpoints_.to) close_interval();
+        if (region.name == checkpoints_.from) inside_ = true;
     }
 
-    void enter(const Event& event, RegionId id) override {
-        calls_->push_back(event.context());
-        const auto* region = job_.definitions().regions.find(id);
-        if (region == nullptr || region->family != Family::checkpoint) return;
-        if (inside_ && region->name == checkpoints_.to) close_interval();
-        if (region->name == checkpoints_.from) inside_ = true;
+    void made(const replay::Thread& thread, const Event& event, const replay::Handle& handle) override {
+        // mpi4py keeps some handles for itself.
+        if (inside_ && (event.number(Attribute::flags) & flag::internal) == 0)
+            live_[handle.id] = {handle.kind, handle.maker.context, thread.number, event.time};
     }
-    void leave(const Event& /*event*/, RegionId /*region*/) override {
-        if (!calls_->empty()) calls_->pop_back();
-    }
-
-    void created(const Event& event, HandleKind kind, std::uint64_t id) override {
-        if (inside_)
-            live_[id] = {kind, calls_->empty() ? CallingContextId::none : calls_->back(), thread_,
-                         event.time};
-    }
-    void released(const Event& /*event*/, HandleKind /*kind*/, std::uint64_t id) override { live_.erase(id); }
+    void released(const Event& /*event*/, const replay::Handle& handle) override { live_.erase(handle.id); }
 
     CheckpointLeaks finish() && {
         if (intervals_ == 0 && !inside_) {
@@ -77,9 +68,6 @@ private:
 
     const Job& job_;
     const Checkpoints& checkpoints_;
-    std::map<std::uint32_t, std::vector<CallingContextId>> calls_by_thread_;
-    std::vector<CallingContextId>* calls_ = nullptr;
-    std::uint32_t thread_ = 0;
     bool inside_ = false;
     std::uint64_t intervals_ = 0;
     std::map<std::uint64_t, Made> live_;
@@ -96,11 +84,9 @@ CheckpointLeaks leaks_between(const Job& job, Rank rank, const Checkpoints& chec
         return {{},
                 "checkpoints need the whole timeline, and it has gaps (" +
                     std::string(process.timeline_gaps) + ")"};
-    if (process.threads.size() > most_merged_threads)
-        return {{}, "checkpoints work with at most " + std::to_string(most_merged_threads) + " threads"};
     try {
         IntervalReader reader(job, checkpoints);
-        read_rank_events_by_time(job.archive, rank, reader);
+        replay::follow(job.archive, rank, reader);
         return std::move(reader).finish();
     } catch (const trace::Error&) {
         return {{}, "checkpoints cannot be checked in a damaged timeline"};

@@ -70,7 +70,6 @@ public:
         for (auto& entry : blockages_) {
             auto& blockage = entry.second;
             if (blockage.call.context == CallingContextId::none) continue;
-            note_receive(blockage.call.transfer);
             state_.outcome.blockages.push_back(std::move(blockage));
         }
     }
@@ -118,23 +117,12 @@ private:
 
     void note_outcome(const OpenHandle& handle) {
         const auto& transfer = handle.transfer;
-        if (handle.kind == HandleKind::message) {
-            state_.outcome.posted.add(transfer.comm, transfer.source.value_or(any_peer),
-                                      transfer.receive_tag);
-        }
         if (transfer.operation == Operation::generalized) state_.outcome.has_generalized_request = true;
-        if (handle.kind != HandleKind::request) return;
-        if (transfer.is(flag::active) || !transfer.is(flag::persistent)) note_receive(transfer);
-        if (handle.awaited_by) {
+        if (handle.kind == HandleKind::request && handle.awaited_by) {
             auto& blockage = blockages_[*handle.awaited_by];
             ++blockage.request_count;
             keep_earliest(blockage.requests, handle, Blockage::most_requests);
         }
-    }
-
-    void note_receive(const Transfer& transfer) {
-        if (transfer.operation != Operation::receive && transfer.operation != Operation::sendrecv) return;
-        state_.outcome.posted.add(transfer.comm, transfer.source.value_or(any_peer), transfer.receive_tag);
     }
 
     const Job& job_;
@@ -152,30 +140,6 @@ const HandleStep* OpenSite::find(Step step) const {
     const auto found =
         std::find_if(history.begin(), history.end(), [&](const auto& entry) { return entry.step == step; });
     return found == history.end() ? nullptr : &*found;
-}
-
-void PostedReceives::add(CommId comm, std::int32_t source, std::int32_t tag) {
-    // Past these sizes the entries get coarser, which can only excuse more messages.
-    constexpr std::size_t most_exact = 1024;
-    if (source == no_peer) return;
-    if (receives_.size() >= most_exact) tag = any_tag;
-    if (receives_.size() >= 2 * most_exact) comm = CommId::none;
-    if (comm == CommId::none) source = any_peer;
-    receives_.emplace(comm, tag, source);
-}
-
-bool PostedReceives::could_take(const Definitions& definitions, Rank own, CommId comm, Rank sender,
-                                std::int32_t tag) const {
-    for (const auto posted_comm : {comm, CommId::none}) {
-        for (const auto posted_tag : {tag, any_tag}) {
-            const auto end = receives_.upper_bound({posted_comm, posted_tag, INT32_MAX});
-            for (auto it = receives_.lower_bound({posted_comm, posted_tag, INT32_MIN}); it != end; ++it) {
-                const auto source = std::get<2>(*it);
-                if (source == any_peer || definitions.rank_of(comm, own, source) == sender) return true;
-            }
-        }
-    }
-    return false;
 }
 
 const Usage* RankState::usage_of(HandleKind kind, const CallSite& site) const {

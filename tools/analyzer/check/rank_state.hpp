@@ -50,26 +50,11 @@ struct Blockage {
     std::uint64_t request_count = 0;
 };
 
-/// The receives that a rank has begun and not completed, each of which may have taken a message.
-class PostedReceives {
-public:
-    /// Each of `comm`, `source` and `tag` may be a wildcard: CommId::none, any_peer, any_tag.
-    void add(CommId comm, std::int32_t source, std::int32_t tag);
-    [[nodiscard]] bool could_take(const Definitions& definitions, Rank own, CommId comm, Rank sender,
-                                  std::int32_t tag) const;
-    auto members() { return std::tie(receives_); }
-
-private:
-    /// By communicator and tag.
-    std::set<std::tuple<CommId, std::int32_t, std::int32_t>> receives_;
-};
-
 /// What the analyses across ranks need to keep of each.
 struct RankOutcome {
     bool readable = false;  ///< Its summary was read.
     bool intact = false;    ///< So are the files of its other threads.
     std::vector<Blockage> blockages;
-    PostedReceives posted;
     bool has_generalized_request = false;
     std::map<CommId, std::uint64_t> collectives_entered;
     CallingContextId last_call = CallingContextId::none;  ///< Read only for a rank that ended early.

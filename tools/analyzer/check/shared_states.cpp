@@ -1,6 +1,6 @@
 #include "check/shared_states.hpp"
 
-#include "parallel/wire.hpp"
+#include "replay/replay.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -41,8 +41,8 @@ struct Members {
                         candidates);
     }
     static auto of(RankOutcome& outcome) {
-        auto& [readable, intact, blockages, posted, generalized, collectives, last_call] = outcome;
-        return std::tie(readable, intact, blockages, posted, generalized, collectives, last_call);
+        auto& [readable, intact, blockages, generalized, collectives, last_call] = outcome;
+        return std::tie(readable, intact, blockages, generalized, collectives, last_call);
     }
     static auto of(Blockage& blockage) {
         auto& [call, requests, request_count] = blockage;
@@ -87,19 +87,25 @@ void restore_sites(const Job& job, Reply& reply) {
     }
 }
 
-}  // namespace
-
-void serve_states(const Archive& archive, Share& share) {
+void serve_states(const Archive& archive, const std::string& /*terms*/, Processes& processes) {
     StackTable stacks{SourceRoot()};
     CallSites sites(archive.definitions(), stacks);
     const Job job{archive, sites};
-    share.answer(Replier(job), [&](std::string reply) { share.send(std::move(reply)); });
+    processes.serve_shared_ranks(archive.ranks(), Replier(job));
 }
 
-RankState receive_state(const Job& job, SharedRanks& shared, Rank rank) {
-    auto reply = unpack<Reply, Members>(shared.receive(rank));
-    restore_sites(job, reply);
-    return std::move(reply.state);
+}  // namespace
+
+void map_rank_states(const Job& job, const std::function<std::function<void()>(RankState)>& work) {
+    const auto own = [&](Rank rank) { return work(read_rank_state(job, rank)); };
+    const auto take = [&](Rank /*rank*/, const std::string& bytes) {
+        auto reply = unpack<Reply, Members>(bytes);
+        restore_sites(job, reply);
+        return work(std::move(reply.state));
+    };
+    replay::share_job<serve_states>(job.archive, {}, [&](Processes& processes) {
+        processes.map_shared_ranks(job.archive.ranks(), "checking", own, take);
+    });
 }
 
 }  // namespace mpitrace::analyzer

@@ -1,13 +1,14 @@
-// The other processes' part in a check: they read the ranks' states.
+// Reads the states of all ranks, on all the analyzer's processes.
 #pragma once
 
+#include <functional>
+
 #include "check/rank_state.hpp"
-#include "replay/shared_ranks.hpp"
 
 namespace mpitrace::analyzer {
 
-void serve_states(const Archive& archive, Share& share);
-/// For a rank of Task::states that is not the leader's own.
-RankState receive_state(const Job& job, SharedRanks& shared, Rank rank);
+/// As map_in_order: `work` runs on this process, side by side for several ranks, and returns the rank's
+/// merge.
+void map_rank_states(const Job& job, const std::function<std::function<void()>(RankState)>& work);
 
 }  // namespace mpitrace::analyzer

@@ -55,11 +55,10 @@ private:
     }
 
     [[nodiscard]] std::string convert(const Archive& archive, const Selection& selection) const {
-        // This reads every event, so damage shows before the output is touched.
-        const Pairing pairing(archive, selection);
+        verify_events(archive, selection);
         StackTable stacks{source_.root()};
         Output output(output_);
-        write_perfetto(archive, selection, pairing, stacks, output.stream());
+        write_perfetto(archive, selection, stacks, output.stream());
         output.finish();
         return output_.empty() || output_ == "-" ? "standard output" : output_;
     }

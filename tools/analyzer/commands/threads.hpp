@@ -4,9 +4,13 @@
 
 namespace mpitrace::analyzer {
 
-/// The option that every command takes.
+/// The options that every command takes.
 inline Option threads_option(std::uint64_t& threads) {
     return {"--threads", &threads, "N", "Threads that read ranks (default: one for each core)"};
+}
+
+inline Option statistics_option(bool& show) {
+    return {"--statistics", &show, "", "Say on stderr how much of the matching each process has done"};
 }
 
 }  // namespace mpitrace::analyzer

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "archive/otf2.hpp"
+#include "replay/replay.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer::timeline {
@@ -38,24 +38,6 @@ private:
 
 }  // namespace
 
-Excerpt::Excerpt(const Archive& whole, const Selection& part, fs::path target)
-    : source(whole), selection(part), folder(std::move(target)) {
-    const auto otf2 = open_otf2(source.anchor());
-    const Otf2Owner<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
-        OTF2_GlobalDefReaderCallbacks_New());
-    OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(
-        callbacks.get(),
-        [](void* self, OTF2_RmaWinRef id, OTF2_StringRef, OTF2_CommRef comm, OTF2_RmaWinFlag) {
-            static_cast<Excerpt*>(self)->windows_[id] = CommId{comm};
-            return OTF2_CALLBACK_SUCCESS;
-        });
-    auto* reader = OTF2_Reader_GetGlobalDefReader(otf2.get());
-    std::uint64_t read = 0;
-    expect_success(OTF2_Reader_RegisterGlobalDefCallbacks(otf2.get(), reader, callbacks.get(), this),
-                   source.anchor());
-    expect_success(OTF2_Reader_ReadAllGlobalDefinitions(otf2.get(), reader, &read), source.anchor());
-}
-
 std::uint32_t Excerpt::new_rank(std::uint64_t rank) const { return index_in(selection.ranks, rank); }
 
 std::uint32_t Excerpt::new_peer(CommId comm, Rank own, std::uint32_t peer) {
@@ -70,20 +52,16 @@ std::uint32_t Excerpt::new_peer(CommId comm, Rank own, std::uint32_t peer) {
     return index_in(entry->second, peer);
 }
 
-CommId Excerpt::comm_of(OTF2_RmaWinRef window) const {
-    const auto found = windows_.find(window);
-    return found == windows_.end() ? CommId::none : found->second;
-}
-
 void write_excerpt(const Archive& archive, const Selection& selection, const fs::path& folder) {
     const auto target = fs::weakly_canonical(fs::absolute(folder) / "x").parent_path();
     if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
         throw trace::Error(folder, "exists already; name a new or empty folder");
     if (const auto damage = archive.verify_other_files(); !damage.empty()) throw trace::Error(damage.front());
     const Staging staging(target);
-    const Pairing pairing(archive, selection);
+    KeptEndpoints kept(selection);
+    replay::run(archive, kept);
     Excerpt excerpt(archive, selection, staging.path());
-    for (const auto rank : selection.ranks) copy_events(excerpt, pairing, rank);
+    for (const auto rank : selection.ranks) copy_events(excerpt, kept, rank);
 
     // OTF2 wants a fresh folder for the global files.
     const auto global = staging.path() / "global";

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "export/pairing.hpp"
+#include "export/kept_endpoints.hpp"
 #include "trace/convert/otf2_archive.hpp"
 
 namespace mpitrace::analyzer::timeline {
@@ -15,25 +15,24 @@ void write_excerpt(const Archive& archive, const Selection& selection, const std
 /// of every group too, so the others move up.
 class Excerpt {
 public:
-    /// Throws trace::Error.
-    Excerpt(const Archive& whole, const Selection& part, std::filesystem::path target);
+    Excerpt(const Archive& whole, const Selection& part, std::filesystem::path target)
+        : source(whole), selection(part), folder(std::move(target)) {}
 
     const Archive& source;
     const Selection& selection;
     std::filesystem::path folder;
     std::unordered_map<std::uint64_t, std::uint64_t> events;  ///< Of each location that has been written.
 
+    [[nodiscard]] bool has_all_ranks() const { return selection.ranks.size() == source.ranks(); }
     /// Each of these is OTF2's undefined value for a rank that is left out.
     [[nodiscard]] std::uint32_t new_rank(std::uint64_t rank) const;
     std::uint32_t new_peer(CommId comm, Rank own, std::uint32_t peer);
-    [[nodiscard]] CommId comm_of(OTF2_RmaWinRef window) const;
 
 private:
-    std::unordered_map<OTF2_RmaWinRef, CommId> windows_;
     std::unordered_map<const Group*, std::vector<std::uint32_t>> kept_peers_;
 };
 
-void copy_events(Excerpt& excerpt, const Pairing& pairing, Rank rank);
+void copy_events(Excerpt& excerpt, const KeptEndpoints& kept, Rank rank);
 /// The anchor, the global definitions and the markers; after the events.
 void copy_definitions(const Excerpt& excerpt, const std::filesystem::path& folder);
 

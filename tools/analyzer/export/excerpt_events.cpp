@@ -7,6 +7,7 @@
 
 #include "archive/location_reader.hpp"
 #include "export/excerpt.hpp"
+#include "replay/replay.hpp"
 
 namespace mpitrace::analyzer::timeline {
 namespace {
@@ -16,70 +17,47 @@ using std::uint32_t;
 using std::uint64_t;
 constexpr Ref no_ref = OTF2_UNDEFINED_UINT32;
 
-/// One bit for each record of a kind: whether to keep it.
-class Choices {
+/// Follows a rank ahead of the copy, since whether to keep a beginning depends on its end.
+class Plan : public replay::RankConsumer {
 public:
-    explicit Choices(std::size_t threads) : kept_(threads), positions_(threads) {}
+    Plan(const Excerpt& excerpt, const KeptEndpoints& endpoints, Rank rank)
+        : selection_(excerpt.selection),
+          endpoints_(endpoints),
+          kept_(excerpt.source.definitions().ranks[rank].threads.size()) {}
 
-    void keep(Record first, Record last) {
-        for (const auto record : {first, last}) {
-            auto& bits = kept_[record.thread];
-            if (bits.size() <= record.number) bits.resize(record.number + 1);
-            bits[record.number] = true;
-        }
-    }
-    bool next(std::size_t thread) {
-        const auto number = positions_[thread]++;
-        return number < kept_[thread].size() && kept_[thread][number];
+    /// For a record of a call, a message or a collective.
+    [[nodiscard]] bool keeps(std::size_t thread, uint64_t position) const {
+        return position < kept_[thread].size() && kept_[thread][position];
     }
 
 private:
-    std::vector<std::vector<bool>> kept_;
-    std::vector<std::size_t> positions_;
-};
-
-/// Reads a rank ahead of the copy, since whether to keep a beginning depends on its end.
-class Plan : public TransferNumbering {
-public:
-    Plan(const Excerpt& excerpt, const Pairing& pairing, Rank own)
-        : TransferNumbering(excerpt.source, own), selection_(excerpt.selection), pairing_(pairing) {}
-    Choices calls{thread_count()};
-    Choices messages{thread_count()};
-    Choices collectives{thread_count()};
-
-private:
-    void enter(const Event& event, RegionId /*region*/) override {
-        auto& stack = stacks_[current_thread()];
-        stack.open.emplace_back(event.time, Record{current_thread(), stack.records++});
+    void left(const replay::Thread& thread, const Event& leave) override {
+        if (!selection_.touches(thread.calls.back().from, leave.time)) return;
+        keep(thread, thread.calls.back().position);
+        keep(thread, leave.position);
     }
-    void leave(const Event& event, RegionId /*region*/) override {
-        auto& [records, open] = stacks_[current_thread()];
-        const Record record{current_thread(), records++};
-        if (open.empty()) return;
-        if (selection_.touches(open.back().first, event.time)) calls.keep(open.back().second, record);
-        open.pop_back();
+    void started(const replay::Thread& thread, const Event& event,
+                 const replay::Endpoint& endpoint) override {
+        if (endpoints_.has(endpoint)) keep(thread, event.position);
     }
-    void numbered(const MessageEnd& end) override {
-        if (pairing_.message(end) || (pairing_.lone(end) && selection_.covers(end.time)))
-            messages.keep(end.first_record, end.last_record);
+    void ended(const replay::Thread& thread, const Event& event, const replay::Endpoint& endpoint) override {
+        started(thread, event, endpoint);
     }
-    void took_part(const Part& part) override {
-        if (pairing_.has_collective(part.channel, part.ordinal))
-            collectives.keep(part.first_record, part.last_record);
+    void keep(const replay::Thread& thread, uint64_t position) {
+        auto& bits = kept_[thread.number];
+        if (bits.size() <= position) bits.resize(position + 1);
+        bits[position] = true;
     }
 
     const Selection& selection_;
-    const Pairing& pairing_;
-    struct Stack {
-        uint64_t records = 0;
-        std::vector<std::pair<Ticks, Record>> open;
-    };
-    std::vector<Stack> stacks_{thread_count()};
+    const KeptEndpoints& endpoints_;
+    std::vector<std::vector<bool>> kept_;
 };
 
 class EventCopier {
 public:
-    EventCopier(Excerpt& excerpt, Plan& plan, Rank rank) : excerpt_(excerpt), plan_(plan), rank_(rank) {}
+    EventCopier(Excerpt& excerpt, const Plan& plan, Rank rank)
+        : excerpt_(excerpt), plan_(plan), rank_(rank) {}
     CallbackGuard guard;
 
     void turn_to(std::size_t thread) { thread_ = thread; }
@@ -87,8 +65,9 @@ public:
         out_ = &out;
         writer_ = writer;
     }
-    void begin(Ticks time, OTF2_AttributeList* attributes) {
+    void begin(Ticks time, uint64_t position, OTF2_AttributeList* attributes) {
         time_ = time;
+        is_kept_ = plan_.keeps(thread_, position);
         attributes_ = attributes;
         if (time < excerpt_.selection.from) return;
         // A counter starts the window with the value that it had.
@@ -104,42 +83,26 @@ public:
         out_->check(record(writer_, attributes_, excerpt_.selection.clamp(time_), fields...));
     }
 
-    void enter(Ref region) {
-        in_kept_call_.push_back(plan_.calls.next(thread_));
-        in_call<OTF2_EvtWriter_Enter>(region);
-    }
-    void leave(Ref region) {
-        if (plan_.calls.next(thread_)) always<OTF2_EvtWriter_Leave>(region);
-        if (!in_kept_call_.empty()) in_kept_call_.pop_back();
-    }
     template <auto record, class... Fields>
-    void in_call(Fields... fields) {
-        if (!in_kept_call_.empty() && in_kept_call_.back()) always<record>(fields...);
+    void if_kept(Fields... fields) {
+        if (is_kept_) always<record>(fields...);
     }
 
     template <auto record, class... Fields>
     void message(uint32_t peer, Ref comm, Fields... fields) {
-        if (plan_.messages.next(thread_))
-            always<record>(excerpt_.new_peer(CommId{comm}, rank_, peer), comm, fields...);
-    }
-    template <auto record>
-    void request(uint64_t id) {
-        if (plan_.messages.next(thread_)) always<record>(id);
-    }
-    template <auto record, class... Fields>
-    void collective_begin(Fields... fields) {
-        if (plan_.collectives.next(thread_)) always<record>(fields...);
+        if (is_kept_) always<record>(excerpt_.new_peer(CommId{comm}, rank_, peer), comm, fields...);
     }
     template <auto record, class... Fields>
     void collective_end(OTF2_CollectiveOp op, Ref comm, uint32_t root, Fields... fields) {
         if (root < OTF2_COLLECTIVE_ROOT_THIS_GROUP) root = excerpt_.new_peer(CommId{comm}, rank_, root);
-        collective_begin<record>(op, comm, root, fields...);
+        if_kept<record>(op, comm, root, fields...);
     }
 
     /// A one-sided operation, whose last field matches it with its completion.
     template <auto record, class... Fields>
     void rma(Ref window, uint32_t target, Fields... fields) {
-        const auto peer = excerpt_.new_peer(excerpt_.comm_of(window), rank_, target);
+        const auto peer =
+            excerpt_.new_peer(excerpt_.source.definitions().comm_of(WindowId{window}), rank_, target);
         if (peer != no_ref &&
             opens({Pending::rma, window, std::get<sizeof...(Fields) - 1>(std::tuple(fields...))}))
             always<record>(window, peer, fields...);
@@ -148,13 +111,15 @@ public:
         if (closes({Pending::rma, window, id})) always<OTF2_EvtWriter_RmaOpCompleteNonBlocking>(window, id);
     }
     void lock(Ref window, uint32_t target, uint64_t id, OTF2_LockType type) {
-        const auto peer = excerpt_.new_peer(excerpt_.comm_of(window), rank_, target);
+        const auto peer =
+            excerpt_.new_peer(excerpt_.source.definitions().comm_of(WindowId{window}), rank_, target);
         const bool of_all = target == no_ref;
         if ((of_all || peer != no_ref) && opens({Pending::lock, window, target}))
             always<OTF2_EvtWriter_RmaRequestLock>(window, peer, id, type);
     }
     void unlock(Ref window, uint32_t target, uint64_t id) {
-        const auto peer = excerpt_.new_peer(excerpt_.comm_of(window), rank_, target);
+        const auto peer =
+            excerpt_.new_peer(excerpt_.source.definitions().comm_of(WindowId{window}), rank_, target);
         if (closes({Pending::lock, window, target})) always<OTF2_EvtWriter_RmaReleaseLock>(window, peer, id);
     }
     void io_begin(Ref file, OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags, uint64_t bytes,
@@ -174,8 +139,18 @@ public:
         if (excerpt_.selection.covers(time_)) always<OTF2_EvtWriter_Metric>(id, count, types, values);
     }
     void parameter(Ref id, uint64_t value) {
-        // The summary is about the whole run.
-        if (id >= index_of(Parameter::unknown_receive) && excerpt_.selection.covers(time_))
+        // The summary is about the whole run. Arguments name ranks that may have moved up.
+        const bool of_handles =
+            id >= index_of(Parameter::unknown_receive) && id < index_of(Parameter::arguments);
+        const bool of_arguments =
+            id >= index_of(Parameter::arguments) && id < index_of(Parameter::unknown_send);
+        if (id == index_of(Parameter::unknown_send))
+            return if_kept<OTF2_EvtWriter_ParameterUnsignedInt>(id, value);
+        if (of_arguments && !excerpt_.has_all_ranks()) return;
+        // A definition may be used in the window.
+        const bool defines = of_arguments && id < index_of(Parameter::posted);
+        if (defines ? time_ <= excerpt_.selection.to
+                    : (of_handles || of_arguments) && excerpt_.selection.covers(time_))
             always<OTF2_EvtWriter_ParameterUnsignedInt>(id, value);
     }
 
@@ -190,12 +165,13 @@ private:
     bool closes(const Key& key) { return pending_.erase(key) > 0; }
 
     Excerpt& excerpt_;
-    Plan& plan_;
+    const Plan& plan_;
     Rank rank_;
     std::size_t thread_ = 0;
     const trace::Otf2Archive* out_ = nullptr;
     OTF2_EvtWriter* writer_ = nullptr;
     Ticks time_ = 0;
+    bool is_kept_ = false;
     OTF2_AttributeList* attributes_ = nullptr;
     std::vector<bool> in_kept_call_;
     std::map<Ref, OTF2_MetricValue> counters_;
@@ -204,11 +180,11 @@ private:
 
 /// `Action` is a lambda without captures that takes the copier and the record's fields.
 template <class Action, class... Fields>
-OTF2_CallbackCode take(OTF2_LocationRef /*location*/, Ticks time, uint64_t /*position*/, void* data,
+OTF2_CallbackCode take(OTF2_LocationRef /*location*/, Ticks time, uint64_t position, void* data,
                        OTF2_AttributeList* attributes, Fields... fields) {
     auto& copier = *static_cast<EventCopier*>(data);
     return copier.guard.run([&] {
-        copier.begin(time, attributes);
+        copier.begin(time, position, attributes);
         Action{}(copier, fields...);
     });
 }
@@ -218,21 +194,21 @@ void set_callbacks(OTF2_EvtReaderCallbacks* all) {
     const auto on_##Record = [](EventCopier& copier, auto... fields) { copier.method(fields...); }; \
     OTF2_EvtReaderCallbacks_Set##Record##Callback(all, take<decltype(on_##Record)>)
 #define COPY(Record, rule) ON(Record, rule<OTF2_EvtWriter_##Record>)
-    ON(Enter, enter);
-    ON(Leave, leave);
+    COPY(Enter, if_kept);
+    COPY(Leave, if_kept);
     COPY(MpiSend, message);
     COPY(MpiIsend, message);
     COPY(MpiRecv, message);
     COPY(MpiIrecv, message);
-    COPY(MpiIsendComplete, request);
-    COPY(MpiIrecvRequest, request);
-    COPY(MpiRequestCancelled, request);
-    COPY(MpiCollectiveBegin, collective_begin);
-    COPY(NonBlockingCollectiveRequest, collective_begin);
+    COPY(MpiIsendComplete, if_kept);
+    COPY(MpiIrecvRequest, if_kept);
+    COPY(MpiRequestCancelled, if_kept);
+    COPY(MpiCollectiveBegin, if_kept);
+    COPY(NonBlockingCollectiveRequest, if_kept);
     COPY(MpiCollectiveEnd, collective_end);
     COPY(NonBlockingCollectiveComplete, collective_end);
-    COPY(RmaCollectiveBegin, in_call);
-    COPY(RmaCollectiveEnd, in_call);
+    COPY(RmaCollectiveBegin, if_kept);
+    COPY(RmaCollectiveEnd, if_kept);
     COPY(RmaPut, rma);
     COPY(RmaGet, rma);
     COPY(RmaAtomic, rma);
@@ -292,9 +268,9 @@ uint64_t copy_location(const Excerpt& excerpt, const Location& location, EventCo
 
 }  // namespace
 
-void copy_events(Excerpt& excerpt, const Pairing& pairing, Rank rank) {
-    Plan plan(excerpt, pairing, rank);
-    plan.read();
+void copy_events(Excerpt& excerpt, const KeptEndpoints& kept, Rank rank) {
+    Plan plan(excerpt, kept, rank);
+    replay::follow(excerpt.source, rank, plan);
     EventCopier copier(excerpt, plan, rank);
     const auto& threads = excerpt.source.definitions().ranks[rank].threads;
     for (std::size_t thread = 0; thread < threads.size(); ++thread) {

@@ -18,6 +18,8 @@ concept Container = requires(Value value) {
     value.begin();
 };
 template <class Value>
+concept Block = std::is_trivially_copyable_v<std::remove_pointer_t<decltype(std::declval<Value>().data())>>;
+template <class Value>
 concept Tuple = requires {
     std::tuple_size<Value>::value;
 };
@@ -51,10 +53,20 @@ void put(std::string& bytes, Value& value) {
     } else if constexpr (Container<Value>) {
         const auto size = value.size();
         put_all(size);
-        for (auto& element : value) put_all(element);
+        if constexpr (Block<Value>) {
+            bytes.append(reinterpret_cast<const char*>(value.data()), size * sizeof *value.data());
+        } else {
+            for (auto& element : value) put_all(element);
+        }
     } else {
         std::apply(put_all, members_of<Members>(value));
     }
+}
+
+inline void take(std::string_view& bytes, void* into, std::size_t size) {
+    if (bytes.size() < size) throw std::runtime_error("the analyzer's processes are not of one build");
+    if (size > 0) std::memcpy(into, bytes.data(), size);
+    bytes.remove_prefix(size);
 }
 
 template <class Members, class Value>
@@ -63,10 +75,12 @@ void get(std::string_view& bytes, Value& value) {
     if constexpr (Tuple<Value>) {
         std::apply(get_all, value);
     } else if constexpr (std::is_trivially_copyable_v<Value>) {
-        if (bytes.size() < sizeof value)
-            throw std::runtime_error("the analyzer's processes are not of one build");
-        std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
-        bytes.remove_prefix(sizeof value);
+        take(bytes, &value, sizeof value);
+    } else if constexpr (Block<Value>) {
+        auto size = value.size();
+        get_all(size);
+        value.resize(size);
+        take(bytes, value.data(), size * sizeof *value.data());
     } else if constexpr (Container<Value>) {
         auto size = value.size();
         for (get_all(size); size > 0; --size) {
@@ -90,7 +104,7 @@ std::string pack(Value value) {
 
 template <class Value, class Members = void>
 Value unpack(std::string_view bytes) {
-    Value value;
+    Value value{};
     wire::get<Members>(bytes, value);
     return value;
 }

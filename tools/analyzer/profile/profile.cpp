@@ -6,17 +6,16 @@
 #include <map>
 
 #include "archive/rank_set.hpp"
-#include "parallel/map_ranks.hpp"
 #include "profile/highlights.hpp"
-#include "profile/matching.hpp"
-#include "profile/shared_tallies.hpp"
+#include "profile/profiler.hpp"
+#include "replay/replay.hpp"
 #include "text/numbers.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
 
-Window window_of(const Clock& clock, const Scope& scope) {
+replay::Period period_of(const Clock& clock, const Scope& scope) {
     const auto ticks = [&](double seconds) {
         const auto since = std::round(seconds * static_cast<double>(clock.ticks_per_second));
         return since < static_cast<double>(UINT64_MAX - clock.start) / 2
@@ -27,66 +26,81 @@ Window window_of(const Clock& clock, const Scope& scope) {
     return {from, scope.to ? std::max(from, ticks(*scope.to)) : UINT64_MAX};
 }
 
-std::vector<bool> ranks_in(const Archive& archive, const Scope& scope) {
-    std::vector<bool> chosen(archive.ranks(), scope.ranks.empty());
+std::vector<char> ranks_in(const Archive& archive, const Scope& scope) {
+    std::vector<char> chosen(archive.ranks(), scope.ranks.empty() ? 1 : 0);
     for (const auto rank : scope.ranks) {
         if (rank >= archive.ranks()) {
             throw trace::Error(fmt::format("{} has no rank {}: it has {}", archive.description().name, rank,
                                            counted(archive.ranks(), "rank")));
         }
-        chosen[rank] = true;
+        chosen[rank] = 1;
     }
     return chosen;
 }
 
-CallProfile row_of(const Clock& clock, const CallPlace& place, const CallTally& tally, bool with_site) {
+/// The calls at one place.
+struct Row {
+    CallSite site;
+    Region function;
+    CallTotals totals{};
+};
+
+std::vector<Row> rows_of(const JobTotals& job, Places& places) {
+    std::map<std::pair<const CallStack*, Family>, Row> by_place;
+    for (const auto& entry : job.calls) {
+        const auto& [call, totals] = entry.second;
+        const Row row{places.site_of(call), places.function_of(call)};
+        by_place.try_emplace({row.site.get(), row.function.family}, row).first->second.totals.merge(totals);
+    }
+    std::vector<Row> rows;
+    for (auto& entry : by_place) rows.push_back(std::move(entry.second));
+    std::stable_sort(rows.begin(), rows.end(),
+                     [](const Row& a, const Row& b) { return comes_before(*a.site, *b.site); });
+    return rows;
+}
+
+CallProfile profile_of(const Clock& clock, const Row& row, bool with_site) {
+    const auto& totals = row.totals;
     const auto percentile = [&](unsigned percent) {
-        return clock.seconds(tally.durations.percentile(percent));
+        return clock.seconds(totals.durations.percentile(percent));
     };
-    return {place.site->call,
-            with_site ? place.site : nullptr,
-            place.family,
-            tally.calls,
-            clock.seconds(tally.total),
+    return {row.site->call,
+            with_site ? row.site : nullptr,
+            row.function.family,
+            totals.calls,
+            clock.seconds(totals.total),
             percentile(50),
             percentile(90),
             percentile(99),
-            clock.seconds(tally.durations.longest()),
-            tally.sent,
-            tally.received,
-            tally.moved,
-            clock.seconds(tally.in_mpi)};
+            clock.seconds(totals.durations.longest()),
+            totals.sent,
+            totals.received,
+            totals.moved,
+            clock.seconds(totals.in_mpi)};
 }
 
 /// Returns the site that took longest, of those that are not the start-up or the shut-down.
-std::optional<CallProfile> add_tables(const Clock& clock, const std::deque<CallPlace>& places,
-                                      const std::vector<CallTally>& tallies, Profile& profile) {
-    std::vector<const CallPlace*> ordered;
-    for (std::size_t number = 0; number < tallies.size(); ++number) ordered.push_back(&places[number]);
-    std::sort(ordered.begin(), ordered.end(),
-              [](const auto* a, const auto* b) { return comes_before(*a->site, *b->site); });
-
+std::optional<CallProfile> add_tables(const Clock& clock, const std::vector<Row>& rows, Profile& profile) {
     std::optional<CallProfile> costliest;
-    std::map<std::string_view, PlaceTally> functions;
-    for (const auto* place : ordered) {
-        const auto& tally = tallies[place->number];
-        if (const auto& requests = tally.requests; requests.count > 0 || requests.polls > 0) {
-            profile.requests.push_back({place->site, requests.count, clock.seconds(requests.lifetime),
+    std::map<std::string_view, Row> functions;
+    for (const auto& row : rows) {
+        const auto& [site, function, totals] = row;
+        if (const auto& requests = totals.requests; requests.count > 0 || requests.polls > 0) {
+            profile.requests.push_back({site, requests.count, clock.seconds(requests.lifetime),
                                         clock.seconds(requests.longest), clock.seconds(requests.blocked),
                                         clock.seconds(requests.overlapped), requests.polls});
         }
         // Bytes can arrive in the window for a call that was made before it.
-        if (tally.calls == 0 && tally.sent + tally.received == 0) continue;
-        if (place->family == Family::region) profile.regions.push_back(row_of(clock, *place, tally, false));
-        if (place->family == Family::callback)
-            profile.callbacks.push_back(row_of(clock, *place, tally, true));
-        if (!place->is_mpi()) continue;
-        const auto& row = profile.call_sites.emplace_back(row_of(clock, *place, tally, true));
-        functions.try_emplace(place->site->call, PlaceTally{place, {}}).first->second.tally.merge(tally);
-        if (!place->bounds_run() && (!costliest || row.total > costliest->total)) costliest = row;
+        if (totals.calls == 0 && totals.sent + totals.received == 0) continue;
+        if (function.family == Family::region) profile.regions.push_back(profile_of(clock, row, false));
+        if (function.family == Family::callback) profile.callbacks.push_back(profile_of(clock, row, true));
+        if (!function.is_mpi()) continue;
+        const auto& added = profile.call_sites.emplace_back(profile_of(clock, row, true));
+        functions.try_emplace(site->call, Row{site, function}).first->second.totals.merge(totals);
+        const bool bounds_run = function.is(trait::starts_mpi | trait::ends_mpi | trait::ends_session);
+        if (!bounds_run && (!costliest || added.total > costliest->total)) costliest = added;
     }
-    for (const auto& entry : functions)
-        profile.functions.push_back(row_of(clock, *entry.second.place, entry.second.tally, false));
+    for (const auto& entry : functions) profile.functions.push_back(profile_of(clock, entry.second, false));
 
     for (auto* table : {&profile.functions, &profile.call_sites, &profile.callbacks, &profile.regions})
         std::stable_sort(table->begin(), table->end(),
@@ -116,7 +130,8 @@ void add_efficiency(Profile& profile) {
 /// Collects sentences that hold for some ranks; "{}" stands for those.
 class Caveats {
 public:
-    void add(Rank rank, const Process& process, const RankTally& part, bool foreign) {
+    void add(const RankTotals& part, const Process& process, bool foreign) {
+        const auto rank = part.rank;
         if (!part.has_events && process.timeline_gaps.empty()) {
             ranks_["The trace has no calls of {}."].add(rank);
         } else if (!process.whole() && !foreign) {
@@ -135,7 +150,7 @@ public:
         }
     }
 
-    void finish(Profile& profile) const {
+    void finish(const Profiler::Result& result, Profile& profile) const {
         for (const auto& [sentence, ranks] : ranks_)
             profile.caveats.push_back(std::string(sentence).replace(sentence.find("{}"), 2, ranks.text()));
         if (profile.run_time <= 0 && !profile.ranks.empty() && (profile.scope.from > 0 || profile.scope.to))
@@ -145,6 +160,16 @@ public:
                 fmt::format("Traffic is summed in blocks of {} ranks, since more than {} pairs of "
                             "ranks exchanged messages.",
                             profile.block, JobTraffic::most_pairs));
+        }
+        if (result.unknown_waits > 0) {
+            profile.caveats.push_back(
+                fmt::format("Waiting is not known for {} of the sends, receives and collectives: "
+                            "the trace lacks what they were matched with.",
+                            result.unknown_waits));
+        }
+        if (result.backwards > 0) {
+            profile.caveats.push_back("The ranks' clocks disagree: " + counted(result.backwards, "message") +
+                                      " seemed to arrive before being sent, so waiting times are rough.");
         }
     }
 
@@ -157,9 +182,7 @@ private:
 Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scope) {
     const auto& definitions = archive.definitions();
     const auto& clock = definitions.clock;
-    Places places(definitions, stacks, scope.depth);
-    Spool spool;
-    const Profiling profiling{archive, places, spool, window_of(clock, scope), ranks_in(archive, scope)};
+    auto result = replay::analyse<Profiler>(archive, {period_of(clock, scope), ranks_in(archive, scope)});
 
     Profile profile;
     profile.job = archive.description();
@@ -167,37 +190,18 @@ Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scop
     profile.foreign = archive.foreign();
     profile.scope = scope;
 
-    std::vector<CallTally> tallies;
-    std::vector<RankEndpoints> endpoints;
-    JobTraffic traffic;
     Caveats caveats;
-    const auto merge = [&](Rank rank, RankTally part) {
-        const auto& process = definitions.ranks[rank];
-        endpoints.push_back({std::move(part.endpoints), !part.has_events, !process.timeline_gaps.empty(),
-                             part.unresolved > 0 || archive.foreign()});
-        traffic.add(rank, part.traffic);
-        if (!profiling.in_scope[rank]) return;
-        caveats.add(rank, process, part, archive.foreign());
+    for (const auto& part : result.totals.ranks) {
+        caveats.add(part, definitions.ranks[part.rank], archive.foreign());
         if (part.has_events)
-            profile.ranks.push_back({rank, clock.seconds(part.run), clock.seconds(part.mpi), 0, 0});
-        for (const auto& [place, tally] : part.tallies) {
-            if (place->number >= tallies.size()) tallies.resize(std::size_t{place->number} + 1);
-            tallies[place->number].merge(tally);
-        }
-    };
-    SharedRanks shared(archive, Task::tallies, terms_of(profiling));
-    map_ranks(
-        archive.ranks(), "profiling",
-        [&](Rank rank) { return shared.is_own(rank) ? profile_rank(profiling, rank) : RankTally(); },
-        [&](Rank rank, RankTally own) {
-            merge(rank, shared.is_own(rank) ? std::move(own) : receive_tally(profiling, shared, rank));
-        });
-
-    const auto costliest = add_tables(clock, places.all(), tallies, profile);
+            profile.ranks.push_back({part.rank, clock.seconds(part.run), clock.seconds(part.mpi), 0, 0});
+    }
+    Places places(definitions, stacks, scope.depth);
+    const auto costliest = add_tables(clock, rows_of(result.totals, places), profile);
     add_efficiency(profile);
-    std::move(traffic).finish(profile);
-    caveats.finish(profile);
-    find_waits(profiling, endpoints, profile);
+    std::move(result.totals.traffic).finish(profile);
+    result.waits.finish(clock, places, profile);
+    caveats.finish(result, profile);
     profile.highlights = highlights_of(profile, costliest ? &*costliest : nullptr);
     return profile;
 }

@@ -8,6 +8,7 @@
 
 #include "archive/call_stack.hpp"
 #include "archive/selection.hpp"
+#include "replay/operations.hpp"
 
 namespace mpitrace::analyzer {
 
@@ -69,7 +70,7 @@ struct SizeClass {
     std::uint64_t bytes = 0;
 };
 
-enum class WaitKind : std::uint8_t { late_sender, late_receiver, collective };
+using replay::WaitKind;
 /// "late-sender", "late-receiver" or "collective"
 std::string_view name_of(WaitKind kind);
 

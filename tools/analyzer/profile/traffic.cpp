@@ -9,9 +9,20 @@ void JobTraffic::add(Rank from, const RankTraffic& sent) {
         pairs_.push_back({from, pair.to, pair.messages, pair.bytes});
     });
     if (pairs_.size() > 2 * most_pairs) compact();
+    add_sizes(sent.sizes_);
+}
+
+void JobTraffic::merge(const JobTraffic& other) {
+    block_ = std::max(block_, other.block_);
+    pairs_.insert(pairs_.end(), other.pairs_.begin(), other.pairs_.end());
+    compact();
+    add_sizes(other.sizes_);
+}
+
+void JobTraffic::add_sizes(const std::array<SizeClass, 65>& sizes) {
     for (std::size_t bits = 0; bits < sizes_.size(); ++bits) {
-        sizes_[bits].messages += sent.sizes_[bits].messages;
-        sizes_[bits].bytes += sent.sizes_[bits].bytes;
+        sizes_[bits].messages += sizes[bits].messages;
+        sizes_[bits].bytes += sizes[bits].bytes;
     }
 }
 

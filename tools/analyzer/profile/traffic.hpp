@@ -21,7 +21,6 @@ public:
         ++size.messages;
         size.bytes += bytes;
     }
-    auto members() { return std::tuple_cat(pairs_.members(), std::tie(sizes_)); }
 
 private:
     friend class JobTraffic;
@@ -36,9 +35,12 @@ public:
     static constexpr std::size_t most_pairs = 1U << 18U;
 
     void add(Rank from, const RankTraffic& sent);
+    void merge(const JobTraffic& other);
     void finish(Profile& profile) &&;
+    auto members() { return std::tie(block_, pairs_, sizes_); }
 
 private:
+    void add_sizes(const std::array<SizeClass, 65>& sizes);
     void compact();
 
     Rank block_ = 1;

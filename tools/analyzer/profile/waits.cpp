@@ -1,95 +1,86 @@
 #include "profile/waits.hpp"
 
+#include <map>
+
+#include "trace/hash.hpp"
+
 namespace mpitrace::analyzer {
-namespace {
-
-/// Of rows times ranks. Past it, a rank that is new to a row competes with its single waits only.
-constexpr std::size_t most_late_ranks = 1U << 20U;
-
-}  // namespace
 
 std::string_view name_of(WaitKind kind) {
     constexpr std::array<std::string_view, 3> names = {"late-sender", "late-receiver", "collective"};
     return names.at(index_of(kind));
 }
 
-void WaitTotals::add(Rank rank, const Endpoint& endpoint, const Arrival& needed) {
-    if (endpoint.blocked_to <= endpoint.blocked_from || !profiling_.in_scope[rank]) return;
-    auto late = needed;
-    // A call that returned before the other rank came has not waited for it, unless it must have: then the
-    // clocks differ.
-    if (late.time >= endpoint.blocked_to)
-        late.time = endpoint.is(Endpoint::synchronises) ? endpoint.blocked_to : 0;
-    if (!endpoint.is(Endpoint::takes)) late.time = 0;
-
-    BlockedCall alone;
-    const auto key =
-        endpoint.siblings == 0 ? 0 : trace::mix(rank, endpoint.blocked_from, endpoint.blocked_to);
-    auto& call = endpoint.siblings == 0 ? alone : calls_[key];
-    call.from = endpoint.blocked_from;
-    call.rank = rank;
-    call.place = endpoint.blocked_place;
-    if (endpoint.kind == Endpoint::Kind::send) {
-        call.receiver.keep_later(late);
-    } else {
-        if (late.time > call.sender.time)
-            call.kind =
-                endpoint.kind == Endpoint::Kind::receive ? WaitKind::late_sender : WaitKind::collective;
-        call.sender.keep_later(late);
-    }
-    if (call.added++ < endpoint.siblings) return;
-    close(call);
-    if (endpoint.siblings > 0) calls_.erase(key);
+WaitTotals::OfRank& WaitTotals::of(Rank rank) {
+    if (rank >= ranks_.size()) ranks_.resize(std::size_t{rank} + 1);
+    return ranks_[rank];
 }
 
-void WaitTotals::close(const BlockedCall& call) {
-    book(call.kind, call, call.from, call.sender);
-    book(WaitKind::late_receiver, call, std::max(call.from, call.sender.time), call.receiver);
-}
-
-void WaitTotals::book(WaitKind kind, const BlockedCall& call, Ticks from, const Arrival& late) {
-    if (late.time <= from) return;
-    const auto length = profiling_.window.clip(late.time) - profiling_.window.clip(from);
-    if (length == 0) return;
-    waited_[call.rank] += length;
-    caused_[late.rank] += length;
-
-    const auto key = trace::mix(index_of(kind), std::uint64_t{call.place} << 32U | late.place);
-    auto& row = rows_[key];
-    row.kind = kind;
-    row.place = call.place;
-    row.late_place = late.place;
-    ++row.count;
-    row.total += length;
-    row.longest = std::max(row.longest, length);
-
-    const auto rank_key = trace::mix(key, late.rank);
-    auto* known =
-        by_late_rank_.size() < most_late_ranks ? &by_late_rank_[rank_key] : by_late_rank_.find(rank_key);
-    const auto total = known != nullptr ? * known += length : length;
-    if (std::pair(total, row.late_rank) > std::pair(row.late_rank_total, late.rank)) {
-        row.late_rank = late.rank;
-        row.late_rank_total = total;
+void WaitTotals::add_to(Row& sum, const Row& row) {
+    if (sum.count == 0) return void(sum = row);
+    sum.count += row.count;
+    sum.total += row.total;
+    if (std::pair(row.longest, sum.longest_by) > std::pair(sum.longest, row.longest_by)) {
+        sum.longest = row.longest;
+        sum.longest_by = row.longest_by;
     }
 }
 
-void WaitTotals::finish(Profile& profile) {
-    calls_.for_each([&](const BlockedCall& call) { close(call); });
-    const auto& clock = profiling_.archive.definitions().clock;
-    const auto& places = profiling_.places.all();
-    rows_.for_each([&](const Row& row) {
-        profile.waits.push_back({row.kind, places[row.place].site, places[row.late_place].site, row.count,
-                                 clock.seconds(row.total), clock.seconds(row.longest), row.late_rank,
-                                 clock.seconds(row.late_rank_total)});
-    });
+void WaitTotals::add(const Share& share) {
+    // Past this, a rank that is new to a row competes only with the row's longest wait.
+    constexpr std::size_t most = 1U << 20U;
+    const auto key = trace::mix(share.row, share.rank);
+    if (auto* known = shares_.size() < most ? &shares_[key] : shares_.find(key))
+        *known = {share.row, share.rank, known->total + share.total};
+}
+
+void WaitTotals::add(const replay::Wait& wait, Ticks length) {
+    of(wait.rank).waited += length;
+    of(wait.late.rank).caused += length;
+    const auto key = trace::mix(index_of(wait.kind), wait.call.id.key(), wait.late.call.key());
+    add_to(rows_[key], {key, wait.kind, wait.call.id, wait.late.call, 1, length, length, wait.late.rank});
+    add({key, wait.late.rank, length});
+}
+
+void WaitTotals::merge(const WaitTotals& other) {
+    other.rows_.for_each([&](const Row& row) { add_to(rows_[row.key], row); });
+    other.shares_.for_each([&](const Share& share) { add(share); });
+    for (Rank rank = 0; rank < other.ranks_.size(); ++rank) {
+        of(rank).waited += other.ranks_[rank].waited;
+        of(rank).caused += other.ranks_[rank].caused;
+    }
+}
+
+void WaitTotals::finish(const Clock& clock, Places& places, Profile& profile) {
+    struct Sum {
+        Row row;
+        std::map<Rank, Ticks> by_rank;
+    };
+    std::map<std::tuple<WaitKind, CallSite, CallSite>, Sum> sums;
+    const auto sum_of = [&](const Row& row) -> Sum& {
+        return sums[{row.kind, places.site_of(row.call), places.site_of(row.late_call)}];
+    };
+    rows_.for_each([&](const Row& row) { add_to(sum_of(row).row, row); });
+    shares_.for_each(
+        [&](const Share& share) { sum_of(*rows_.find(share.row)).by_rank[share.rank] += share.total; });
+
+    for (auto& [key, sum] : sums) {
+        const auto& row = sum.row;
+        sum.by_rank.try_emplace(row.longest_by, row.longest);
+        const auto late = std::max_element(sum.by_rank.begin(), sum.by_rank.end(),
+                                           [](const auto& a, const auto& b) { return a.second < b.second; });
+        profile.waits.push_back({row.kind, std::get<1>(key), std::get<2>(key), row.count,
+                                 clock.seconds(row.total), clock.seconds(row.longest), late->first,
+                                 clock.seconds(late->second)});
+    }
     std::sort(profile.waits.begin(), profile.waits.end(), [](const WaitProfile& a, const WaitProfile& b) {
         if (a.total != b.total) return a.total > b.total;
         if (a.site != b.site) return comes_before(*a.site, *b.site);
         return a.late_site != b.late_site ? comes_before(*a.late_site, *b.late_site) : a.kind < b.kind;
     });
     for (auto& rank : profile.ranks) {
-        rank.waiting = clock.seconds(waited_[rank.rank]);
-        rank.caused = clock.seconds(caused_[rank.rank]);
+        rank.waiting = clock.seconds(of(rank.rank).waited);
+        rank.caused = clock.seconds(of(rank.rank).caused);
     }
 }
 

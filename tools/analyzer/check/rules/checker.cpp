@@ -4,7 +4,6 @@
 
 #include "check/rules/detectors.hpp"
 #include "check/shared_states.hpp"
-#include "parallel/map_ranks.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -102,17 +101,10 @@ void Checker::add(const Archive& archive) {
         if (nobody_waits) part.state.outcome.collectives_entered.clear();
         outcomes.push_back(std::move(part.state.outcome));
     };
-    SharedRanks shared(archive, Task::states);
-    map_ranks(
-        archive.ranks(), "checking",
-        [&](Rank rank) {
-            return shared.is_own(rank)
-                       ? std::optional(check_rank(job, read_rank_state(job, rank), checkpoints_))
-                       : std::nullopt;
-        },
-        [&](Rank rank, std::optional<RankPart> own) {
-            merge(own ? std::move(*own) : check_rank(job, receive_state(job, shared, rank), checkpoints_));
-        });
+    map_rank_states(job, [&](RankState state) -> std::function<void()> {
+        auto part = std::make_shared<RankPart>(check_rank(job, std::move(state), checkpoints_));
+        return [&merge, part] { merge(std::move(*part)); };
+    });
     for (const auto detector : job_detectors()) detector(job, outcomes, findings);
 
     report.endings = describe_endings(job, outcomes);

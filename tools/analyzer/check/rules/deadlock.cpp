@@ -155,7 +155,7 @@ private:
     [[nodiscard]] std::optional<Rank> peer(const Need& need, std::optional<std::int32_t> in_comm) const {
         const auto other =
             job_.definitions().rank_of(need.transfer.comm, need.rank, in_comm.value_or(no_peer));
-        const auto known = [&](Rank rank) { return has_all_messages(job_.process(rank), outcomes_[rank]); };
+        const auto known = [&](Rank rank) { return job_.process(rank).timeline_gaps.empty(); };
         return other && blocks_[*other] != Blocks::unknown && known(*other) && known(need.rank)
                    ? other
                    : std::nullopt;
@@ -165,22 +165,17 @@ private:
         const Channel channel{sender, need.rank, need.transfer.comm, need.transfer.receive_tag};
         auto request = need.request;
         if (request && need.transfer.operation == Operation::sendrecv) *request |= receive_half;
-        if (!evidence_read_) evidence_.watch(channel, need.rank, request);
-        return !evidence_read_ || ((!request || evidence_.active(need.rank, *request)) &&
+        if (!evidence_read_) evidence_.watch(channel);
+        return !evidence_read_ || ((!request || evidence_.is_open(need.rank, *request)) &&
                                    evidence_.lacks_messages(channel, ++receives_[channel]));
     }
 
     bool is_refused(const Need& need, Rank receiver) {
         const auto& transfer = need.transfer;
         const bool alone = transfer.operation == Operation::send && blockage(need.rank).request_count <= 1;
-        if (!needs_its_receive(transfer, alone ? seconds(need.rank) : 0) ||
-            outcomes_[receiver].posted.could_take(job_.definitions(), receiver, transfer.comm, need.rank,
-                                                  transfer.send_tag)) {
-            return false;
-        }
-        const Channel channel{need.rank, receiver, transfer.comm, transfer.send_tag};
-        if (!evidence_read_) evidence_.watch(channel, need.rank, need.request);
-        return !evidence_read_ || evidence_.unreceived(job_, channel, need.request);
+        if (!needs_its_receive(transfer, alone ? seconds(need.rank) : 0)) return false;
+        if (!evidence_read_) evidence_.watch({need.rank, receiver, transfer.comm, transfer.send_tag});
+        return !evidence_read_ || evidence_.is_unreceived(need.rank, need.request);
     }
 
     void add_collective(Node node, const Need& need) {
@@ -232,7 +227,7 @@ private:
     std::vector<Blocks> blocks_;
     std::map<Node, Need> needs_;
     std::map<std::tuple<CommId, std::uint64_t, std::string_view>, Node> gatherings_;
-    std::map<Channel, std::uint64_t> receives_;  ///< How many messages the current rank's call needs.
+    std::map<Channel, std::int64_t> receives_;  ///< How many messages the current rank's call needs.
 };
 
 }  // namespace
@@ -240,7 +235,7 @@ private:
 void find_deadlocks(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings) {
     MessageEvidence evidence;
     if (Proof(job, outcomes, evidence, false).cycles().empty()) return;
-    evidence.read(job);
+    evidence.read(job.archive);
     const Proof proof(job, outcomes, evidence, true);
     for (const auto& cycle : proof.cycles()) findings.add(proof.finding_for(cycle));
 }

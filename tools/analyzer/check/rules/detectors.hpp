@@ -4,7 +4,7 @@
 #include <span>
 
 #include "check/checkpoints.hpp"
-#include "check/rank_state.hpp"
+#include "check/rules/operation_rule.hpp"
 #include "check/rules/rules.hpp"
 
 namespace mpitrace::analyzer {
@@ -22,7 +22,9 @@ void find_misuse(const Job& job, const RankState& state, Findings& findings);
 void find_missing_finalize(const Job& job, const RankState& state, Findings& findings);
 void find_growth(const Job& job, const RankState& state, Findings& findings);
 void find_deadlocks(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
-void find_unmatched_sends(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
+void apply_operation_rules(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
+
+std::unique_ptr<OperationRule> unmatched_sends(const OperationRule::Context& context);
 
 /// The finding of a leak rule for a site of leaks_between.
 Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSite& open,

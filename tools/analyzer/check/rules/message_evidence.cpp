@@ -1,96 +1,66 @@
 #include "check/rules/message_evidence.hpp"
 
-#include "parallel/map_ranks.hpp"
+#include "replay/replay.hpp"
 
 namespace mpitrace::analyzer {
 
-class MessageEvidence::Reader : public ChannelVisitor {
+using replay::Endpoint;
+
+class MessageEvidence::Reader : public replay::Consumer {
 public:
-    Reader(const Job& job, Rank rank, RankPart& part)
-        : ChannelVisitor(job.definitions(), rank), part_(part) {}
+    using Terms = MessageEvidence;
 
-    /// Threads are read one after another, so only the sends of its own thread are known to precede a send.
-    void begin_thread() { sent_by_thread_.clear(); }
+    Reader(const Archive& /*archive*/, Terms watched) : result(std::move(watched)) {
+        for (const auto& entry : result.surplus_) ranks_.insert({entry.first.sender, entry.first.receiver});
+    }
 
-    void sent(const Channel& channel, const Message& message, Ticks /*time*/) override {
-        count(channel, &ChannelTraffic::sent);
-        const auto position = part_.traffic.contains(channel) ? ++sent_by_thread_[channel] : 1;
-        if (message.request) place(*message.request, position);
-    }
-    void received(const Channel& channel) override { count(channel, &ChannelTraffic::received); }
+    MessageEvidence result;
 
-    void receive_posted(const Event& event, std::uint64_t request) override {
-        ChannelVisitor::receive_posted(event, request);
-        place(request, 1);
+    [[nodiscard]] Needs needs() const override { return {"looking for a deadlock"}; }
+    [[nodiscard]] Interest interest_in(Rank rank) const override {
+        return ranks_.contains(rank) ? Interest::operations : Interest::none;
     }
-    void receive(const Event& event, const Message& message) override {
-        ChannelVisitor::receive(event, message);
-        if (message.request) place(*message.request, 0);
+
+    void message(const replay::Message& message) override {
+        if (message.receive.completed()) return;
+        count(message.send, message.send.rank, message.receive.rank, 1);
+        note_open(message.receive);
     }
-    void send_completed(const Event& /*event*/, std::uint64_t request) override { place(request, 0); }
+
+    void unpaired(const Endpoint& end, replay::Unpaired why) override {
+        if (why == replay::Unpaired::cancelled) return;
+        if (end.kind == Endpoint::Kind::receive) {
+            end.completed() ? count(end, end.peer, end.rank, -1) : note_open(end);
+        } else if (end.kind == Endpoint::Kind::send) {
+            count(end, end.rank, end.peer, 1);
+            // Which of several threads' sends was left is not known.
+            if (why == replay::Unpaired::no_partner && end.outcome == Endpoint::Outcome::open &&
+                !end.contested)
+                result.unreceived_.emplace(end.rank, end.request);
+        }
+    }
 
 private:
-    void count(Channel channel, std::uint64_t ChannelTraffic::*side) {
-        for (const auto tag : {channel.tag, any_tag}) {
-            channel.tag = tag;
-            if (const auto watched = part_.traffic.find(channel); watched != part_.traffic.end())
-                ++(watched->second.*side);
+    void count(const Endpoint& end, Rank sender, Rank receiver, int messages) {
+        for (const auto tag : {end.tag, any_tag}) {
+            const auto watched = result.surplus_.find({sender, receiver, end.comm, tag});
+            if (watched != result.surplus_.end()) watched->second += messages;
         }
     }
-    void place(std::uint64_t request, std::uint64_t position) {
-        if (const auto watched = part_.positions.find(request); watched != part_.positions.end())
-            watched->second = position;
+    void note_open(const Endpoint& receive) {
+        if (receive.outcome == Endpoint::Outcome::open)
+            result.open_receives_.emplace(receive.rank, receive.request);
     }
 
-    RankPart& part_;
-    std::map<Channel, std::uint64_t> sent_by_thread_;
+    std::set<Rank> ranks_;
 };
 
-void MessageEvidence::watch(const Channel& channel, Rank owner, std::optional<std::uint64_t> request) {
-    ranks_[channel.sender].traffic[channel];
-    ranks_[channel.receiver].traffic[channel];
-    if (request) ranks_[owner].positions[*request];
-}
+void MessageEvidence::read(const Archive& archive) { *this = replay::analyse<Reader>(archive, *this); }
 
-void MessageEvidence::read(const Job& job) {
-    const auto work = [&](Rank rank) -> std::optional<RankPart> {
-        const auto watched = ranks_.find(rank);
-        if (watched == ranks_.end()) return std::nullopt;
-        auto part = watched->second;
-        Reader reader(job, rank, part);
-        for (const auto& thread : job.process(rank).threads) {
-            reader.begin_thread();
-            read_events(job.archive, thread, reader);
-        }
-        part.uncounted = std::move(reader.uncounted);
-        return part;
-    };
-    map_ranks(job.archive.ranks(), "looking for a deadlock", work,
-              [&](Rank rank, std::optional<RankPart> part) {
-                  if (part) ranks_.at(rank) = std::move(*part);
-              });
-}
-
-bool MessageEvidence::lacks_messages(const Channel& channel, std::uint64_t wanted) const {
-    return ranks_.at(channel.sender).traffic.at(channel).sent <
-           ranks_.at(channel.receiver).traffic.at(channel).received + wanted;
-}
-
-bool MessageEvidence::unreceived(const Job& job, const Channel& channel,
-                                 std::optional<std::uint64_t> request) const {
-    const auto& sender = ranks_.at(channel.sender);
-    const auto& receiver = ranks_.at(channel.receiver);
-    if (sender.uncounted.inexact || receiver.uncounted.inexact ||
-        receiver.uncounted.unknown_receives.could_take(job.definitions(), channel.receiver, channel.comm,
-                                                       channel.sender, channel.tag)) {
-        return false;
-    }
-    const auto position = request ? sender.positions.at(*request) : sender.traffic.at(channel).sent;
-    return receiver.traffic.at(channel).received < position;
-}
-
-bool MessageEvidence::active(Rank owner, std::uint64_t request) const {
-    return ranks_.at(owner).positions.at(request) > 0;
+void MessageEvidence::merge(MessageEvidence other) {
+    for (const auto& [channel, messages] : other.surplus_) surplus_[channel] += messages;
+    unreceived_.merge(other.unreceived_);
+    open_receives_.merge(other.open_receives_);
 }
 
 }  // namespace mpitrace::analyzer

@@ -1,36 +1,52 @@
-// What the timelines say about the messages that blocked ranks wait for.
+// What the replay says about the messages that blocked ranks wait for.
 #pragma once
 
-#include "check/rules/channels.hpp"
+#include <map>
+#include <set>
+
+#include "replay/consumer.hpp"
 
 namespace mpitrace::analyzer {
 
+struct Channel {
+    Rank sender = 0;
+    Rank receiver = 0;
+    CommId comm = CommId::none;
+    std::int32_t tag = 0;  ///< May be any_tag.
+
+    auto operator<=>(const Channel&) const = default;
+};
+
 class MessageEvidence {
 public:
-    /// Asks for a channel to be counted, and for a request of `owner` to be followed. A tag may be any_tag.
-    void watch(const Channel& channel, Rank owner, std::optional<std::uint64_t> request);
-    /// Reads the timelines of the ranks that the watched channels join.
-    void read(const Job& job);
+    /// Asks for a channel to be counted, and for the operations of its ranks to be followed.
+    void watch(const Channel& channel) { surplus_[channel]; }
+    /// Replays the ranks that the watched channels join.
+    void read(const Archive& archive);
 
     /// Whether fewer than `wanted` messages were sent and not yet received.
-    [[nodiscard]] bool lacks_messages(const Channel& channel, std::uint64_t wanted) const;
-    /// Whether a send was not received; without a request, the channel's last one.
-    [[nodiscard]] bool unreceived(const Job& job, const Channel& channel,
-                                  std::optional<std::uint64_t> request) const;
-    /// Whether the timeline agrees that a request is active. In a snapshot it may be ahead of the summary.
-    [[nodiscard]] bool active(Rank owner, std::uint64_t request) const;
+    [[nodiscard]] bool lacks_messages(const Channel& channel, std::int64_t wanted) const {
+        return surplus_.at(channel) < wanted;
+    }
+    /// Whether nothing can have received an open send: that request, or else the blocking call.
+    [[nodiscard]] bool is_unreceived(Rank sender, std::optional<std::uint64_t> request) const {
+        return unreceived_.contains({sender, request.value_or(replay::no_request)});
+    }
+    /// Whether the timeline agrees that a receive is open. In a snapshot it may be ahead of the summary.
+    [[nodiscard]] bool is_open(Rank receiver, std::uint64_t request) const {
+        return open_receives_.contains({receiver, request});
+    }
+
+    void merge(MessageEvidence other);
+    auto members() { return std::tie(surplus_, unreceived_, open_receives_); }
 
 private:
     class Reader;
-    /// A request's place among its channel's sends, from 1; any positive number for a receive; 0 if inactive.
-    using Positions = std::map<std::uint64_t, std::uint64_t>;
-    struct RankPart {
-        std::map<Channel, ChannelTraffic> traffic;
-        Positions positions;
-        UncountedMessages uncounted;
-    };
+    using Requests = std::set<std::pair<Rank, std::uint64_t>>;
 
-    std::map<Rank, RankPart> ranks_;
+    std::map<Channel, std::int64_t> surplus_;
+    Requests unreceived_;
+    Requests open_receives_;
 };
 
 }  // namespace mpitrace::analyzer

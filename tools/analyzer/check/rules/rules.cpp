@@ -58,8 +58,13 @@ std::span<const RankDetector> rank_detectors() {
 }
 
 std::span<const JobDetector> job_detectors() {
-    static constexpr std::array detectors = {find_deadlocks, find_unmatched_sends};
+    static constexpr std::array detectors = {find_deadlocks, apply_operation_rules};
     return detectors;
+}
+
+std::span<const MakeOperationRule> operation_rules() {
+    static constexpr std::array rules = {unmatched_sends};
+    return rules;
 }
 
 const Rule* find_rule(std::string_view name) {

@@ -1,7 +1,7 @@
-#include "parallel/processes.hpp"
+#include "parallel/network.hpp"
 
 namespace mpitrace::analyzer {
 
-int run_on_processes(const std::function<int(AnalyzerProcesses*)>& command) { return command(nullptr); }
+std::unique_ptr<Network> join_network() { return nullptr; }
 
 }  // namespace mpitrace::analyzer

@@ -1,43 +1,50 @@
 // The processes of mpitrace-mpi: all of MPI_COMM_WORLD. An error of MPI ends them all.
 #include <mpi.h>
 
-#include <climits>
-#include <stdexcept>
+#include <algorithm>
+#include <cstdint>
 
-#include "parallel/processes.hpp"
+#include "parallel/network.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
 
-class MpiProcesses : public AnalyzerProcesses {
+class MpiNetwork : public Network {
 public:
-    MpiProcesses() {
+    MpiNetwork() {
         int provided = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
         MPI_Comm_size(MPI_COMM_WORLD, &size_);
         MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     }
-    MpiProcesses(const MpiProcesses&) = delete;
-    MpiProcesses& operator=(const MpiProcesses&) = delete;
-    ~MpiProcesses() override { MPI_Finalize(); }
+    MpiNetwork(const MpiNetwork&) = delete;
+    MpiNetwork& operator=(const MpiNetwork&) = delete;
+    ~MpiNetwork() override { MPI_Finalize(); }
 
     [[nodiscard]] unsigned size() const override { return static_cast<unsigned>(size_); }
     [[nodiscard]] unsigned own_number() const override { return static_cast<unsigned>(rank_); }
 
-    void send(unsigned receiver, const std::string& message) override {
-        if (message.size() > INT_MAX) throw std::runtime_error("a rank's results are too large to send");
-        MPI_Ssend(message.data(), static_cast<int>(message.size()), MPI_BYTE, static_cast<int>(receiver), 0,
-                  MPI_COMM_WORLD);
-    }
+    std::vector<std::string> exchange(const std::vector<std::string>& messages) override {
+        std::vector<std::uint64_t> lengths;
+        for (const auto& message : messages) lengths.push_back(message.size());
+        MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, lengths.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
 
-    std::string receive(unsigned sender) override {
-        MPI_Status status;
-        int length = 0;
-        MPI_Probe(static_cast<int>(sender), 0, MPI_COMM_WORLD, &status);
-        MPI_Get_count(&status, MPI_BYTE, &length);
-        std::string message(static_cast<std::size_t>(length), '\0');
-        MPI_Recv(message.data(), length, MPI_BYTE, status.MPI_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        return message;
+        std::vector<std::string> received(size());
+        std::vector<MPI_Request> requests;
+        const auto post = [&](auto start, auto& message, unsigned peer) {
+            constexpr std::size_t piece = 1U << 30U;  // A count is an int.
+            for (std::size_t done = 0; done < message.size(); done += piece) {
+                start(message.data() + done, static_cast<int>(std::min(piece, message.size() - done)),
+                      MPI_BYTE, static_cast<int>(peer), 0, MPI_COMM_WORLD, &requests.emplace_back());
+            }
+        };
+        for (unsigned peer = 0; peer < size(); ++peer) {
+            received[peer].resize(lengths[peer]);
+            post(MPI_Irecv, received[peer], peer);
+            post(MPI_Isend, messages[peer], peer);
+        }
+        for (auto& request : requests) MPI_Wait(&request, MPI_STATUS_IGNORE);
+        return received;
     }
 
 private:
@@ -47,9 +54,6 @@ private:
 
 }  // namespace
 
-int run_on_processes(const std::function<int(AnalyzerProcesses*)>& command) {
-    MpiProcesses processes;
-    return command(&processes);
-}
+std::unique_ptr<Network> join_network() { return std::make_unique<MpiNetwork>(); }
 
 }  // namespace mpitrace::analyzer

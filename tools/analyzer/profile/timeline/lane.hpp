@@ -3,9 +3,11 @@
 
 #include <vector>
 
-#include "replay/timeline_visitor.hpp"
+#include "replay/operations.hpp"
 
 namespace mpitrace::analyzer::timeline {
+
+using replay::CallId;
 
 /// One call, or a block of short ones.
 struct Slice {

@@ -3,9 +3,8 @@
 #include <map>
 #include <set>
 
-#include "parallel/map_ranks.hpp"
 #include "profile/timeline/arrow_sample.hpp"
-#include "trace/error.hpp"
+#include "replay/replay.hpp"
 
 namespace mpitrace::analyzer::timeline {
 namespace {
@@ -112,48 +111,52 @@ using Changes = std::array<Change, chart_parts + 2>;
 struct RankPart {
     std::vector<TimelineRow> rows;
     std::vector<Slice> shared;
-    ArrowSample arrows;
     std::map<std::pair<HandleKind, std::optional<CallingContextId>>, Changes>
         handles;  ///< No context for the kind.
-    std::string damage;
 };
 
-class RankReader : public TimelineVisitor {
+void fit(TimelineRow& row, std::size_t budget) {
+    auto left = budget;
+    for (auto& lane : row.regions) {
+        lane.shrink_to(budget / 8);
+        left -= lane.slices().size();
+    }
+    row.callbacks.shrink_to(budget / 8);
+    row.calls.shrink_to(left - row.callbacks.slices().size());
+}
+
+class RankReader : public replay::RankConsumer {
 public:
-    RankReader(const Archive& archive, Rank own, const Selection& selection, const Layout& layout,
-               const Parts& charts, RankPart& part)
-        : TimelineVisitor(archive, own),
-          selection_(selection),
+    RankReader(const Process& process, Rank own, const Selection& selection, const Layout& layout,
+               const Parts& charts, std::function<void(RankPart)> merge)
+        : selection_(selection),
           layout_(layout),
           charts_(charts),
           shared_{charts.from, charts.to, layout.shared_parts},
-          part_(part) {
-        if (layout.ranks_per_row > 1) part.shared.resize(layout.shared_parts + 2);
-        const auto rows = layout.alone.contains(own) ? layout.rows_of(definitions().ranks[own]) : 0;
-        for (std::uint32_t number = 0; number < rows; ++number) part.rows.push_back({own, own, number});
+          merge_(std::move(merge)) {
+        if (layout.ranks_per_row > 1) part_.shared.resize(layout.shared_parts + 2);
+        const auto rows = layout.alone.contains(own) ? layout.rows_of(process) : 0;
+        for (std::uint32_t number = 0; number < rows; ++number) part_.rows.push_back({own, own, number});
     }
 
 private:
-    void call_ended(const OpenCall& call, const Event& leave) override {
-        if (!selection_.touches(call.start, leave.time)) return;
-        std::size_t regions = 0;
-        std::size_t calls = 0;
-        for (const auto& outer : open_calls()) {
-            if (outer.family == Family::callback) return;
-            ++(outer.family > Family::callback ? regions : calls);
-        }
-        const bool mpi = call.family < Family::callback;
-        if (calls > 0 && call.family != Family::callback) return;
-        const auto start = selection_.clamp(call.start);
+    void left(const replay::Thread& thread, const Event& leave) override {
+        const auto& call = thread.calls.back();
+        if (call.in_callback || !selection_.touches(call.from, leave.time)) return;
+        const auto family = call.function->family;
+        const std::size_t regions = call.regions_around;
+        const bool mpi = family < Family::callback;
+        if (thread.calls.size() > regions + 1 && family != Family::callback) return;
+        const auto start = selection_.clamp(call.from);
         const auto length = std::max(selection_.clamp(leave.time), start) - start;
         const Slice slice{start, start + length, call.id, call.calls, length, call.calls == 1 ? length : 0};
 
-        if (mpi && current_thread() == 0 && !part_.shared.empty()) share(slice);
-        if (current_thread() >= part_.rows.size()) return;
-        auto& row = part_.rows[current_thread()];
+        if (mpi && thread.number == 0 && !part_.shared.empty()) share(slice);
+        if (thread.number >= part_.rows.size()) return;
+        auto& row = part_.rows[thread.number];
         if (mpi) {
             row.calls.add(slice, layout_.row_slices);
-        } else if (call.family == Family::callback) {
+        } else if (family == Family::callback) {
             row.callbacks.add(slice, layout_.row_slices / 8);
         } else if (regions < row.regions.size()) {
             row.regions[regions].add(slice, layout_.row_slices / 8);
@@ -171,16 +174,18 @@ private:
         }
     }
 
-    void numbered(const MessageEnd& end) override {
-        if (end.channel && !part_.rows.empty() && selection_.covers(end.time) &&
-            layout_.alone.contains(end.sent ? end.channel->receiver : end.channel->sender)) {
-            part_.arrows.add(end);
-        }
+    void merge() override {
+        for (auto& row : part_.rows) fit(row, layout_.row_slices);
+        merge_(std::move(part_));
     }
 
-    void handle_made(const Lifetime& handle) override { count(handle, handle.made, 1); }
-    void handle_released(const Lifetime& handle, Ticks time) override { count(handle, time, -1); }
-    void count(const Lifetime& handle, Ticks time, int by) {
+    void made(const replay::Thread& /*thread*/, const Event& event, const replay::Handle& handle) override {
+        count(handle, event.time, 1);
+    }
+    void released(const Event& event, const replay::Handle& handle) override {
+        count(handle, event.time, -1);
+    }
+    void count(const replay::Handle& handle, Ticks time, int by) {
         const auto index = charts_.of(time);
         for (const auto context : {std::optional<CallingContextId>(), std::optional(handle.maker.context)}) {
             auto& change = part_.handles[{handle.kind, context}][index];
@@ -193,29 +198,43 @@ private:
     const Layout& layout_;
     Parts charts_;
     Parts shared_;
-    RankPart& part_;
+    std::function<void(RankPart)> merge_;
+    RankPart part_;
 };
 
-void fit(TimelineRow& row, std::size_t budget) {
-    auto left = budget;
-    for (auto& lane : row.regions) {
-        lane.shrink_to(budget / 8);
-        left -= lane.slices().size();
-    }
-    row.callbacks.shrink_to(budget / 8);
-    row.calls.shrink_to(left - row.callbacks.slices().size());
-}
-
-class Merger {
+class Drawing : public replay::Consumer {
 public:
-    Merger(Overview& result, CallSites& sites, const Selection& selection, const Layout& layout,
-           std::size_t arrows)
-        : result_(result), sites_(sites), selection_(selection), layout_(layout), arrows_(arrows) {}
+    Drawing(const Definitions& definitions, Overview& result, CallSites& sites, const Selection& selection,
+            const Layout& layout, std::size_t arrows)
+        : definitions_(definitions),
+          result_(result),
+          sites_(sites),
+          selection_(selection),
+          layout_(layout),
+          arrows_(arrows) {}
+
+    [[nodiscard]] Needs needs() const override { return {"drawing"}; }
+    [[nodiscard]] Interest interest_in(Rank rank) const override {
+        if (layout_.alone.contains(rank)) return Interest::operations;
+        return selection_.has(rank) ? Interest::calls : Interest::none;
+    }
+    std::unique_ptr<replay::RankConsumer> follow(Rank rank) override {
+        return std::make_unique<RankReader>(definitions_.ranks[rank], rank, selection_, layout_,
+                                            Parts{result_.focus_from, result_.focus_to, chart_parts},
+                                            [this](RankPart part) { add(merged_++, std::move(part)); });
+    }
+    void unreadable(Rank /*rank*/, const trace::Error& error) override {
+        result_.damage.emplace_back(error.what());
+    }
+    void message(const replay::Message& message) override {
+        if (message.receive.completed() && selection_.covers(message.send.time()) &&
+            selection_.covers(message.receive.time())) {
+            arrows_.add(message);
+        }
+    }
 
     void add(std::size_t index, RankPart part) {
-        if (!part.damage.empty()) result_.damage.push_back(std::move(part.damage));
         for (auto& row : part.rows) result_.rows.push_back(std::move(row));
-        arrows_.merge(part.arrows);
         for (const auto& [key, changes] : part.handles)
             add_handles(key.first, key.second ? sites_.at(*key.second) : nullptr, changes);
         if (layout_.ranks_per_row == 1) return;
@@ -265,21 +284,22 @@ private:
             rows.try_emplace({result_.rows[index].first, result_.rows[index].thread}, index);
         for (const auto& entry : arrows_.messages()) {
             const auto& [sent, received] = entry.second;
-            if (!sent || !received) continue;
-            const auto from = rows.find({sent->channel->sender, sent->thread});
-            const auto to = rows.find({sent->channel->receiver, received->thread});
+            const auto from = rows.find({sent.rank, sent.thread});
+            const auto to = rows.find({received.rank, received.completion.thread});
             if (from == rows.end() || to == rows.end()) continue;
-            result_.arrows.push_back(
-                {from->second, to->second, sent->time, received->time, sent->bytes, sent->channel->tag});
+            result_.arrows.push_back({from->second, to->second, sent.time(), received.time(), sent.bytes,
+                                      static_cast<std::uint32_t>(sent.tag)});
         }
         result_.messages_per_arrow = arrows_.one_in();
     }
 
+    const Definitions& definitions_;
     Overview& result_;
     CallSites& sites_;
     const Selection& selection_;
     const Layout& layout_;
     ArrowSample arrows_;
+    std::size_t merged_ = 0;
     std::map<std::pair<HandleKind, const CallStack*>, std::size_t> series_;
     std::vector<Slice> sum_;
     std::vector<TimelineRow> shared_rows_;
@@ -299,21 +319,9 @@ Overview overview_of(const Archive& archive, CallSites& sites, const Selection& 
             threads - std::min(threads, layout.alone.contains(rank) ? layout.threads : 1);
     }
 
-    const Parts charts{result.focus_from, result.focus_to, chart_parts};
-    const auto work = [&](Rank index) {
-        RankPart part{{}, {}, ArrowSample(budget.arrows), {}, {}};
-        try {
-            RankReader(archive, selection.ranks[index], selection, layout, charts, part).read();
-        } catch (const trace::Error& error) {
-            part.damage = error.what();
-        }
-        for (auto& row : part.rows) fit(row, layout.row_slices);
-        return part;
-    };
-    Merger merger(result, sites, selection, layout, budget.arrows);
-    map_ranks(static_cast<Rank>(selection.ranks.size()), "drawing", work,
-              [&](Rank index, RankPart part) { merger.add(index, std::move(part)); });
-    merger.finish();
+    Drawing drawing(archive.definitions(), result, sites, selection, layout, budget.arrows);
+    replay::run(archive, drawing);
+    drawing.finish();
     return result;
 }
 

@@ -1,0 +1,79 @@
+// Rules over what the replay hands on. To add one, derive from OperationRule in a file of its own, and list
+// it in rules.cpp.
+#pragma once
+
+#include "check/rank_state.hpp"
+#include "replay/consumer.hpp"
+
+namespace mpitrace::analyzer {
+
+/// What a finding says beyond its rule and place. It is asked only of the first offences.
+struct Explanation {
+    std::string fix;
+    /// Each with the call that it is about, or CallingContextId::none.
+    std::vector<std::pair<std::string, CallingContextId>> notes{};
+
+    auto members() { return std::tie(fix, notes); }
+};
+
+/// The endpoints that break rules, summed by rule, rank and call site.
+class Offences {
+public:
+    /// `explain()` gives an Explanation.
+    template <class Explain>
+    void add(std::string_view rule, const replay::Endpoint& offender, const Explain& explain) {
+        auto& entry = entries_[{offender.rank, offender.call.context, std::string(rule)}];
+        ++entry.count;
+        if (keep_example(entry, offender)) entry.explanation = explain();
+    }
+    void merge(const Offences& other);
+    void add_to(Findings& findings, const Job& job) const;
+    auto members() { return std::tie(entries_); }
+
+private:
+    struct Entry {
+        std::uint64_t count = 0;
+        std::vector<replay::Endpoint> examples;
+        Explanation explanation;  ///< Of the first example.
+        auto members() { return std::tie(count, examples, explanation); }
+    };
+
+    /// Returns whether it has become the first.
+    static bool keep_example(Entry& entry, const replay::Endpoint& offender);
+
+    std::map<std::tuple<Rank, CallingContextId, std::string>, Entry> entries_;
+};
+
+/// Each of the analyzer's processes has its own, and it sees only that one's share of the operations.
+class OperationRule {
+public:
+    struct Context {
+        const Archive& archive;
+        const replay::Consumer& replay;  ///< For `arguments_of`.
+        Offences& offences;
+    };
+
+    explicit OperationRule(const Context& context)
+        : archive_(context.archive), replay_(context.replay), offences_(context.offences) {}
+    virtual ~OperationRule() = default;
+
+    /// A rank is replayed if any rule wants it, so a rule may see other ranks too.
+    [[nodiscard]] virtual bool wants(Rank rank) const = 0;
+    /// Raises what it needs: `arguments` or `epochs`.
+    virtual void need(replay::Consumer::Needs& /*needs*/) const {}
+
+    virtual void message(const replay::Message& /*message*/) {}
+    virtual void collective(const replay::Collective& /*collective*/) {}
+    virtual void epoch(const replay::Epoch& /*epoch*/) {}
+    virtual void unpaired(const replay::Endpoint& /*endpoint*/, replay::Unpaired /*why*/) {}
+
+protected:
+    const Archive& archive_;
+    const replay::Consumer& replay_;
+    Offences& offences_;
+};
+
+using MakeOperationRule = std::unique_ptr<OperationRule> (*)(const OperationRule::Context& context);
+std::span<const MakeOperationRule> operation_rules();
+
+}  // namespace mpitrace::analyzer

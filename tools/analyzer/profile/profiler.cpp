@@ -1,0 +1,47 @@
+#include "profile/profiler.hpp"
+
+#include "replay/dependence.hpp"
+
+namespace mpitrace::analyzer {
+
+using replay::Certainty;
+using replay::Unpaired;
+
+void Profiler::Result::merge(const Result& other) {
+    totals.merge(other.totals);
+    waits.merge(other.waits);
+    unknown_waits += other.unknown_waits;
+    backwards += other.backwards;
+}
+
+void Profiler::note_unknown_wait(const replay::Endpoint& endpoint) {
+    if (terms_.in_scope[endpoint.rank] != 0 && terms_.period.has(endpoint.start)) ++result.unknown_waits;
+}
+
+void Profiler::message(const replay::Message& message) {
+    if (message.certainty == Certainty::miscounted) {
+        note_unknown_wait(message.send);
+        note_unknown_wait(message.receive);
+    } else if (message.receive.completed() && message.receive.completion.to < message.send.start) {
+        ++result.backwards;
+    }
+}
+
+void Profiler::collective(const replay::Collective& collective) {
+    if (collective.all_seen && collective.certainty != Certainty::miscounted) return;
+    for (const auto* member : collective.members) {
+        const auto dependence = replay::dependence_of(*member);
+        if (dependence.gives || dependence.takes) note_unknown_wait(*member);
+    }
+}
+
+void Profiler::unpaired(const replay::Endpoint& endpoint, Unpaired why) {
+    if (why == Unpaired::partner_unseen || why == Unpaired::miscounted) note_unknown_wait(endpoint);
+}
+
+void Profiler::waited(const replay::Wait& wait) {
+    const auto length = terms_.period.clip(wait.late.time) - terms_.period.clip(wait.from);
+    if (length > 0 && terms_.in_scope[wait.rank] != 0) result.waits.add(wait, length);
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,44 @@
+// The profile's consumer of the replay.
+#pragma once
+
+#include "profile/rank_profiler.hpp"
+#include "profile/waits.hpp"
+
+namespace mpitrace::analyzer {
+
+class Profiler : public replay::Consumer {
+public:
+    using Terms = Profiling;
+    struct Result {
+        JobTotals totals;
+        WaitTotals waits;
+        std::uint64_t unknown_waits = 0;  ///< Endpoints of which the trace lacks what they were matched with.
+        std::uint64_t backwards = 0;      ///< Messages that seem to arrive before they are sent.
+
+        void merge(const Result& other);
+        auto members() { return std::tie(totals, waits, unknown_waits, backwards); }
+    };
+
+    Profiler(const Archive& archive, Terms terms) : archive_(archive), terms_(std::move(terms)) {}
+
+    Result result;
+
+    [[nodiscard]] Needs needs() const override {
+        return {.activity = "profiling", .period = terms_.period, .waits = true};
+    }
+    std::unique_ptr<replay::RankConsumer> follow(Rank rank) override {
+        return make_rank_profiler(archive_, terms_, rank, result.totals);
+    }
+    void message(const replay::Message& message) override;
+    void collective(const replay::Collective& collective) override;
+    void unpaired(const replay::Endpoint& endpoint, replay::Unpaired why) override;
+    void waited(const replay::Wait& wait) override;
+
+private:
+    void note_unknown_wait(const replay::Endpoint& endpoint);
+
+    const Archive& archive_;
+    Terms terms_;
+};
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,198 @@
+#include "profile/rank_profiler.hpp"
+
+#include <cmath>
+#include <utility>
+
+namespace mpitrace::analyzer {
+namespace {
+
+using replay::CallId;
+using replay::Endpoint;
+using replay::Handle;
+using replay::OpenCall;
+using replay::Thread;
+using std::uint64_t;
+
+uint64_t length_of(const Endpoint& end) { return end.bytes == unknown_length ? 0 : end.bytes; }
+
+class RankProfiler final : public replay::RankConsumer {
+public:
+    RankProfiler(const Archive& archive, const Profiling& profiling, Rank rank, JobTotals& job)
+        : profiling_(profiling),
+          period_(profiling.period),
+          foreign_(archive.foreign()),
+          job_(job),
+          totals_{rank},
+          completed_(std::max<std::size_t>(archive.definitions().ranks[rank].threads.size(), 1)) {}
+
+    void entered(const Thread& thread) override {
+        const auto& call = thread.calls.back();
+        const auto& function = *call.function;
+        if (!std::exchange(totals_.has_events, true)) begin_ = {period_.clip(call.from), 0};
+        if (function.family == Family::region) ++depth_of(thread, call);
+        if (!function.is_mpi()) return;
+        if (thread.number != 0) {
+            totals_.other_threads_call_mpi = true;
+        } else if (!finalized_) {
+            finalized_ = function.is(trait::ends_mpi);
+            end_.reset();
+            if (function.is(trait::ends_mpi | trait::ends_session)) end_ = {thread.now, thread.mpi};
+        }
+    }
+
+    void left(const Thread& thread, const Event& leave) override {
+        const auto& call = thread.calls.back();
+        const auto length = thread.now - std::min(period_.clip(call.from), thread.now);
+        const bool recursive = call.function->family == Family::region && --depth_of(thread, call) > 0;
+        if (length > 0 || period_.has(call.from)) count(thread, length, leave.time - call.from, recursive);
+        if (!completed_[thread.number].empty()) share_blocking(thread, length);
+        if (call.function->is(trait::starts_mpi) && thread.number == 0 && !std::exchange(started_, true))
+            begin_ = {period_.clip(leave.time), thread.mpi};
+    }
+
+    void started(const Thread& /*thread*/, const Event& event, const Endpoint& send) override {
+        if (send.kind != Endpoint::Kind::send || !period_.has(event.time)) return;
+        totals_of(send.call).sent += length_of(send);
+        if (send.peer != replay::no_rank &&
+            (profiling_.in_scope[send.rank] != 0 || profiling_.in_scope[send.peer] != 0))
+            traffic_.add(send.peer, length_of(send));
+    }
+
+    void ended(const Thread& /*thread*/, const Event& event, const Endpoint& receive) override {
+        if (receive.kind == Endpoint::Kind::receive && period_.has(event.time))
+            totals_of(receive.call).received += length_of(receive);
+    }
+
+    void collective_moved(const Thread& /*thread*/, const Event& event, CallId starter,
+                          const CollectiveRecord& collective) override {
+        if (!period_.has(event.time)) return;
+        auto& totals = totals_of(starter);
+        totals.sent += collective.sent;
+        totals.received += collective.received;
+    }
+
+    void data_moved(const Thread& thread, const Event& event, uint64_t bytes) override {
+        if (!thread.calls.empty() && period_.has(event.time))
+            totals_of(thread.calls.back().id).moved += bytes;
+    }
+
+    void request_completed(const Thread& thread, const Event& event, const Handle& request) override {
+        const bool second_half = (request.id & receive_half) != 0 && !foreign_;
+        if (thread.calls.empty() || !period_.has(event.time) || second_half) return;
+        auto& totals = totals_of(request.maker).requests;
+        const auto lifetime = thread.now - std::min(request.started, thread.now);
+        const auto in_mpi = request.thread->mpi_at(thread.now) - request.mpi_before;
+        ++totals.count;
+        totals.lifetime += lifetime;
+        totals.longest = std::max(totals.longest, lifetime);
+        totals.overlapped += lifetime - std::min(in_mpi, lifetime);
+        if (thread.calls.back().function->is(trait::waits))
+            completed_[thread.number].push_back({thread.calls.size(), &totals});
+    }
+
+    void released(const Event& event, const Handle& handle) override {
+        if (event.has(Attribute::polls) && period_.has(event.time))
+            totals_of(handle.maker).requests.polls += event.number(Attribute::polls);
+    }
+
+    void rank_ended(std::span<const Thread> threads) override {
+        const auto end = end_.value_or(Moment{threads.front().now, threads.front().mpi});
+        totals_.run = end.time - std::min(begin_.time, end.time);
+        totals_.mpi = std::min(end.mpi - std::min(begin_.mpi, end.mpi), totals_.run);
+    }
+
+    void merge() override {
+        job_.traffic.add(totals_.rank, traffic_);
+        if (profiling_.in_scope[totals_.rank] == 0) return;
+        job_.ranks.push_back(totals_);
+        for (const auto& [call, totals] : rows_) job_.add(call, totals);
+    }
+
+private:
+    /// Of the main thread, within the period.
+    struct Moment {
+        Ticks time = 0;
+        Ticks mpi = 0;
+    };
+    /// A request that an open Wait has completed.
+    struct Completed {
+        std::size_t depth = 0;
+        RequestTotals* totals = nullptr;
+    };
+
+    CallTotals& totals_of(CallId call) {
+        auto*& row = index_[trace::mix(0, call.key())];
+        if (row == nullptr) row = &rows_.emplace_back(call, CallTotals()).second;
+        return *row;
+    }
+
+    /// How often the thread is inside that region.
+    std::uint32_t& depth_of(const Thread& thread, const OpenCall& region) {
+        return open_regions_[trace::mix(thread.number, region.id.region)];
+    }
+
+    void count(const Thread& thread, Ticks length, Ticks unclipped, bool recursive) {
+        const auto& call = thread.calls.back();
+        auto& totals = totals_of(call.id);
+        const bool mpi = call.function->is_mpi();
+        const auto own = mpi ? length - std::min(call.nested, length) : length;
+        auto calls = std::max<uint64_t>(call.calls, 1);
+        if (calls > 1 && length < unclipped) {
+            const auto part = static_cast<double>(length) / static_cast<double>(unclipped);
+            calls = static_cast<uint64_t>(std::ceil(part * static_cast<double>(calls)));
+        }
+        totals.calls += calls;
+        totals.durations.add(calls > 1 ? own / calls : own, calls);
+        if (recursive) return;
+        totals.total += own;
+        if (!mpi) totals.in_mpi += thread.mpi - call.mpi_before;
+    }
+
+    /// The requests that a call has waited for share its time equally.
+    void share_blocking(const Thread& thread, Ticks length) {
+        auto& all = completed_[thread.number];
+        auto first = all.end();
+        while (first != all.begin() && std::prev(first)->depth == thread.calls.size()) --first;
+        if (first == all.end()) return;
+        const auto requests = static_cast<uint64_t>(all.end() - first);
+        first->totals->blocked += length % requests;
+        for (auto it = first; it != all.end(); ++it) it->totals->blocked += length / requests;
+        all.erase(first, all.end());
+    }
+
+    const Profiling& profiling_;
+    const replay::Period period_;
+    const bool foreign_;
+    JobTotals& job_;
+    RankTotals totals_;
+    RankTraffic traffic_;
+    std::deque<std::pair<CallId, CallTotals>> rows_;
+    trace::FlatMap<CallTotals*> index_;
+    trace::FlatMap<std::uint32_t> open_regions_;
+    std::vector<std::vector<Completed>> completed_;  ///< By thread.
+    Moment begin_;
+    std::optional<Moment> end_;
+    bool started_ = false;
+    bool finalized_ = false;
+};
+
+}  // namespace
+
+void JobTotals::add(CallId call, const CallTotals& totals) {
+    // Another tool may have written a message outside any call.
+    if (call.region == RegionId::none) return;
+    calls.try_emplace(call.key(), call, CallTotals()).first->second.second.merge(totals);
+}
+
+void JobTotals::merge(const JobTotals& other) {
+    ranks.insert(ranks.end(), other.ranks.begin(), other.ranks.end());
+    for (const auto& entry : other.calls) add(entry.second.first, entry.second.second);
+    traffic.merge(other.traffic);
+}
+
+std::unique_ptr<replay::RankConsumer> make_rank_profiler(const Archive& archive, const Profiling& profiling,
+                                                         Rank rank, JobTotals& job) {
+    return std::make_unique<RankProfiler>(archive, profiling, rank, job);
+}
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,41 @@
+// Adds up the calls of one rank.
+#pragma once
+
+#include "profile/totals.hpp"
+#include "profile/traffic.hpp"
+#include "replay/consumer.hpp"
+
+namespace mpitrace::analyzer {
+
+/// What is to be profiled.
+struct Profiling {
+    replay::Period period;
+    std::vector<char> in_scope;  ///< By rank.
+
+    auto members() { return std::tie(period, in_scope); }
+};
+
+struct RankTotals {
+    Rank rank = 0;
+    bool has_events = false;
+    bool other_threads_call_mpi = false;
+    Ticks run = 0;
+    Ticks mpi = 0;
+};
+
+/// What the calls of some ranks come to.
+struct JobTotals {
+    std::vector<RankTotals> ranks;  ///< Those in scope.
+    std::unordered_map<std::uint64_t, std::pair<replay::CallId, CallTotals>> calls;
+    JobTraffic traffic;
+
+    void add(replay::CallId call, const CallTotals& totals);
+    void merge(const JobTotals& other);
+    auto members() { return std::tie(ranks, calls, traffic); }
+};
+
+/// It merges into `job`.
+std::unique_ptr<replay::RankConsumer> make_rank_profiler(const Archive& archive, const Profiling& profiling,
+                                                         Rank rank, JobTotals& job);
+
+}  // namespace mpitrace::analyzer

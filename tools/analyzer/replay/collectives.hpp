@@ -1,0 +1,48 @@
+// Joins the members of each collective. It holds only those whose other members have yet to come.
+#pragma once
+
+#include "replay/rank_log.hpp"
+#include "replay/waits.hpp"
+
+namespace mpitrace::analyzer::replay {
+
+class CollectiveJoiner {
+public:
+    CollectiveJoiner(const Definitions& definitions, const Census& census, Consumer& consumer,
+                     WaitFinder& waits)
+        : definitions_(definitions), census_(census), consumer_(consumer), waits_(waits) {}
+
+    /// It must have its lane and ordinal.
+    void add(const Endpoint& member);
+    /// Hands on what is left.
+    void finish();
+
+private:
+    /// What the ranks of a group have in common.
+    struct Attendance {
+        bool all_seen = true;
+        bool has_gaps = false;
+        bool lacks_collectives = false;
+        std::unordered_map<Rank, std::uint32_t> positions;  ///< Of those whose position is not their rank.
+    };
+    struct Instance {
+        std::uint64_t series = 0;
+        std::size_t expected = 0;
+        std::vector<Endpoint> members;
+    };
+
+    const Attendance& attendance_of(const Group& group);
+    void hand_on(const Instance& instance);
+
+    const Definitions& definitions_;
+    const Census& census_;
+    Consumer& consumer_;
+    WaitFinder& waits_;
+    trace::FlatMap<Instance> instances_;  ///< By series and ordinal.
+    std::vector<std::vector<Endpoint>> spare_;
+    std::unordered_map<const Group*, Attendance> attendances_;
+    std::vector<std::pair<std::size_t, const Endpoint*>> placed_;
+    std::vector<const Endpoint*> ordered_;
+};
+
+}  // namespace mpitrace::analyzer::replay

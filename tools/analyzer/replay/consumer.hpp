@@ -1,0 +1,135 @@
+// What an analysis implements. The replay first follows each rank by itself, and then joins the ranks.
+#pragma once
+
+#include <memory>
+
+#include "replay/operations.hpp"
+#include "trace/error.hpp"
+
+namespace mpitrace::analyzer::replay {
+
+/// The part of the run in which a thread's clocks go.
+struct Period {
+    Ticks from = 0;
+    Ticks to = UINT64_MAX;
+
+    [[nodiscard]] Ticks clip(Ticks time) const { return std::clamp(time, from, to); }
+    [[nodiscard]] bool has(Ticks time) const { return time >= from && time < to; }
+};
+
+/// A call, callback or region that has been entered.
+struct OpenCall {
+    CallId id;
+    const Region* function = nullptr;  ///< Never null.
+    Ticks from = 0;
+    std::uint64_t position = 0;  ///< Of its Enter.
+    std::uint64_t calls = 1;     ///< More if they were folded.
+    Ticks mpi_before = 0;        ///< Thread::mpi when it was entered.
+    Ticks nested = 0;            ///< Its time in callbacks and other MPI calls, within the period.
+    std::uint32_t regions_around = 0;
+    bool in_callback = false;
+    bool in_mpi = false;  ///< It is an MPI call, or a region inside one.
+};
+
+struct Thread {
+    std::uint32_t number = 0;
+    std::vector<OpenCall> calls;  ///< Outermost first.
+    Ticks now = 0;                ///< Its latest event, within the period.
+    Ticks mpi = 0;                ///< A clock that runs only inside MPI, within the period.
+
+    /// Its MPI clock at a later time, if nothing happens until then.
+    [[nodiscard]] Ticks mpi_at(Ticks time) const {
+        return mpi + (!calls.empty() && calls.back().in_mpi && time > now ? time - now : 0);
+    }
+};
+
+/// A live handle. Another tool's archive has only requests, and those only while they are active.
+struct Handle {
+    std::uint64_t id = 0;
+    HandleKind kind = HandleKind::request;
+    bool has_lifecycle = false;  ///< Its creation was seen.
+    bool active = false;
+    Traits traits = 0;
+    CallId maker;
+    Ticks made = 0;
+    // Of an active request.
+    CallId starter;
+    Ticks started = 0;
+    const Thread* thread = nullptr;
+    Ticks mpi_before = 0;
+};
+
+/// Sees one rank, in the order of time, side by side with other ranks.
+class RankConsumer {
+public:
+    virtual ~RankConsumer() = default;
+
+    /// For both, the call is the last of the thread's.
+    virtual void entered(const Thread& /*thread*/) {}
+    virtual void left(const Thread& /*thread*/, const Event& /*leave*/) {}
+    /// Each record of a send, receive, collective or access, with the endpoint as it is known by then.
+    virtual void started(const Thread& /*thread*/, const Event& /*event*/, const Endpoint& /*endpoint*/) {}
+    virtual void ended(const Thread& /*thread*/, const Event& /*event*/, const Endpoint& /*endpoint*/) {}
+    /// The bytes of a collective, a one-sided access or a file access, and the call that started it.
+    virtual void collective_moved(const Thread& /*thread*/, const Event& /*event*/, CallId /*starter*/,
+                                  const CollectiveRecord& /*collective*/) {}
+    virtual void data_moved(const Thread& /*thread*/, const Event& /*event*/, std::uint64_t /*bytes*/) {}
+
+    virtual void made(const Thread& /*thread*/, const Event& /*event*/, const Handle& /*handle*/) {}
+    virtual void request_completed(const Thread& /*thread*/, const Event& /*event*/,
+                                   const Handle& /*request*/) {}
+    virtual void released(const Event& /*event*/, const Handle& /*handle*/) {}
+    virtual void never_released(const Handle& /*handle*/) {}
+    /// A sample of the count of live handles.
+    virtual void live_handles(const Event& /*event*/, HandleKind /*kind*/, std::uint64_t /*count*/) {}
+
+    /// After the last event. The main thread is first.
+    virtual void rank_ended(std::span<const Thread> /*threads*/) {}
+    /// Comes for one rank at a time, in their order: the place to add to the results of the job.
+    virtual void merge() {}
+};
+
+class ArgumentStore;
+
+/// Sees whole operations, one at a time, roughly in the order of time. Each send, receive and member of a
+/// collective comes exactly once.
+class Consumer {
+public:
+    enum class Interest : std::uint8_t { none, calls, operations };
+    struct Needs {
+        std::string_view activity;  ///< For the line that shows the progress.
+        Period period{};
+        bool waits = false;
+        bool epochs = false;
+        bool arguments = false;
+    };
+
+    virtual ~Consumer() = default;
+
+    [[nodiscard]] virtual Needs needs() const = 0;
+    /// Only the endpoints of ranks with Interest::operations are joined.
+    [[nodiscard]] virtual Interest interest_in(Rank /*rank*/) const { return Interest::operations; }
+    /// Any thread may call this.
+    virtual std::unique_ptr<RankConsumer> follow(Rank /*rank*/) { return std::make_unique<RankConsumer>(); }
+    /// If this returns, the replay goes on as if the rank had no endpoints.
+    virtual void unreadable(Rank /*rank*/, const trace::Error& error) { throw error; }
+
+    virtual void message(const Message& /*message*/) {}
+    virtual void collective(const Collective& /*collective*/) {}
+    virtual void unpaired(const Endpoint& /*endpoint*/, Unpaired /*why*/) {}
+    /// With Needs::epochs. All that works on one window comes to the same consumer.
+    virtual void epoch(const Epoch& /*epoch*/) {}
+    /// The same, for what neither opens nor closes an epoch: a flush, an attach or a detach.
+    virtual void synchronized(const Endpoint& /*endpoint*/) {}
+    /// With Needs::waits.
+    virtual void waited(const Wait& /*wait*/) {}
+
+    /// While operations are handed on, with Needs::arguments. Null if the archive does not have them.
+    [[nodiscard]] std::shared_ptr<const Arguments> arguments_of(const Endpoint& endpoint) const;
+
+private:
+    friend class ArgumentStore;
+    ArgumentStore* arguments_ = nullptr;
+};
+
+}  // namespace mpitrace::analyzer::replay

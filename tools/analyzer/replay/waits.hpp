@@ -1,0 +1,53 @@
+// Works out for whom each blocked call has waited.
+#pragma once
+
+#include "parallel/processes.hpp"
+#include "replay/consumer.hpp"
+#include "trace/flat_map.hpp"
+
+namespace mpitrace::analyzer::replay {
+
+class WaitFinder {
+public:
+    WaitFinder(Consumer& consumer, Processes& processes, Spool& spool, Rank ranks);
+
+    [[nodiscard]] bool wanted() const { return wanted_; }
+    /// Each endpoint comes once, to one of these four.
+    void add_alone(const Endpoint& endpoint) { add(endpoint, {}, false); }
+    void add_message(const Message& message);
+    void add_probe(const Endpoint& probe, const Endpoint& send) { add(probe, arrival_of(send), false); }
+    /// The first `first_group` members are one side of an inter-communicator; 0 for an intra-communicator.
+    void add_collective(const Collective& collective, std::size_t first_group);
+    /// All processes call this.
+    void finish();
+
+private:
+    /// One endpoint of a blocked call, and the latest arrival that it needed.
+    struct Need {
+        Ticks start = 0;  ///< Of the call.
+        Call call;
+        Arrival late;
+        Rank rank = 0;
+        WaitKind kind = WaitKind::late_sender;
+    };
+    struct BlockedCall {
+        Need sender;  ///< Or the last member of a collective.
+        Arrival receiver;
+        std::uint32_t added = 0;
+    };
+
+    static Arrival arrival_of(const Endpoint& end) { return {end.start, end.rank, end.thread, end.call}; }
+    void add(const Endpoint& endpoint, Arrival late, bool synchronises);
+    void take(const Need& need);
+    void close(const BlockedCall& blocked);
+
+    Consumer& consumer_;
+    Processes& processes_;
+    Rank ranks_;
+    bool wanted_;
+    /// The endpoints of one call may be joined on different processes, so they meet on that of their rank.
+    Mail<Need> mail_;
+    trace::FlatMap<BlockedCall> calls_;
+};
+
+}  // namespace mpitrace::analyzer::replay
