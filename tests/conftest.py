@@ -20,6 +20,7 @@ def pytest_addoption(parser):
     parser.addoption("--python", action="append", help="a Python whose stacks to test; may be repeated")
     parser.addoption("--kill-rounds", type=int, default=int(os.environ.get("KILL_ROUNDS", 3)),
                      help="how many jobs to kill at random moments")
+    parser.addoption("--stress-rounds", type=int, default=3, help="how many jobs call MPI from random places")
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
     parser.addoption("--skip-status", type=int, help="the exit status if every test is skipped, for CTest")
 

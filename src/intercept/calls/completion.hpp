@@ -29,14 +29,21 @@ struct Completion : Timed {
         const auto requests = call.output();
         int count = 1;
         if constexpr (AnyCall::signature[0] != 'R') count = std::max(0, std::get<0>(call.arguments));
+        if (!has_room_for(count)) return call.forward();
         auto& statuses = std::get<AnyCall::signature.size() - 1>(call.arguments);
         if constexpr (Polls) {
-            if (call.is_serial(HandleKind::request) && requests.pointer != nullptr) [[likely]] {
+            if (call.is_serial(HandleKind::request) && !call.may_be_left() && requests.pointer != nullptr)
+                [[likely]] {
                 // A single request is the rule, and then the loops are compiled away.
                 return count == 1 ? test<Single>(call, requests, 1, statuses, arguments...)
                                   : test<Scratch>(call, requests, count, statuses, arguments...);
             }
         }
+        return claim_first(call, requests, count, statuses, arguments...);
+    }
+
+    static int claim_first(auto& call, const Requests& requests, int count, mpi::Status*& statuses,
+                           auto... arguments) {
         Scratch<Holder*> holders;
         Scratch<mpi::StatusRoom> own_statuses;
         RequestClaims claims(call, requests, count, holders);
@@ -133,6 +140,7 @@ struct Some {
 struct Start : InRole<trace::Role::point_to_point> {
     static int run(auto& call, StoredRequest* request) { return run(call, 1, request); }
     static int run(auto& call, int count, StoredRequest*) {
+        if (!has_room_for(count)) return call.forward();
         Scratch<Holder*> holders;
         RequestClaims claims(call, call.output(), count, holders);
         claims.before_start();

@@ -14,6 +14,7 @@
 #include "intercept/process/launcher.hpp"
 #include "intercept/process/settings.hpp"
 #include "trace/job_folder.hpp"
+#include "trace/memory/aside.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -70,10 +71,7 @@ std::string find_obstacle() {
     return started != 0 ? "a library started MPI past mpitrace while it was being loaded" : "";
 }
 
-}  // namespace
-
-bool find_mpi() {
-    if (is_decided()) return is_bound();
+bool look_for_mpi() {
     relink();
     if (mpi_library() == nullptr) return false;
     // The MPI may call its own functions while it is asked what it is.
@@ -89,6 +87,10 @@ bool find_mpi() {
     verdict = obstacle.empty() ? Verdict::traced : Verdict::untraced;
     return is_bound();
 }
+
+}  // namespace
+
+bool find_mpi() { return is_decided() ? is_bound() : trace::aside(look_for_mpi); }
 
 bool is_bound() { return verdict == Verdict::traced; }
 

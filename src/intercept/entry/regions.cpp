@@ -7,11 +7,17 @@
 namespace mpitrace::intercept {
 namespace {
 
-/// Regions that begin before the first MPI call are recorded too, so the MPI is looked for here.
-Thread* recording_thread() {
+/// Gives `record` the thread, if regions are recorded now.
+template <class Record>
+void with_thread(trace::Anchor anchor, Record record) {
+    // Regions that begin before the first MPI call are recorded too, so the MPI is looked for here.
     auto* thread = find_mpi() ? Thread::in_application() : nullptr;
+    if (thread == nullptr) return;
+    thread->go_inside();
+    if (thread->state.callback != nullptr) end_left_callbacks(*thread, anchor);
     // A callback's region has to end before MPI's call does, which nothing could enforce.
-    return thread != nullptr && thread->state.callback == nullptr ? thread : nullptr;
+    if (thread->state.callback == nullptr) record(*thread);
+    thread->go_outside();
 }
 
 bool enter(Thread& thread, Family family, const char* name, trace::Anchor anchor) {
@@ -30,28 +36,28 @@ bool enter(Thread& thread, Family family, const char* name, trace::Anchor anchor
 extern "C" {
 
 [[gnu::visibility("default")]] void mpitrace_record_region_begin(const char* name) {
-    if (auto* thread = recording_thread()) {
-        thread->regions.push_back(
-            enter(*thread, Family::region, name, {__builtin_frame_address(0), __builtin_return_address(0)}));
-    }
+    const trace::Anchor anchor{__builtin_frame_address(0), __builtin_return_address(0)};
+    with_thread(anchor, [&](Thread& thread) {
+        thread.regions.push_back(enter(thread, Family::region, name, anchor));
+    });
 }
 
 /// Ends the thread's innermost region.
 [[gnu::visibility("default")]] void mpitrace_record_region_end() {
-    auto* thread = recording_thread();
-    if (thread == nullptr || thread->regions.empty()) return;
-    const auto time = Recorder::now();
-    thread->events.flush_runs(time);
-    if (thread->regions.back()) thread->events.leave(time);
-    thread->regions.pop_back();
+    with_thread({__builtin_frame_address(0), __builtin_return_address(0)}, [](Thread& thread) {
+        if (thread.regions.empty()) return;
+        const auto time = Recorder::now();
+        thread.events.flush_runs(time);
+        if (thread.regions.back()) thread.events.leave(time);
+        thread.regions.pop_back();
+    });
 }
 
 [[gnu::visibility("default")]] void mpitrace_record_checkpoint(const char* name) {
-    auto* thread = recording_thread();
-    if (thread != nullptr &&
-        enter(*thread, Family::checkpoint, name, {__builtin_frame_address(0), __builtin_return_address(0)})) {
-        thread->events.leave(Recorder::now());
-    }
+    const trace::Anchor anchor{__builtin_frame_address(0), __builtin_return_address(0)};
+    with_thread(anchor, [&](Thread& thread) {
+        if (enter(thread, Family::checkpoint, name, anchor)) thread.events.leave(Recorder::now());
+    });
 }
 
 }  // extern "C"

@@ -59,6 +59,9 @@ struct Way {
     static Result take(const Function& called, trace::Anchor anchor, Arguments... arguments) {
         if (auto* thread = Thread::about_to_call(called))
             return record(*thread, called, anchor, false, arguments...);
+        // A verdict can do without a mere question.
+        if constexpr (!Behaviour::folds || Signature.view().find('R') != std::string_view::npos)
+            check_inner_call(called, anchor);
         const auto result = real(called)(arguments...);
         if constexpr (requires { &Behaviour::after_unrecorded; }) {
             if (result == mpi::success) Behaviour::after_unrecorded(arguments...);
@@ -80,7 +83,7 @@ struct Flattened {
             // See spin.hpp.
             if (auto* request = Behaviour::only_request(arguments...); likely(request != nullptr)) {
                 auto* thread = Thread::spinning(called, anchor, request_at(request));
-                if (thread != nullptr && thread->events.polls.begin_untimed(thread->spin.site))
+                if (thread != nullptr && begin_spinning_test(*thread))
                     return Behaviour::template Spinning<Arguments...>::run(*thread, AnyWay::real(called),
                                                                            request, arguments...);
             }

@@ -80,12 +80,14 @@ bool LinkedModule::contains(const void* address) const { return segment_at(addre
 
 bool LinkedModule::is_own() const { return contains(reinterpret_cast<const void*>(&with_modules)); }
 
-bool LinkedModule::is_part_of_mpi() const {
-    const auto file = name_.substr(name_.rfind('/') + 1);
+bool is_part_of_mpi(std::string_view name) {
+    const auto file = name.substr(name.rfind('/') + 1);
     const std::array parts = {"libmpi.",   "libmpi_",      "libmpich", "libmpifort",
                               "libmpicxx", "libopen_mpi.", "mca_"};
     return std::any_of(parts.begin(), parts.end(), [&](auto part) { return file.starts_with(part); });
 }
+
+bool LinkedModule::is_part_of_mpi() const { return intercept::is_part_of_mpi(name_); }
 
 bool LinkedModule::defines(std::uint32_t index, std::string_view symbol) const {
     const auto& found = symbols_[index];

@@ -78,6 +78,9 @@ void with_modules(const std::function<void(const Modules&)>& work);
 void* first_definition(const Modules& modules, std::string_view symbol);
 const LinkedModule& own_module(const Modules& modules);
 
+/// By the name of its file.
+bool is_part_of_mpi(std::string_view name);
+
 /// Keeps dlclose from taking the module away. Not to be called from with_modules.
 void keep_loaded(const LinkedModule& module);
 

@@ -83,6 +83,10 @@ void seal(Rank& rank) {
         rank.misuses.withdraw();
         ending = Ending::cut_short;
     }
+    if (rank.threads.unreturned_callbacks > 0) {
+        recorder.journal().note_problem("a callback other than an error handler never returned to MPI");
+        ending = Ending::cut_short;
+    }
     if (const auto sealed = recorder.seal(ending, exit_status)) converter->add(*sealed);
 }
 

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "trace/memory/aside.hpp"
 #include "trace/memory/heap.hpp"
 
 namespace mpitrace::intercept {
@@ -22,13 +23,14 @@ void leave_ranks_to_parent() {
 
 Rank* Rank::running() {
     if (auto* rank = newest()) return rank;
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
-    if (newest() == nullptr) {
-        trace::keep_reserve(stop_for_lack_of_memory);
+    trace::aside([] {
+        static std::mutex mutex;
+        const std::lock_guard lock(mutex);
+        if (newest() != nullptr) return;
         pthread_atfork(nullptr, nullptr, leave_ranks_to_parent);
         newest_ = new Rank();
-    }
+        trace::keep_reserve(stop_for_lack_of_memory);
+    });
     return newest();
 }
 

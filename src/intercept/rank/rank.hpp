@@ -15,6 +15,8 @@ struct Threads {
     std::atomic<std::size_t> count = 0;
     std::vector<Thread*> ended;
     std::atomic<std::uint64_t> id_blocks = 0;  ///< Handed out so far, for the ids of handles.
+    /// Those that were left, but for error handlers. What their calls have released is not known.
+    std::atomic<std::uint64_t> unreturned_callbacks = 0;
 };
 
 /// All that is known of one MPI rank. A process has one, or many if its MPI makes them user-level threads.

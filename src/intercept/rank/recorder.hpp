@@ -21,14 +21,18 @@ public:
     /// False after a failure, at exit and in a forked child. Calls are then only forwarded.
     [[nodiscard]] bool recording() const { return !is(stopped); }
     /// Calls of this family are being recorded on the timeline, by the processor's counter; requests are
-    /// serial, and MPI has not been finalized.
+    /// serial, the program has no error handler, and MPI has not been finalized.
     [[nodiscard]] bool allows_fast_path(Family family) const {
-        return !is(left_out(family) | no_counter | concurrent | after_finalize | stopped);
+        return !is(left_out(family) | error_handlers | no_counter | concurrent | after_finalize | stopped);
     }
 
     /// True while MPI lets only one thread at a time work on requests. Neither MPI nor we need locks for them
     /// then.
     [[nodiscard]] bool requests_are_serial() const { return !is(concurrent); }
+
+    /// The program has made an error handler, which may jump out of any call.
+    [[nodiscard]] bool has_error_handlers() const { return is(error_handlers); }
+    void expect_error_handlers() { set(error_handlers, true); }
 
     trace::Journal& journal() { return journal_; }
     static std::uint64_t now() { return clock_.now(); }
@@ -72,6 +76,7 @@ private:
     // The bits of `conditions_`.
     static constexpr std::uint32_t left_out(Family family) { return 1U << index_of(family); }
     static constexpr std::uint32_t all_left_out = (1U << family_names.size()) - 1;
+    static constexpr std::uint32_t error_handlers = 1U << 26U;
     static constexpr std::uint32_t no_counter = 1U << 27U;
     static constexpr std::uint32_t concurrent = 1U << 28U;
     static constexpr std::uint32_t closed = 1U << 29U;

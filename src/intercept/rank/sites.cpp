@@ -1,8 +1,9 @@
 #include "intercept/rank/sites.hpp"
 
 #include "trace/hash.hpp"
+#include "trace/memory/aside.hpp"
+#include "trace/relaxed.hpp"
 #include "trace/stack/modules.hpp"
-#include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -30,10 +31,17 @@ Frame Sites::frame_at(std::uintptr_t address) {
     const auto module = trace::module_at(address);
     if (!module) return {trace::ModuleId::none, 0, address};
     const std::lock_guard lock(mutex_);
-    const auto [entry, added] =
-        modules_.try_emplace({std::string(module->name), std::string(module->build_id)});
-    if (added) entry->second = journal_.add_module(trace::Language::native, module->path(), module->build_id);
-    return {entry->second, 0, address - module->bias};
+    if (const auto now = trace::peek(trace::unloadings); std::exchange(unloadings_, now) != now)
+        loaded_.clear();
+    const auto [loaded, unknown] = loaded_.try_emplace(module->begin);
+    if (unknown) {
+        const auto [entry, added] = modules_.try_emplace({module->path(), std::string(module->build_id)});
+        if (added)
+            entry->second =
+                journal_.add_module(trace::Language::native, entry->first.first, module->build_id);
+        loaded->second = entry->second;
+    }
+    return {loaded->second, 0, address - module->bias};
 }
 
 Frame Sites::frame_at(const python::SourceLine& place) {
@@ -64,7 +72,6 @@ Site& Sites::intern(SiteName name, std::vector<Frame> stack, std::span<const Fra
 }
 
 Site& Sites::of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback) {
-    const trace::Unnoticed unnoticed;
     std::span<const std::uintptr_t> addresses = trace.return_addresses;
     const auto below_python = frames_below_python(addresses);
     const bool partial = below_python > 0;
@@ -74,7 +81,7 @@ Site& Sites::of_call(const SiteName& name, const trace::Backtrace& trace, const 
     for (const auto address : addresses) stack.push_back(frame_at(address - 1));
     std::span<const Frame> outer;
     // The callback's own frame stands in only where a tail call has left none.
-    if (trace.in_callback && callback != nullptr && !partial)
+    if (trace.own_frame && callback != nullptr && !partial)
         outer = std::span(callback->stack).subspan(stack.empty() ? 0 : 1);
     return intern(name, std::move(stack), outer, partial);
 }
@@ -84,19 +91,21 @@ Site& Sites::complete(const SiteName& name, const Site& partial, trace::FlatMap<
     constexpr std::size_t most_stacks = 1U << 14U;
     const auto key = trace::mix(python::fingerprint(), reinterpret_cast<std::uintptr_t>(&partial));
     if (auto* const* known = cache.find(key)) return **known;
-    const trace::Unnoticed unnoticed;
-    std::vector<Frame> outer;
-    for (const auto& place : python::stack()) outer.push_back(frame_at(place));
-    auto& site = intern(name, partial.stack, outer);
+    auto& site = *trace::aside([&] {
+        std::vector<Frame> outer;
+        for (const auto& place : python::stack()) outer.push_back(frame_at(place));
+        return &intern(name, partial.stack, outer);
+    });
     if (cache.size() == most_stacks) cache = {};
     cache[key] = &site;
     return site;
 }
 
 Site& Sites::of_callback(SiteName name, const void* function, const Site* call) {
-    const trace::Unnoticed unnoticed;
-    return intern(name, {frame_at(reinterpret_cast<std::uintptr_t>(function))},
-                  call != nullptr ? std::span(call->stack) : std::span<const Frame>());
+    return *trace::aside([&] {
+        return &intern(name, {frame_at(reinterpret_cast<std::uintptr_t>(function))},
+                       call != nullptr ? std::span(call->stack) : std::span<const Frame>());
+    });
 }
 
 }  // namespace mpitrace::intercept

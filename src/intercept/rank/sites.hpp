@@ -37,7 +37,7 @@ public:
     explicit Sites(trace::Journal& journal) : journal_(journal) {}
 
     /// The site of a call that the application made. `callback` is the callback that it is running in, if
-    /// any.
+    /// any. To be called aside.
     Site& of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback);
     /// A partial site together with this thread's Python frames.
     Site& complete(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache);
@@ -52,7 +52,10 @@ private:
 
     trace::Journal& journal_;
     std::mutex mutex_;
-    /// By name and build id, since an address can be another library's after dlclose.
+    /// By address, which can be another library's after dlclose.
+    std::map<std::uintptr_t, trace::ModuleId> loaded_;
+    std::uintptr_t unloadings_ = 0;
+    /// By path and build id.
     std::map<std::pair<std::string, std::string>, trace::ModuleId> modules_;
     /// By file and function.
     std::map<std::pair<std::string, std::string>, trace::ModuleId> python_functions_;

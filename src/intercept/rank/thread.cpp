@@ -1,8 +1,6 @@
 #include "intercept/rank/thread.hpp"
 
-#include <pthread.h>
-
-#include "trace/unnoticed.hpp"
+#include "trace/memory/aside.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -12,37 +10,60 @@ constexpr std::size_t own_locations = 64;
 
 }  // namespace
 
-Thread* Thread::adopt() {
-    const trace::Unnoticed unnoticed;
-    auto* rank = Rank::running();
-    if (rank == nullptr || !rank->recorder.recording()) return nullptr;
+// It is made as the library is loaded, since only the first keys of a process need no malloc.
+pthread_key_t Thread::end_key() {
     static const pthread_key_t key = [] {
         pthread_key_t made{};
-        pthread_key_create(&made, [](void* ended) {
-            current_ = nullptr;
-            auto* thread = static_cast<Thread*>(ended);
-            if (!thread->rank.recorder.recording()) return;
-            const std::lock_guard lock(thread->rank.threads.mutex);
-            thread->rank.threads.ended.push_back(thread);
-        });
+        pthread_key_create(&made, on_end);
         return made;
     }();
-    auto& known = rank->threads;
+    return key;
+}
+
+void Thread::make_end_key() { end_key(); }
+
+void Thread::on_end(void* ended) {
+    trace::aside([thread = static_cast<Thread*>(ended)] {
+        current_ = nullptr;
+        // Its location cannot go on after a call that has not ended.
+        if (!thread->rank.recorder.recording() || thread->state.inside || !thread->callbacks.empty()) return;
+        const std::lock_guard lock(thread->rank.threads.mutex);
+        thread->rank.threads.ended.push_back(thread);
+    });
+}
+
+Thread* Thread::adopt() {
+    auto* rank = Rank::running();
+    if (rank == nullptr || !rank->recorder.recording()) return nullptr;
+    return trace::aside([rank] {
+        // A signal handler may have been quicker.
+        if (current_ == nullptr) current_ = take_for(*rank);
+        if (current_ != nullptr) pthread_setspecific(end_key(), current_);
+        return current_;
+    });
+}
+
+Thread* Thread::take_for(Rank& rank) {
+    auto& known = rank.threads;
     const std::lock_guard lock(known.mutex);
     if (known.count >= own_locations && !known.ended.empty()) {
-        current_ = known.ended.back();
+        auto* thread = known.ended.back();
         known.ended.pop_back();
-        current_->state = {};
-        current_->spin = {};
-    } else if (known.count < limit::threads) {
-        current_ = known.all[known.count] = new Thread(*rank);
-        ++known.count;
-    } else {
-        rank->recorder.journal().stop("more than " + std::to_string(limit::threads) +
-                                      " threads call MPI at once");
+        thread->state = {};
+        thread->spin = {};
+        // They read the stack of the thread that has ended.
+        thread->stacks.clear();
+        thread->enclosing_frames.clear();
+        return thread;
     }
-    pthread_setspecific(key, current_);
-    return current_;
+    if (known.count == limit::threads) {
+        rank.recorder.journal().stop("more than " + std::to_string(limit::threads) +
+                                     " threads call MPI at once");
+        return nullptr;
+    }
+    auto* thread = known.all[known.count] = new Thread(rank);
+    ++known.count;
+    return thread;
 }
 
 std::uint64_t Thread::total_progress() const {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <pthread.h>
+
+#include "intercept/abi/variable.hpp"
 #include "intercept/rank/fortran_call.hpp"
 #include "intercept/rank/rank.hpp"
 #include "trace/journal/event_writer.hpp"
@@ -27,7 +30,7 @@ public:
     [[gnu::always_inline]] static Thread* spinning(const Function& called, trace::Anchor anchor,
                                                    std::uint64_t request) {
         auto* thread = current_;
-        return likely(thread != nullptr) && likely(thread->spin.stack != nullptr) &&
+        return likely(thread != nullptr) && likely(thread->spin.site != trace::SiteId::none) &&
                        likely(thread->spin.request == request) &&
                        likely(thread->spin.holder->id == thread->spin.id) &&
                        likely(thread->rank.recorder.allows_fast_path(called.family)) &&
@@ -57,12 +60,28 @@ public:
         return id;
     }
 
+    /// Around all work on this object. The call of a signal handler that comes meanwhile is only forwarded.
+    [[gnu::always_inline]] void go_inside() {
+        state.inside = true;
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+    }
+    [[gnu::always_inline]] void go_outside(bool still_inside = false) {
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        state.inside = still_inside;
+    }
+
+    /// The handles that a call has claimed, and their variables.
+    struct Claims {
+        std::span<Holder*> holders;
+        Variable variables{};
+    };
     /// The MPI call that the thread is inside.
     struct OpenCall {
         Site* site = nullptr;
         bool hidden = false;  ///< The timeline leaves it out, and goes back to `before` at its end.
         trace::EventWriter::Mark before{};
         std::uint64_t entered = 0;  ///< Where its Enter ends in the events; 0 once a callback has run.
+        Claims claims{};            ///< Only if the program has error handlers.
     };
     /// Where the thread is. A callback sets it aside.
     struct State {
@@ -74,13 +93,23 @@ public:
     };
     State state;
 
+    struct OpenCallback {
+        const void* scope;  ///< On the stack that it runs on, which may be gone.
+        std::uint64_t number;
+        State outer;
+        trace::EventWriter::Mark before;
+        bool hidden;
+        bool handles_error;
+        std::vector<Holder*> released;  ///< By its call, before the error.
+    };
+
     /// A test of one request that the thread has been making in vain, with no other call in between.
     struct Spin {
-        const trace::StackCache<Site*>::Known* stack = nullptr;  ///< Null if there is none.
+        const trace::StackCache<Site*>::Known* stack = nullptr;
         std::uint64_t request = 0;
         Holder* holder = nullptr;
         trace::HandleId id{};  ///< Another thread can release the holder between two tests.
-        trace::SiteId site{};
+        trace::SiteId site = trace::SiteId::none;  ///< None if there is no spin.
     };
     Spin spin;
 
@@ -109,11 +138,21 @@ public:
     /// For each region that the application has begun, whether it is in the timeline.
     std::vector<bool> regions;
 
+    // See callback_scope.hpp.
+    std::vector<OpenCallback> callbacks;
+    std::uint64_t callbacks_begun = 0;
+    trace::StackCache<trace::FrameExtent> enclosing_frames;
+    std::array<const void*, 61> inner_callers{};
+
 private:
     static constexpr std::uint64_t id_block = 1024;
 
     explicit Thread(Rank& own) : rank(own), events(own.recorder.journal()), next_id_(reserve_ids()) {}
     static Thread* adopt();
+    static Thread* take_for(Rank& rank);
+    static pthread_key_t end_key();
+    [[gnu::constructor]] static void make_end_key();
+    static void on_end(void* ended);
     std::uint64_t reserve_ids() { return rank.threads.id_blocks++ * id_block + 1; }
     bool serves_fortran(const Function& called) const;
 

@@ -32,6 +32,9 @@ struct Holder : trace::HandleCell {
     Holder* older_here = nullptr;  ///< Among those made at the same address.
     Holder* newer_here = nullptr;
 
+    /// Its id, if a call on it has led to an error handler. Whether it is still active is then in doubt.
+    trace::HandleId failed{};
+
     bool guessed = false;
     bool creation_shown = false;  ///< In the timeline.
     bool start_shown = false;

@@ -2,6 +2,7 @@
 
 #include "intercept/abi/mpi.hpp"
 #include "intercept/rank/thread.hpp"
+#include "intercept/record/callback_scope.hpp"
 
 namespace mpitrace::intercept {
 
@@ -63,6 +64,9 @@ public:
     [[nodiscard]] std::uint64_t time() const { return thread.events.mark().time; }
     [[nodiscard]] bool ran_callbacks() const { return thread.state.call.entered == 0; }
 
+    /// An error handler may jump out of it, so its claims are made first, and are known to the thread.
+    [[nodiscard]] bool may_be_left() const { return !fast_ && recorder().has_error_handlers(); }
+
     /// Application code is about to run inside the thread's call: an error handler, if there is a `code`.
     static void yield_to_callback(Thread& thread, const int* code);
 
@@ -70,7 +74,8 @@ private:
     friend class CallScope;
 
     Call(Thread& caller, const Function& function, trace::Anchor anchor, bool fast);
-    Call(Thread& caller, Site& spinning) : fast_(true), folds_(true), thread(caller), site(spinning) {}
+    Call(Thread& caller, Site& begun, bool spins)
+        : fast_(spins), folds_(spins), thread(caller), site(begun) {}
     [[nodiscard]] std::uint64_t now() const { return fast_ ? trace::Clock::counter() : Recorder::now(); }
     void finish();
 
@@ -102,7 +107,12 @@ public:
     CallScope(Thread& caller, const Function& function, trace::Anchor anchor, bool fast = false)
         : Call(caller, function, anchor, fast) {}
     /// Takes over a test of the thread's spin, which is under way already.
-    CallScope(Thread& caller, Site& spinning) : Call(caller, spinning) {}
+    CallScope(Thread& caller, Site& spinning) : Call(caller, spinning, true) {}
+    /// Takes over a call whose callback has been left, and ends it.
+    CallScope(Thread& caller, Site& left, bool failed) : Call(caller, left, false) {
+        failed ? caller.events.fail(now()) : caller.events.leave(now());
+        returned_ = true;
+    }
     CallScope(const CallScope&) = delete;
     CallScope& operator=(const CallScope&) = delete;
     ~CallScope() { finish(); }
@@ -111,7 +121,7 @@ public:
 /// The site of the application's call at `anchor`. `purpose` tells apart the names that one stack can call.
 [[gnu::always_inline]] inline Site& site_at(Thread& thread, trace::Anchor anchor, const SiteName& name,
                                             std::uint64_t purpose, const Site* callback) {
-    thread.spin.stack = nullptr;
+    thread.spin.site = trace::SiteId::none;
     if (callback != nullptr) purpose = trace::mix(purpose, callback->id);
     auto& site = *thread.stacks.find(anchor, purpose, [&thread, &name, callback](const auto& trace) {
         return &thread.rank.sites.of_call(name, trace, callback);
@@ -124,7 +134,7 @@ public:
 
 inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor anchor, bool fast) {
     auto& state = thread.state;
-    state.inside = true;
+    thread.go_inside();
     if (fast) return site_at(thread, anchor, called, index_of(called.id), nullptr);
     const auto* named = &called;
     if (state.fortran != nullptr) {
@@ -132,6 +142,7 @@ inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor a
         anchor = state.fortran->anchor;
         named = &state.fortran->function;
     }
+    if (state.callback != nullptr) end_left_callbacks(thread, anchor);
     auto& site = site_at(thread, anchor, *named, index_of(named->id), state.callback);
     state.call.hidden = state.hidden || !thread.rank.recorder.timeline_has(called.family);
     if (thread.rank.recorder.finalized() && !outlives_finalize(called)) [[unlikely]] {
@@ -168,8 +179,9 @@ inline void Call::finish() {
     if (!fast_) {
         state.call.site = nullptr;
         state.call.hidden = false;
+        state.call.claims.holders = {};
     }
-    state.inside = fortran() != nullptr;
+    thread.go_outside(fortran() != nullptr);
 }
 
 }  // namespace mpitrace::intercept

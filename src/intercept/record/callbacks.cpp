@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "intercept/abi/library.hpp"
-#include "intercept/record/call.hpp"
+#include "intercept/record/callback_scope.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -36,57 +36,17 @@ struct Callback {
 
 std::array<Callback, trampoline_count> callbacks{};
 
-/// The time that MPI spends in a callback. The thread is back in the application's code while this lives.
-class CallbackScope {
-public:
-    CallbackScope(Thread& thread, std::size_t index, Word second_argument) : thread_(thread) {
-        const auto& callback = callbacks[index];
-        const auto* caller = thread.state.inside ? thread.state.call.site : nullptr;
-        if (caller != nullptr) {
-            const auto code = static_cast<int>(second_argument);
-            Call::yield_to_callback(thread, callback.kind == CallbackKind::error_handler
-                                                ? reinterpret_cast<const int*>(second_argument)
-                                            : callback.kind == CallbackKind::error_handler_by_value
-                                                ? &code
-                                                : nullptr);
-        }
-        outer_ = thread.state;
-        auto*& site = thread.callback_sites[trace::mix(index, reinterpret_cast<Word>(caller))];
-        if (site == nullptr) {
-            site = &thread.rank.sites.of_callback({callback_names[index_of(callback.kind)], Family::callback},
-                                                  callback.function, caller);
-        }
-        const bool hidden = caller != nullptr
-                                ? outer_.call.hidden
-                                : outer_.hidden || !thread.rank.recorder.timeline_has(Family::callback);
-        thread.state = {false, hidden, {}, nullptr, site};
-        const auto time = Recorder::now();
-        thread.events.flush_runs(time);
-        before_ = thread.events.mark();
-        thread.events.enter(site->id, time);
-    }
-    CallbackScope(const CallbackScope&) = delete;
-    CallbackScope& operator=(const CallbackScope&) = delete;
-    ~CallbackScope() {
-        const auto time = Recorder::now();
-        thread_.events.flush_runs(time);
-        thread_.events.leave(time);
-        if (thread_.state.hidden) thread_.events.rewind(before_);
-        thread_.state = outer_;
-    }
-
-private:
-    Thread& thread_;
-    Thread::State outer_;
-    trace::EventWriter::Mark before_{};
-};
-
-[[gnu::noinline]] Word run_callback(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h,
-                                    double real, std::size_t index) {
+MPITRACE_CALLS_BACK Word run_callback(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h,
+                                      double real, std::size_t index) {
     const auto function = reinterpret_cast<Trampoline>(callbacks[index].function);
     auto* thread = Thread::current();
     if (thread == nullptr) return function(a, b, c, d, e, f, g, h, real);
-    const CallbackScope scope(*thread, index, b);
+    const auto kind = callbacks[index].kind;
+    const auto code = static_cast<int>(b);
+    const auto* error = kind == CallbackKind::error_handler            ? reinterpret_cast<const int*>(b)
+                        : kind == CallbackKind::error_handler_by_value ? &code
+                                                                       : nullptr;
+    const CallbackScope scope(*thread, callback_names[index_of(kind)], callbacks[index].function, error);
     return function(a, b, c, d, e, f, g, h, real);
 }
 
@@ -106,6 +66,8 @@ constexpr auto trampolines = []<std::size_t... Index>(std::index_sequence<Index.
 void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind) {
     // The standard ABI has small numbers for its predefined callbacks.
     if (reinterpret_cast<Word>(function) < 4096 || is_in_mpi_library(function)) return function;
+    if (kind == CallbackKind::error_handler || kind == CallbackKind::error_handler_by_value)
+        recorder.expect_error_handlers();
     static std::mutex mutex;
     static auto* const assigned = new std::map<Callback, std::size_t>();
     const std::lock_guard lock(mutex);

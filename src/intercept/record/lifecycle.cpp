@@ -49,7 +49,9 @@ void refill_spare_cells(Thread& thread) {
 
 void check_stale(const Thread& thread, const Site& site, Value& value) {
     // MPI can give a callback a handle of its own, with any value.
-    if (thread.state.callback != nullptr || thread.rank.recorder.has_blind_spots()) return;
+    if (thread.state.callback != nullptr || thread.rank.threads.unreturned_callbacks > 0 ||
+        thread.rank.recorder.has_blind_spots())
+        return;
     if (const auto [made_at, released_at] = value.stale(); released_at != nullptr) {
         thread.rank.misuses.report({Misuse::stale_handle, value.kind, &site, made_at, released_at});
     }

@@ -6,25 +6,6 @@
 
 namespace mpitrace::intercept {
 
-/// A variable of the application's that holds a handle, or an array of them.
-struct Variable {
-    HandleKind kind;
-    const void* pointer;
-    Word address;  ///< Differs from `pointer` in Fortran, where MPI is given a copy.
-    std::size_t stride;
-
-    [[nodiscard]] std::uint64_t value() const { return value_at(kind, pointer); }
-    [[nodiscard]] bool is_null() const { return intercept::is_null(kind, value()); }
-    template <class Handle>
-    [[nodiscard]] Handle as() const {
-        return handle_of<Handle>(value());
-    }
-    Variable operator[](std::size_t index) const {
-        return {kind, static_cast<const std::byte*>(pointer) + index * size_of(kind),
-                address + index * stride, stride};
-    }
-};
-
 /// What is known of a new handle.
 struct Origin {
     trace::HandleId id{};  ///< If it was needed before the handle existed.
@@ -189,6 +170,11 @@ inline void release(Call& call, HandleKind kind, Holder& holder) {
     if (context != nullptr) close_context(call, *context);
 }
 
+/// Shows a call's claims to an error handler, which may not return to settle them.
+inline void expose_claims(Call& call, const Variable& variables, std::span<Holder*> holders) {
+    if (call.may_be_left()) call.thread.state.call.claims = {holders, variables};
+}
+
 /// A claim on the handle in one variable. At its end the handle is released if MPI has changed the variable:
 /// a call that fails can still release, and one that succeeds always sets the null handle.
 class Claim {
@@ -198,7 +184,9 @@ public:
           variable_(variable),
           before_(variable.pointer != nullptr ? variable.value() : 0),
           holder_(variable.pointer != nullptr ? claim(call, variable.kind, before_, variable.address)
-                                              : nullptr) {}
+                                              : nullptr) {
+        expose_claims(call, variable, {&holder_, 1});
+    }
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
     ~Claim() {

@@ -61,7 +61,8 @@ void RequestClaims::before_start() {
     tests_ = false;
     for (auto* holder : holders_) {
         if (holder == nullptr || !holder->has(flag::persistent)) continue;
-        if (holder->has(flag::active) && holder->held->latest() == holder && !holder->guessed) {
+        if (holder->has(flag::active) && holder->held->latest() == holder && !holder->guessed &&
+            holder->failed != holder->id) {
             call_.rank().misuses.report(
                 {Misuse::start_active_request, HandleKind::request, &call_.site, holder->made_at});
         }
@@ -74,6 +75,7 @@ void RequestClaims::after_start(int code) {
         auto* holder = holders_[index];
         if (holder == nullptr) continue;
         holder->set(flag::active);
+        holder->failed = trace::HandleId::none;
         holder->note(Step::started, call_.site);
         holder->start_shown = call_.on_timeline();
         const auto number = request_at(requests_.pointer, index);
@@ -87,6 +89,14 @@ void RequestClaims::after_start(int code) {
         holders_[index] = nullptr;
         --unsettled_;
     }
+}
+
+void release_after_error(Call& call, Holder& holder) {
+    if (holder.kind == HandleKind::request) {
+        if (holder.has(flag::active)) completed(call, holder, nullptr);
+        trace::poke(holder.flags, flag::done);
+    }
+    release(call, holder.kind, holder);
 }
 
 void cancel_request(Call& call, const Requests& request) {
@@ -114,7 +124,9 @@ void complete_generalized(Call& call, mpi::Request request) {
 
 void check_freeing(Call& call, const Holder& request) {
     // A program that has cancelled a receive, or seen that it is done, knows what it is doing.
-    if (!request.has(flag::active) || request.has(flag::cancelled | flag::done) || request.guessed) return;
+    if (!request.has(flag::active) || request.has(flag::cancelled | flag::done) || request.guessed ||
+        request.failed == request.id)
+        return;
     if (request.transfer.source != no_peer || request.transfer.operation == Operation::collective) {
         call.rank().misuses.report(
             {Misuse::active_request_freed, HandleKind::request, &call.site, request.made_at});

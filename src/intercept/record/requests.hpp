@@ -81,6 +81,7 @@ inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int co
         need_statuses_ = need_statuses_ || receives(holder->transfer) ||
                          holder->transfer.operation == Operation::io || holder->has(flag::cancelled);
     }
+    expose_claims(call, requests, holders_);
 }
 
 // Most requests are a send or a receive to which nothing happens but that it completes. One record ends
@@ -115,6 +116,8 @@ inline void RequestClaims::completed_all(int code, const mpi::Status* statuses) 
     if (count > 0) note_at(call_, HandleKind::request, requests_[count].address, Step::missed);
 }
 
+/// For a handle of any kind that a call had released when its error handler was left.
+void release_after_error(Call& call, Holder& holder);
 void cancel_request(Call& call, const Requests& request);
 void peeked_at_request(Call& call, std::uint64_t request);
 /// The call has found it complete, and has not released it.

@@ -15,16 +15,26 @@ namespace mpitrace::intercept {
 /// that a loop over several calls or requests seldom pays for trying.
 inline void try_spin(Thread& thread, trace::Anchor anchor, const void* variable) {
     if (!thread.events.polls.batch_begins()) return;
+    thread.go_inside();
     const auto request = request_at(variable);
     const auto* stack = thread.stacks.latest(anchor);
     const auto* value = thread.find(HandleKind::request, request);
     auto* holder = value != nullptr ? value->latest() : nullptr;
     // The count of its tests must have begun, and be far from its limit.
-    if (stack == nullptr || stack->value != thread.state.call.site || holder == nullptr ||
-        !holder->has(flag::active) || holder->times(Step::tested) - 1 >= UINT32_MAX - UINT16_MAX) {
-        return;
+    if (stack != nullptr && stack->value == thread.state.call.site && stack->frame == anchor.frame &&
+        holder != nullptr && holder->has(flag::active) &&
+        holder->times(Step::tested) - 1 < UINT32_MAX - UINT16_MAX) {
+        thread.spin = {stack, request, holder, holder->id, stack->value->id};
     }
-    thread.spin = {stack, request, holder, holder->id, stack->value->id};
+    thread.go_outside();
+}
+
+/// Returns false if the test has to be timed, or a signal handler has just ended the spin.
+[[gnu::always_inline]] inline bool begin_spinning_test(Thread& thread) {
+    thread.go_inside();
+    if (likely(thread.events.polls.begin_untimed(thread.spin.site))) return true;
+    thread.go_outside();
+    return false;
 }
 
 /// One test of a spin, once its poll has begun. `Form` knows the arguments.
@@ -36,14 +46,13 @@ public:
         mpi::StatusRoom own_status;
         SpinningTest test(thread, request, given...);
         if (is_ignored(test.status())) test.status() = own_status.status();
-        thread.state.inside = true;
         const int code = test.code_ = std::apply(real, test.arguments_);
         // After a callback the poll is no longer untimed.
         if (likely(code == mpi::success) && likely(!Form::found(given...)) &&
             thread.events.polls.fold_untimed()) {
             auto& tests = thread.spin.holder->history[index_of(Step::tested)].count;
             trace::poke(tests, trace::peek(tests) + 1);
-            thread.state.inside = false;
+            thread.go_outside();
             test.request_ = nullptr;
         }
         return code;

@@ -9,7 +9,7 @@
 #include "trace/error.hpp"
 #include "trace/job_folder.hpp"
 #include "trace/journal/ledger.hpp"
-#include "trace/unnoticed.hpp"
+#include "trace/memory/aside.hpp"
 
 namespace mpitrace::trace {
 namespace {
@@ -50,13 +50,14 @@ void Journal::attach(const std::filesystem::path& ledger, std::uint32_t rank, st
 }
 
 void Journal::stop(const std::string& cause) {
-    const Unnoticed unnoticed;
-    const std::lock_guard lock(mutex_);
-    if (closed_.exchange(true)) return;
-    header_->problem.assign(cause);
-    publish(header_->ending, Ending::cut_short);
-    if (observer_.stopped) observer_.stopped(cause);
-    arena_.detach();
+    aside([&] {
+        const std::lock_guard lock(mutex_);
+        if (closed_.exchange(true)) return;
+        header_->problem.assign(cause);
+        publish(header_->ending, Ending::cut_short);
+        if (observer_.stopped) observer_.stopped(cause);
+        arena_.detach();
+    });
 }
 
 void Journal::seal(Ending ending, int exit_status, bool hash_logs) {
@@ -96,14 +97,15 @@ char* Journal::take(std::size_t bytes) {
             new (room_.data()) Cell{CellType::vacant, static_cast<std::uint32_t>(room_.size())};
             publish(header_->used, header_->used + room_.size());
         }
-        const Unnoticed unnoticed;
-        try {
-            room_ = arena_.grow(bytes);
-        } catch (const Error& error) {
-            stop(error.what());
-            auto& memory = dropped_.emplace_back(bytes / 8);
-            room_ = {reinterpret_cast<char*>(memory.data()), bytes};
-        }
+        aside([&] {
+            try {
+                room_ = arena_.grow(bytes);
+            } catch (const Error& error) {
+                stop(error.what());
+                auto& memory = dropped_.emplace_back(bytes / 8);
+                room_ = {reinterpret_cast<char*>(memory.data()), bytes};
+            }
+        });
     }
     char* start = room_.data();
     room_ = room_.subspan(bytes);
@@ -165,7 +167,7 @@ SiteId Journal::add_site(std::string_view name, Family family, Role role, std::s
 void Journal::spend(std::uint64_t bytes) {
     const auto before = spent_.fetch_add(bytes, std::memory_order_relaxed);
     if (before < budget_ && before + bytes >= budget_ && observer_.full)
-        observer_.full("it reached MPITRACE_MAX_SIZE");
+        aside([&] { observer_.full("it reached MPITRACE_MAX_SIZE"); });
 }
 
 // There is no folder until MPI has started. Returns false once there is.
@@ -180,16 +182,17 @@ bool Journal::keep_log(std::uint32_t thread, std::uint64_t offset, std::string_v
 }
 
 void Journal::write_log(std::uint32_t thread, std::uint64_t offset, std::string_view bytes) {
-    const Unnoticed unnoticed;
-    try {
-        if (!closed_ && !keep_log(thread, offset, bytes))
-            File(log_path(arena_.path(), thread), O_WRONLY | O_CREAT).write_at(offset, bytes);
-        // This also waits for a thread that is closing the journal, before the buffer is written over.
-        const std::lock_guard lock(mutex_);
-        header_->last = clock_.read();
-    } catch (const Error& error) {
-        stop(error.what());
-    }
+    aside([&] {
+        try {
+            if (!closed_ && !keep_log(thread, offset, bytes))
+                File(log_path(arena_.path(), thread), O_WRONLY | O_CREAT).write_at(offset, bytes);
+            // This also waits for a thread that is closing the journal, before the buffer is written over.
+            const std::lock_guard lock(mutex_);
+            header_->last = clock_.read();
+        } catch (const Error& error) {
+            stop(error.what());
+        }
+    });
 }
 
 }  // namespace mpitrace::trace

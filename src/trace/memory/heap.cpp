@@ -143,14 +143,14 @@ void deallocate(void* memory) noexcept {
     }
 }
 
-bool keep_reserve(void (*exhausted)()) noexcept {
+void keep_reserve(void (*exhausted)()) noexcept {
     on_exhaustion = exhausted;
-    return widen_reserve(0);
+    widen_reserve(0);
 }
 
 bool widen_reserve(std::size_t bytes) noexcept {
     if (on_exhaustion == nullptr) return reserve_size == 0;
-    const auto size = least_reserve + (bytes + least_reserve - 1) / least_reserve * least_reserve;
+    const auto size = least_reserve + bytes / most_shelved * most_shelved;
     if (size <= reserve_size) return true;
     auto* wider = Chunk::make(size);
     if (wider == nullptr) {

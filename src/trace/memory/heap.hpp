@@ -12,8 +12,7 @@ void deallocate(void* memory) noexcept;
 
 /// Keeps some memory back from now on. When the system first refuses any, `exhausted` is called, and the
 /// calls that are under way end on that reserve. It is enough for small objects, and for any table to double.
-/// Returns false if there is not even that much.
-bool keep_reserve(void (*exhausted)()) noexcept;
+void keep_reserve(void (*exhausted)()) noexcept;
 /// Makes the reserve cover `bytes` more than that, or else calls `exhausted` and returns false.
 bool widen_reserve(std::size_t bytes) noexcept;
 

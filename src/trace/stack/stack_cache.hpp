@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 
 #include "trace/flat_map.hpp"
 #include "trace/hash.hpp"
 #include "trace/likely.hpp"
+#include "trace/memory/aside.hpp"
+#include "trace/stack/address_space.hpp"
 #include "trace/stack/unwind.hpp"
 
 namespace mpitrace::trace {
@@ -21,8 +24,9 @@ public:
         std::uint64_t purpose;
         Value value;
         std::vector<Witness> witnesses;  ///< The last is `never`, which spares the loop a test for its end.
+        std::vector<std::uintptr_t> doubtful_pages;
 
-        /// Whether this is the thread's stack now.
+        /// Whether this is the thread's stack now. It must have no doubtful pages.
         [[nodiscard, gnu::always_inline]] bool is_at(Anchor anchor, std::uint64_t wanted) const {
             return likely(frame == anchor.frame) && likely(purpose == wanted) &&
                    likely(first_changed()->address == never.address);
@@ -31,7 +35,7 @@ public:
             for (const auto* next = witnesses.data();; next += 4) {
 #pragma GCC unroll 4
                 for (int ahead = 0; ahead < 4; ++ahead) {
-                    if (unlikely(read(next[ahead]) != next[ahead].value)) return next + ahead;
+                    if (unlikely(next[ahead].read() != next[ahead].value)) return next + ahead;
                 }
             }
         }
@@ -48,16 +52,18 @@ public:
     /// `find`.
     [[nodiscard]] const Known* latest(Anchor anchor) const { return latest_[slot_of(anchor)]; }
 
+    void clear() {
+        latest_.fill(nullptr);
+        by_key_ = {};
+        stacks_.clear();
+    }
+
 private:
     /// Frames of varying size can make any number of stacks.
     static constexpr std::size_t most_stacks = 1U << 14U;
     static constexpr std::size_t slots = 1024;
     static constexpr std::uintptr_t zero = 0;
     static constexpr Witness never{&zero, 1};
-
-    [[gnu::no_sanitize("address", "thread")]] static std::uintptr_t read(const Witness& witness) {
-        return *witness.address;
-    }
 
     static std::uintptr_t bits(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
     static std::size_t slot_of(Anchor anchor) {
@@ -68,20 +74,31 @@ private:
     [[gnu::noinline]] Value search(Anchor anchor, std::uint64_t purpose, Make make) {
         auto key = mix(purpose, bits(anchor.return_address), bits(anchor.frame));
         while (const auto* const* known = by_key_.find(key)) {
+            const auto& pages = (*known)->doubtful_pages;
+            if (const auto gone = std::find_if_not(pages.begin(), pages.end(), is_readable);
+                gone != pages.end()) {
+                key = mix(key, *gone);
+                continue;
+            }
             const auto* changed = (*known)->first_changed();
-            if (changed->address == never.address) return (latest_[slot_of(anchor)] = *known)->value;
-            key = mix(key, bits(changed->address), read(*changed));
+            if (changed->address == never.address) return found(anchor, **known);
+            key = mix(key, bits(changed->address), changed->read());
         }
         auto trace = unwind(anchor);
-        const Value value = make(trace);
-        if (stacks_.size() == most_stacks) {
-            *this = {};
-        } else if (!trace.witnesses.empty()) {
+        return aside([&] {
+            const Value value = make(trace);
+            if (stacks_.size() == most_stacks) clear();
+            if (trace.witnesses.empty()) return value;
             trace.witnesses.push_back(never);
-            stacks_.push_back({anchor.frame, purpose, value, std::move(trace.witnesses)});
-            latest_[slot_of(anchor)] = by_key_[key] = &stacks_.back();
-        }
-        return value;
+            stacks_.push_back(
+                {anchor.frame, purpose, value, std::move(trace.witnesses), std::move(trace.doubtful_pages)});
+            return found(anchor, *(by_key_[key] = &stacks_.back()));
+        });
+    }
+
+    Value found(Anchor anchor, const Known& known) {
+        latest_[slot_of(anchor)] = known.doubtful_pages.empty() ? &known : nullptr;
+        return known.value;
     }
 
     std::array<const Known*, slots> latest_{};

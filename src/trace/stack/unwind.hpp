@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace mpitrace::trace {
@@ -9,6 +10,8 @@ namespace mpitrace::trace {
 struct Witness {
     const std::uintptr_t* address;
     std::uintptr_t value;
+
+    [[nodiscard, gnu::no_sanitize("address", "thread")]] std::uintptr_t read() const { return *address; }
 };
 
 /// The frame of a function that the application has called: `__builtin_frame_address(0)` in it.
@@ -17,15 +20,33 @@ struct Anchor {
     const void* return_address = nullptr;
 };
 
-struct Backtrace {
-    std::vector<std::uintptr_t> return_addresses;  ///< Innermost first.
-    /// If all of these are unchanged at the same anchor, so is the stack. Each can safely be read once those
-    /// before it have matched. Empty if the stack cannot be confirmed this way.
-    std::vector<Witness> witnesses;
-    bool in_callback = false;  ///< It ends at mpitrace's own code, which called the application.
+/// The memory of one function's frame.
+struct FrameExtent {
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+
+    [[nodiscard]] bool contains(const void* variable) const {
+        return reinterpret_cast<std::uintptr_t>(variable) - begin < end - begin;
+    }
 };
 
-/// The application's frames above `anchor`, without those that start the process or thread.
+struct Backtrace {
+    std::vector<std::uintptr_t> return_addresses;  ///< Innermost first.
+    /// If all of these are unchanged at the same anchor, so is the stack. Empty if it cannot be confirmed
+    /// this way.
+    std::vector<Witness> witnesses;
+    /// An address in each page of witnesses that may be gone by then, as a fiber's can.
+    std::vector<std::uintptr_t> doubtful_pages;
+    /// The frame of mpitrace's own at which it ends, if it does. Mostly that has called the application back.
+    std::optional<FrameExtent> own_frame;
+    bool in_signal_handler = false;
+};
+
+/// The application's frames above `anchor`, without those that start the process or thread. A stack that is
+/// smashed, or made by hand, gives the frames that make sense.
 Backtrace unwind(Anchor anchor);
+
+/// Marks the function that calls the application back. After a tail call there, a stack starts in it.
+#define MPITRACE_CALLS_BACK [[gnu::noinline, gnu::section("mpitrace_calls_back")]]
 
 }  // namespace mpitrace::trace

@@ -39,7 +39,12 @@ static void before_init(const char* quirk) {
         int started;
         MPI_Initialized(&started);
         take_all_memory();
-        MPI_Initialized(&started);
+        for (int region = 0; region < 10000; ++region) {
+            char name[16];
+            sprintf(name, "%d", region);
+            mpitrace_region_begin(name);
+            mpitrace_region_end();
+        }
         give_memory_back();
     }
 }
