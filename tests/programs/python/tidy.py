@@ -58,7 +58,11 @@ def exchange(comm):
 reduce_objects()
 requests()
 callbacks()
-threads = [threading.Thread(target=exchange, args=[world.Dup()]) for _ in range(3)]
+comms = [world.Dup() for _ in range(3)]
+# mpi4py duplicates a communicator at its first reduction, under one lock: threads could deadlock there.
+for comm in comms:
+    comm.allreduce(1)
+threads = [threading.Thread(target=exchange, args=[comm]) for comm in comms]
 for thread in threads:
     thread.start()
 for thread in threads:
