@@ -42,6 +42,7 @@ class Build:
         self.mpicc, self.mpicxx, self.mpifort = settings["mpicc"], settings["mpicxx"], settings["mpifort"]
         self.mpirun = settings["mpirun"]
         self.sanitize = settings["sanitize"]
+        self.optimized = settings.get("type") != "Debug"
         self._cxx = settings["cxx"]
 
     @cached_property

@@ -11,7 +11,7 @@ THE_LEAK = {("group-leak", "places.h", line_of("anywhere/places.h", "The one lea
 BOUND = ["-Wl,-z,now"]
 
 pytestmark = pytest.mark.core
-writes_assembly = pytest.mark.skipif(platform.machine() not in ("x86_64", "aarch64"), reason="no assembly for it")
+writes_assembly = pytest.mark.skipif(platform.machine() not in ("x86_64", "aarch64"), reason="no assembly")
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,8 @@ def run_alike(mpi, program, *arguments, ranks=1, **options):
 def assert_only_the_leak(job):
     """It is found with its own stack, so the calls before it have left nothing behind."""
     assert {key: count for key, count in job.report.counts.items() if key[0] != "call-failed"} == THE_LEAK
-    assert [frame["function"].rstrip("()") for frame in job.report.errors[0]["stack"]] == ["leak_a_group", "main"]
+    [leak] = job.report.errors
+    assert [frame["function"].rstrip("()") for frame in leak["stack"]] == ["leak_a_group", "main"]
     job.validate()
 
 
@@ -60,8 +61,12 @@ def test_a_release_that_cannot_be_recorded_ends_the_recording(mpi, case, cause):
     assert_stops(mpi.run("anywhere/signals.c", case, ranks=1), cause)
 
 
-def test_a_call_needs_under_4_kib_of_stack(mpi):
-    job = mpi.run("anywhere/stack_need.c", ranks=1, flags=BOUND)
+# Unless all is bound at the start, MPI's own lazy binding hides most of our need.
+@pytest.mark.parametrize("bound", [False, True])
+def test_a_call_needs_under_4_kib_of_stack(mpi, build, bound):
+    if not build.optimized:
+        pytest.skip("frames are larger without optimization")
+    job = mpi.run("anywhere/stack_need.c", ranks=1, env={"LD_BIND_NOW": "1"} if bound else {}, flags=BOUND)
     traced, untraced = ({name: int(size) for name, size in map(str.split, run.stdout.splitlines())}
                         for run in (job, job.run_untraced()))
     print(traced, untraced)
@@ -97,12 +102,13 @@ def test_a_callback_that_never_returns_is_inconclusive(mpi):
 
 
 def test_plugins_without_a_build_id_keep_their_own_leaks(mpi, build):
-    one, two = (build.compile("anywhere/plugins.c", flags=[f"-DPLUGIN={name}", "-shared", "-fPIC",
-                                                           "-Wl,--build-id=none"]) for name in ("one", "two"))
+    flags = ["-shared", "-fPIC", "-Wl,--build-id=none"]
+    one, two = (build.compile("anywhere/plugins.c", flags=[f"-DPLUGIN={name}", *flags])
+                for name in ("one", "two"))
     job = mpi.run("anywhere/plugins.c", one, two, two, one, two, ranks=1)
     assert job.stdout.count("same address: 1") > 2
-    assert {finding["stack"][0]["function"]: finding["count"] for finding in job.report.findings} == {"one": 2,
-                                                                                                      "two": 3}
+    leaks = {finding["stack"][0]["function"]: finding["count"] for finding in job.report.findings}
+    assert leaks == {"one": 2, "two": 3}
 
 
 @pytest.mark.parametrize("case", ["stacks", "array"])
