@@ -13,6 +13,7 @@ MESSAGE = re.compile(r"^MPI_I?(SEND|RECV) +(\d+) +\d+ +\w+: \S+ \(.*?<(\d+)>\), 
                      r"Communicator: .*?<(\d+)>, Tag: (\d+), Length: (\w+)(?:, Request: (\d+))?", re.M)
 CANCELLED = re.compile(r"^MPI_REQUEST_CANCELLED +(\d+) +\d+ +Request: (\d+)", re.M)
 ENTER = re.compile(r'^ENTER +(\d+) +\d+ +Region: "([^"]*)"', re.M)
+DEFINING = ("arguments", "send blocks", "receive blocks", "members")
 RANK_BITS = 0xFFFFFFFF
 PYTHON_READER_LIMIT = 200_000  # Lines of otf2-print; python3-otf2 needs seconds for that many events.
 
@@ -67,6 +68,7 @@ class Record:
         self._event, self.rank, self.thread, self.call = event, rank, thread, call
         self.kind = event.parameter.name if hasattr(event, "parameter") else type(event).__name__
         self.attributes = attributes_of(event)
+        self.given = None  # The definition of arguments that it refers to.
 
     def __getattr__(self, name):
         return getattr(self._event, name)
@@ -77,7 +79,7 @@ class Record:
 
 @dataclass(eq=False, repr=False)
 class Call:
-    """From an Enter to its Leave, with the attributes of both."""
+    """From an Enter to its Leave, with the attributes of both. Its records are without definitions."""
 
     region: otf2.definitions.Region
     rank: int
@@ -117,12 +119,27 @@ def read_ranks(anchor):
         return properties_by_rank(reader.definitions)
 
 
+class ArgumentTable:
+    """The definitions on one location. Each is its attributes, and lists of (length, attributes) for its runs."""
+
+    def __init__(self):
+        self._by_id, self._latest = {}, None
+
+    def follow(self, record):
+        if record.kind == "arguments":
+            self._latest = self._by_id[record.value] = dict(record.attributes)
+        elif record.kind in DEFINING:
+            self._latest.setdefault(record.kind, []).append((record.value, record.attributes))
+        elif reference := record.value if record.kind == "posted" else record.attributes.get("arguments"):
+            record.given = self._by_id.get(reference)
+
+
 class Archive:
     def __init__(self, anchor):
         self._calls, self._records = [], []
         with otf2.reader.open(str(anchor)) as reader:
             self.definitions = reader.definitions
-            current = {}
+            current, tables = {}, defaultdict(ArgumentTable)
             for location, event in reader.events:
                 rank, thread = location._ref & RANK_BITS, location._ref >> 32
                 call = current.get(location)
@@ -135,7 +152,8 @@ class Archive:
                     current[location] = call.parent
                 else:
                     self._records.append(Record(event, rank, thread, call))
-                    if call:
+                    tables[location].follow(self._records[-1])
+                    if call and self._records[-1].kind not in DEFINING:
                         call.records.append(self._records[-1])
         assert not any(current.values()), "a region is never left"
         self.ranks = properties_by_rank(self.definitions)

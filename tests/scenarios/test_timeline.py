@@ -79,7 +79,7 @@ def test_messages_have_peers_tags_and_bytes(job):
                                    (0, 8, 32)]
     assert (3, 7, 28) in archive.sent(2) and (2, 7, 28) in archive.received(3)
     [exchange] = archive.calls("MPI_Sendrecv", rank=0)
-    assert [record.kind for record in exchange.records] == ["MpiSend", "MpiRecv"]
+    assert [record.kind for record in exchange.records] == ["MpiSend", "posted", "MpiRecv"]
     assert exchange.line == line_of("timeline/exchange.c", "MPI_Sendrecv(")
 
 

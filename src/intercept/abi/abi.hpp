@@ -36,6 +36,7 @@ struct Abi {
     int cart, graph, dist_graph;
     int lock_shared;
     int mode_rdwr, mode_wronly;
+    int mode_nocheck, mode_nostore, mode_noput, mode_noprecede, mode_nosucceed;
     /// Named, F90 real, F90 complex and F90 integer: those of the datatypes that cannot be freed.
     std::array<int, 4> predefined_combiners;
 

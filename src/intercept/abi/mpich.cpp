@@ -155,6 +155,11 @@ Abi mpich_abi() {
         .lock_shared = 235,
         .mode_rdwr = 8,
         .mode_wronly = 4,
+        .mode_nocheck = 1024,
+        .mode_nostore = 2048,
+        .mode_noput = 4096,
+        .mode_noprecede = 8192,
+        .mode_nosucceed = 16384,
         .predefined_combiners = {1, 15, 16, 17},
         // The top bits of a handle say that it is built in.
         .is_ready_made = [](std::uint64_t request) { return request >> 30U == 1; },

@@ -191,6 +191,11 @@ Abi open_mpi_abi() {
         .lock_shared = 2,
         .mode_rdwr = 8,
         .mode_wronly = 4,
+        .mode_nocheck = 1,
+        .mode_nostore = 8,
+        .mode_noput = 4,
+        .mode_noprecede = 2,
+        .mode_nosucceed = 16,
         .predefined_combiners = {0, 14, 15, 16},
         // It is a static variable.
         .is_ready_made = [](std::uint64_t request) { return trace::module_at(request).has_value(); },

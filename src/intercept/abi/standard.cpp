@@ -163,6 +163,11 @@ Abi standard_abi() {
         .lock_shared = 302,
         .mode_rdwr = 32,
         .mode_wronly = 256,
+        .mode_nocheck = 1024,
+        .mode_nostore = 8192,
+        .mode_noput = 4096,
+        .mode_noprecede = 2048,
+        .mode_nosucceed = 16384,
         .predefined_combiners = {101, 113, 114, 115},
         .is_ready_made = standard::is_ready_made,
     };

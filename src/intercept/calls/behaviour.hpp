@@ -58,16 +58,19 @@ struct Frees : Timed {
 };
 
 /// Forwards a call that makes a request. With `flag::persistent` the operation starts later.
-inline int make_request(auto& call, Origin& origin) {
+inline int make_request(auto& call, Origin& origin, const auto&... details) {
+    const bool persistent = (origin.flags & flag::persistent) != 0;
     if (origin.id == trace::HandleId::none) origin.id = call.thread.take_id();
-    if ((origin.flags & flag::persistent) == 0) {
+    if (!persistent) {
+        origin.posted = start(call, origin, details...);
         origin.flags |= flag::active;
-        origin.posted = post(call, origin.transfer, origin.id);
     }
     const int code = call.forward();
-    // An error handler takes the post back, and in MPICH it can yet turn the failure into a success.
+    // An error handler takes the start back, and in MPICH it can yet turn the failure into a success.
     if (call.ran_callbacks()) origin.posted = false;
-    if (code == mpi::success) create(call, call.template first<'R'>(), origin);
+    if (code != mpi::success) return code;
+    auto* request = create(call, call.template first<'R'>(), origin);
+    if (persistent && request != nullptr) keep_arguments(*request, origin, details...);
     return code;
 }
 

@@ -1,4 +1,4 @@
-// Collectives. A shape works out the bytes from the arguments; the blocking, non-blocking and persistent
+// Collectives. A shape finds the buffers among the arguments; the blocking, non-blocking and persistent
 // forms of a collective share it.
 #pragma once
 
@@ -9,58 +9,56 @@ namespace mpitrace::intercept::calls {
 using trace::CollectiveOp;
 using trace::Role;
 
-/// This rank's part in a collective. It reads only the arguments that MPI reads on this rank.
+/// This rank's part in a collective.
 class Part {
 public:
-    Part(Call& call, Transfer& transfer) : transfer_(transfer), call_(call), comm_(*call.context) {}
+    Part(Call& call, Origin& origin) : origin_(origin), call_(call), comm_(*call.context) {}
 
     [[nodiscard]] bool is_inter() const { return comm_.remote_members > 0; }
     [[nodiscard]] std::uint32_t rank() const { return comm_.rank; }
 
-    /// The ranks that a buffer has a block for.
-    struct Blocks {
-        std::uint32_t count;
-        std::uint64_t absent = 0;             ///< A bit for each of the first 64 that is not moved.
-        std::uint32_t in_place = UINT32_MAX;  ///< Another that is not moved.
-        [[nodiscard]] bool moves(std::uint32_t index) const {
-            return index != in_place && (index >= 64 || (absent >> index & 1U) == 0);
-        }
-        [[nodiscard]] std::uint32_t moved() const {
-            return count - static_cast<std::uint32_t>(std::popcount(absent)) - (in_place < count ? 1 : 0);
-        }
-    };
-    [[nodiscard]] Blocks peers(bool but_self = false) const {
+    [[nodiscard]] Peers peers(bool but_self = false) const {
         return {comm_.peers(), 0, but_self ? comm_.rank : UINT32_MAX};
     }
-    [[nodiscard]] Blocks members() const { return {comm_.members}; }
-    [[nodiscard]] Blocks sources() const { return {comm_.sources, comm_.absent_neighbours}; }
-    [[nodiscard]] Blocks destinations() {
-        const Blocks blocks{comm_.destinations, comm_.absent_neighbours};
-        transfer_.neighbours = blocks.moved();
-        return blocks;
+    [[nodiscard]] Peers members() const { return {comm_.members, 0, UINT32_MAX, !is_inter()}; }
+    [[nodiscard]] Peers sources() const {
+        return {comm_.sources, comm_.absent_neighbours, UINT32_MAX, false};
+    }
+    [[nodiscard]] Peers destinations() {
+        const Peers peers{comm_.destinations, comm_.absent_neighbours, UINT32_MAX, false};
+        origin_.transfer.neighbours = peers.moved();
+        return peers;
     }
 
-    std::uint64_t size(mpi::Count count, mpi::Datatype type) { return bytes(call_, count, type); }
-    /// A count and a datatype are each one for all blocks, or an array.
-    template <class Counts, class Types>
-    std::uint64_t size(Blocks blocks, Counts counts, Types types) {
-        if constexpr (!std::is_pointer_v<Counts>) {
-            return blocks.moved() * size(counts, types);
-        } else {
-            constexpr bool one_type = std::is_same_v<Types, mpi::Datatype>;
-            if (counts == nullptr) return 0;
-            std::uint64_t sum = 0;
-            for (std::uint32_t index = 0; index < blocks.count; ++index) {
-                if (!blocks.moves(index) || counts[index] <= 0) continue;
-                if constexpr (one_type) {
-                    sum += static_cast<std::uint64_t>(counts[index]);
-                } else if (types != nullptr) {
-                    sum += size(counts[index], handle_at(types, index));
-                }
-            }
-            if constexpr (one_type) return size(static_cast<mpi::Count>(sum), types);
-            return sum;
-        }
+    /// Also notes it in the flags.
+    bool in_place(const void* address) {
+        if (is_in_place(address)) origin_.flags |= flag::in_place;
+        return is_in_place(address);
+    }
+
+    Buffer one(const void* address, mpi::Count count, mpi::Datatype type) {
+        auto buffer = buffer_of(call_, address, count, type);
+        if (in_place(address)) buffer.blocks = 0;
+        return buffer;
+    }
+    /// A buffer with a block for each peer.
+    Buffer each(Peers peers, const void* address, mpi::Count count, mpi::Datatype type) {
+        auto buffer = one(address, count, type);
+        buffer.blocks *= peers.count;
+        buffer.moved = peers.moved();
+        return buffer;
+    }
+    VaryingBuffer each(Peers peers, const void* address, Numbers counts, Numbers offsets, auto types) {
+        in_place(address);
+        return {call_, {address, peers, counts, offsets, rank()}, types};
+    }
+
+    /// This rank's block among those of all, as the buffer at `address`.
+    Buffer own(const void* address, mpi::Count count, mpi::Datatype type) {
+        return one(address, count, type);
+    }
+    Buffer own(const void* address, Numbers counts, Numbers /*offsets*/, mpi::Datatype type) {
+        return counts ? one(address, counts[rank()], type) : Buffer{};
     }
 
     struct Duty {
@@ -69,23 +67,28 @@ public:
     };
     Duty rooted_at(int root) {
         if (!is_inter()) {
-            transfer_.root = root;
+            origin_.transfer.root = root;
             return {root == static_cast<int>(comm_.rank), true};
         }
-        transfer_.root = root == abi.root        ? trace::root_is_self
-                         : root == abi.proc_null ? trace::root_in_this_group
-                                                 : root;
+        origin_.transfer.root = root == abi.root        ? trace::root_is_self
+                                : root == abi.proc_null ? trace::root_in_this_group
+                                                        : root;
         return {root == abi.root, root >= 0};
     }
 
-    void sends(std::uint64_t size) { transfer_.sent = size; }
-    void receives(std::uint64_t size) { transfer_.received = size; }
-    void reduces(mpi::Op op) { set_reduction(call_, transfer_, op); }
+    void reduces(mpi::Op op) { set_reduction(call_, origin_.transfer, op); }
 
 private:
-    Transfer& transfer_;
+    Origin& origin_;
     Call& call_;
     const Context& comm_;
+};
+
+/// What a rank gives and takes. A shape reads only the arguments that MPI reads on this rank.
+template <class Out = Buffer, class In = Buffer>
+struct Sides {
+    Out out{};
+    In in{};
 };
 
 template <CollectiveOp Op, Role As>
@@ -95,133 +98,157 @@ struct Shape {
 };
 
 struct Barrier : Shape<CollectiveOp::barrier, Role::barrier> {
-    static void measure(Part&, auto...) {}
+    static Sides<> sides(Part&, auto...) { return {}; }
 };
 
 struct Bcast : Shape<CollectiveOp::bcast, Role::one_to_all> {
-    static void measure(Part& part, const void*, mpi::Count count, mpi::Datatype type, int root, auto...) {
+    static Sides<> sides(Part& part, const void* address, mpi::Count count, mpi::Datatype type, int root,
+                         auto...) {
         const auto duty = part.rooted_at(root);
-        if (duty.root) part.sends(part.size(count, type));
-        if (duty.leaf && !duty.root) part.receives(part.size(count, type));
+        if (duty.root) return {part.one(address, count, type), {}};
+        return {{}, duty.leaf ? part.one(address, count, type) : Buffer{}};
     }
 };
 
+/// The two buffers of a gather or a scatter: a leaf's, then the root's, whose blocks are `layout`.
+auto leaf_and_root(Part& part, int root, const void* address, mpi::Count count, mpi::Datatype type,
+                   const void* root_address, auto... layout) {
+    const auto duty = part.rooted_at(root);
+    const bool in_place = duty.leaf && part.in_place(address);
+    Sides<Buffer, decltype(part.each({}, nullptr, layout...))> both;
+    if (duty.root) both.in = part.each(part.peers(in_place), root_address, layout...);
+    if (duty.leaf && !in_place) both.out = part.one(address, count, type);
+    if (duty.root && in_place) {
+        both.out = part.own(address, layout...);
+        both.out.moved = 0;
+    }
+    return both;
+}
+
+template <class Out, class In>
+Sides<In, Out> reversed(const Sides<Out, In>& sides) {
+    return {sides.in, sides.out};
+}
+
 struct Gather : Shape<CollectiveOp::gather, Role::all_to_one> {
-    static void measure(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void*,
-                        auto counts, mpi::Datatype in_type, int root, auto...) {
-        const auto duty = part.rooted_at(root);
-        if (duty.leaf && !is_in_place(out)) part.sends(part.size(count, type));
-        if (duty.root) part.receives(part.size(part.peers(duty.leaf && is_in_place(out)), counts, in_type));
+    static auto sides(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
+                      mpi::Count in_count, mpi::Datatype in_type, int root, auto...) {
+        return leaf_and_root(part, root, out, count, type, in, in_count, in_type);
     }
 };
 
 struct Gatherv : Shape<CollectiveOp::gatherv, Role::all_to_one> {
-    static void measure(Part& part, auto out, auto count, auto type, auto in, auto counts, auto /*offsets*/,
-                        auto... rest) {
-        Gather::measure(part, out, count, type, in, counts, rest...);
+    static auto sides(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
+                      Numbers counts, Numbers offsets, mpi::Datatype in_type, int root, auto...) {
+        return leaf_and_root(part, root, out, count, type, in, counts, offsets, in_type);
     }
 };
 
 struct Scatter : Shape<CollectiveOp::scatter, Role::one_to_all> {
-    static void measure(Part& part, const void*, auto counts, mpi::Datatype type, const void* in,
-                        mpi::Count count, mpi::Datatype in_type, int root, auto...) {
-        const auto duty = part.rooted_at(root);
-        if (duty.root) part.sends(part.size(part.peers(duty.leaf && is_in_place(in)), counts, type));
-        if (duty.leaf && !is_in_place(in)) part.receives(part.size(count, in_type));
+    static auto sides(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
+                      mpi::Count in_count, mpi::Datatype in_type, int root, auto...) {
+        return reversed(leaf_and_root(part, root, in, in_count, in_type, out, count, type));
     }
 };
 
 struct Scatterv : Shape<CollectiveOp::scatterv, Role::one_to_all> {
-    static void measure(Part& part, auto out, auto counts, auto /*offsets*/, auto... rest) {
-        Scatter::measure(part, out, counts, rest...);
+    static auto sides(Part& part, const void* out, Numbers counts, Numbers offsets, mpi::Datatype type,
+                      const void* in, mpi::Count in_count, mpi::Datatype in_type, int root, auto...) {
+        return reversed(leaf_and_root(part, root, in, in_count, in_type, out, counts, offsets, type));
     }
 };
 
+/// `layout` gives the blocks that it takes.
+template <bool Neighbours>
+auto gathered_by_all(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
+                     auto... layout) {
+    const bool in_place = part.in_place(out);
+    Sides<Buffer, decltype(part.each({}, in, layout...))> both;
+    both.in = part.each(Neighbours ? part.sources() : part.peers(in_place), in, layout...);
+    if (in_place) {
+        if (!Neighbours && !part.is_inter()) both.out = part.own(out, layout...);
+    } else if (!Neighbours || part.destinations().moved() > 0) {
+        both.out = part.one(out, count, type);
+    }
+    return both;
+}
+
 template <bool Neighbours = false>
 struct Allgather : Shape<CollectiveOp::allgather, Role::all_to_all> {
-    static void measure(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void*,
-                        auto counts, mpi::Datatype in_type, auto...) {
-        const bool in_place = is_in_place(out);
-        part.receives(part.size(Neighbours ? part.sources() : part.peers(in_place), counts, in_type));
-        if (in_place) {
-            part.sends(own_block(part, counts, in_type));
-        } else if (!Neighbours || part.destinations().moved() > 0) {
-            part.sends(part.size(count, type));
-        }
-    }
-    static std::uint64_t own_block(Part& part, mpi::Count count, mpi::Datatype type) {
-        return part.size(count, type);
-    }
-    static std::uint64_t own_block(Part& part, const auto* counts, mpi::Datatype type) {
-        return counts != nullptr && !Neighbours && !part.is_inter() ? part.size(counts[part.rank()], type)
-                                                                    : 0;
+    static auto sides(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
+                      mpi::Count in_count, mpi::Datatype in_type, auto...) {
+        return gathered_by_all<Neighbours>(part, out, count, type, in, in_count, in_type);
     }
 };
 
 template <bool Neighbours = false>
 struct Allgatherv : Shape<CollectiveOp::allgatherv, Role::all_to_all> {
-    static void measure(Part& part, auto out, auto count, auto type, auto in, auto counts, auto /*offsets*/,
-                        auto... rest) {
-        Allgather<Neighbours>::measure(part, out, count, type, in, counts, rest...);
+    static auto sides(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
+                      Numbers counts, Numbers offsets, mpi::Datatype in_type, auto...) {
+        return gathered_by_all<Neighbours>(part, out, count, type, in, counts, offsets, in_type);
     }
 };
 
 template <bool Neighbours = false>
 struct Alltoall : Shape<CollectiveOp::alltoall, Role::all_to_all> {
-    static void measure(Part& part, const void* out, auto counts, auto types, const void*, auto in_counts,
-                        auto in_types, auto...) {
-        const auto taken = part.size(Neighbours ? part.sources() : part.peers(), in_counts, in_types);
-        part.receives(taken);
-        part.sends(is_in_place(out)
-                       ? taken
-                       : part.size(Neighbours ? part.destinations() : part.peers(), counts, types));
+    static Sides<> sides(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
+                         mpi::Count in_count, mpi::Datatype in_type, auto...) {
+        const bool in_place = part.in_place(out);
+        return {part.each(Neighbours ? part.destinations() : part.peers(), out, in_place ? in_count : count,
+                          in_place ? in_type : type),
+                part.each(Neighbours ? part.sources() : part.peers(), in, in_count, in_type)};
     }
 };
 
 /// Alltoallv and Alltoallw.
 template <CollectiveOp Op, bool Neighbours = false>
 struct AlltoallVarying : Shape<Op, Role::all_to_all> {
-    static void measure(Part& part, auto out, auto counts, auto /*offsets*/, auto types, auto in,
-                        auto in_counts, auto /*in_offsets*/, auto in_types, auto...) {
-        Alltoall<Neighbours>::measure(part, out, counts, types, in, in_counts, in_types);
+    static Sides<VaryingBuffer, VaryingBuffer> sides(Part& part, const void* out, Numbers counts,
+                                                     Numbers offsets, auto types, const void* in,
+                                                     Numbers in_counts, Numbers in_offsets, auto in_types,
+                                                     auto...) {
+        const auto taken =
+            part.each(Neighbours ? part.sources() : part.peers(), in, in_counts, in_offsets, in_types);
+        if (part.in_place(out)) return {taken.at(out), taken};
+        return {part.each(Neighbours ? part.destinations() : part.peers(), out, counts, offsets, types),
+                taken};
     }
 };
 
 struct Reduce : Shape<CollectiveOp::reduce, Role::all_to_one> {
-    static void measure(Part& part, const void*, const void*, mpi::Count count, mpi::Datatype type,
-                        mpi::Op reduction, int root, auto...) {
+    static Sides<> sides(Part& part, const void* out, const void* in, mpi::Count count, mpi::Datatype type,
+                         mpi::Op reduction, int root, auto...) {
         const auto duty = part.rooted_at(root);
         part.reduces(reduction);
-        if (duty.leaf) part.sends(part.size(count, type));
-        if (duty.root) part.receives(part.size(count, type));
+        return {duty.leaf ? part.one(out, count, type) : Buffer{},
+                duty.root ? part.one(in, count, type) : Buffer{}};
     }
 };
 
 /// Allreduce, Scan and Exscan.
 template <CollectiveOp Op>
 struct ReduceToAll : Shape<Op, Op == CollectiveOp::allreduce ? Role::all_to_all : Role::other_collective> {
-    static void measure(Part& part, const void*, const void*, mpi::Count count, mpi::Datatype type,
-                        mpi::Op reduction, auto...) {
-        const auto size = part.size(count, type);
+    static Sides<> sides(Part& part, const void* out, const void* in, mpi::Count count, mpi::Datatype type,
+                         mpi::Op reduction, auto...) {
+        const auto given = part.one(out, count, type);
         part.reduces(reduction);
-        part.sends(size);
-        if (Op != CollectiveOp::exscan || part.rank() > 0) part.receives(size);
+        const bool takes = Op != CollectiveOp::exscan || part.rank() > 0;
+        return {given, takes ? Buffer{in, given.count, given.layout} : Buffer{}};
     }
 };
 
 /// Reduce_scatter and Reduce_scatter_block.
 template <CollectiveOp Op>
 struct ReduceScatter : Shape<Op, Role::all_to_all> {
-    template <class Counts>
-    static void measure(Part& part, const void*, const void*, Counts counts, mpi::Datatype type,
-                        mpi::Op reduction, auto...) {
+    static Sides<> sides(Part& part, const void* out, const void* in, mpi::Count count, mpi::Datatype type,
+                         mpi::Op reduction, auto...) {
         part.reduces(reduction);
-        part.sends(part.size(part.members(), counts, type));
-        if constexpr (std::is_pointer_v<Counts>) {
-            if (counts != nullptr) part.receives(part.size(counts[part.rank()], type));
-        } else {
-            part.receives(part.size(counts, type));
-        }
+        return {part.each(part.members(), out, count, type), part.one(in, count, type)};
+    }
+    static Sides<VaryingBuffer> sides(Part& part, const void* out, const void* in, Numbers counts,
+                                      mpi::Datatype type, mpi::Op reduction, auto...) {
+        part.reduces(reduction);
+        return {part.each(part.members(), out, counts, {}, type), part.own(in, counts, {}, type)};
     }
 };
 
@@ -241,18 +268,25 @@ struct Collective : InRole<AnyShape::role> {
     template <class AnyCall>
     static int run(AnyCall& call, auto... arguments) {
         auto origin = collective_origin(call, AnyShape::op);
+        decltype(AnyShape::sides(std::declval<Part&>(), arguments...)) sides;
         if (call.context != nullptr) {
-            Part part(call, origin.transfer);
-            AnyShape::measure(part, arguments...);
+            Part part(call, origin);
+            sides = AnyShape::sides(part, arguments...);
         }
+        origin.transfer.sent = sides.out.bytes();
+        origin.transfer.received = sides.in.bytes();
         if constexpr (!AnyCall::has('R')) {
-            begin(call, origin.transfer);
+            begin(call, origin, from(sides.out), into(sides.in));
             return call.forward();
         } else {
-            if (AnyCall::has('i')) origin.flags = flag::persistent;
-            count_collective(call, origin.transfer);
-            if (AnyCall::has('i')) origin.transfer.ordinal = 0;
-            return make_request(call, origin);
+            count_collective(call, origin);
+            if constexpr (AnyCall::has('i')) {
+                // Making it is a collective call too, and its starts are not.
+                origin.flags |= flag::persistent;
+                start(call, origin, from(sides.out), into(sides.in));
+                origin.transfer.ordinal = 0;
+            }
+            return make_request(call, origin, from(sides.out), into(sides.in));
         }
     }
 };

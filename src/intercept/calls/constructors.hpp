@@ -10,11 +10,13 @@ namespace mpitrace::intercept::calls {
 /// Records the start of a constructor or destructor that all ranks of the call's communicator take part in.
 inline void begin_together(Call& call, CollectiveOp op) {
     auto origin = collective_origin(call, op);
-    begin(call, origin.transfer);
+    begin(call, origin);
 }
 
-inline void open_context(Call& call, const Variable& made, Context* context, event::Access access = {}) {
-    open_context(call, made.kind, made.value(), made.address, context, access);
+inline void open_context(Call& call, const Variable& made, Context* context, event::Access access = {},
+                         std::uint32_t flags = 0) {
+    create_context(call, made, context, flags);
+    if (context != nullptr) call.put(event::Opened{context->id, access});
 }
 
 struct OnCommunicator : InRole<Role::other_collective> {};
@@ -27,10 +29,10 @@ struct MakeCommunicator : OnCommunicator {
         const int code = call.forward();
         if (code != mpi::success) return code;
         const auto made = call.output();
+        const auto comm = made.template as<mpi::Comm>();
         open_context(call, made,
-                     Duplicates ? define_like_parent(call, made.kind, key)
-                                : define_child(call, made.template as<mpi::Comm>(), key));
-        mpi4py::note_communicator(call.values(), made.template as<mpi::Comm>(), made.address);
+                     Duplicates ? define_like_parent(call, made.kind, key) : define_child(call, comm, key),
+                     {}, mpi4py::is_private(comm, made.address) ? flag::internal : 0);
         return code;
     }
 };
@@ -42,7 +44,7 @@ struct MakeCommunicatorLater : OnCommunicator {
     static int run(auto& call, auto...) {
         const auto key = next_child_key(call);
         auto origin = collective_origin(call, CollectiveOp::create_handle);
-        count_collective(call, origin.transfer);
+        count_collective(call, origin);
         const int code = make_request(call, origin);
         if (code != mpi::success) return code;
         open_context(call, call.template first<'C'>(),
@@ -92,7 +94,7 @@ struct Close : OnCommunicator {
         Claim claim(call, call.output());
         if (claim.holder() != nullptr) call.context = claim.holder()->own_context;
         if (call.output().kind == HandleKind::comm) mpi4py::forget_attribute();
-        if (call.output().kind != HandleKind::file) begin_together(call, CollectiveOp::destroy_handle);
+        begin_together(call, CollectiveOp::destroy_handle);
         return claim.settle(call.forward());
     }
 };

@@ -24,26 +24,46 @@ inline Envelope envelope_of(mpi::Datatype type) {
     return envelope;
 }
 
-inline void create_datatype(Call& call, const Variable& made) {
-    if (const auto* holder = create(call, made)) measure(call.rank(), *holder->held);
-}
-
 /// For a datatype that MPI hands back: it is the application's to free, unless it is predefined.
 inline void create_if_derived(Call& call, const Variable& given) {
     if (given.is_null()) return;
     const auto& predefined = abi.predefined_combiners;
+    auto& value = call.values().get(HandleKind::datatype, given.value());
+    // MPICH hands back the original.
+    const bool is_known = value.predefined || value.latest() != nullptr;
     if (std::count(predefined.begin(), predefined.end(), envelope_of(given.as<mpi::Datatype>()).combiner) >
         0) {
-        call.values().get(HandleKind::datatype, given.value()).revive();
+        value.revive();
     } else {
-        create_datatype(call, given);
+        create(call, given);
     }
+    if (!is_known) measure(call.rank(), value);
 }
 
+inline const Layout& layout_of(Call& call, mpi::Datatype type) {
+    return layout_of(call.rank(), call.values().find(HandleKind::datatype, value_of(type)));
+}
+
+/// Makes a datatype of copies of another.
 struct MakeDatatype : Timed {
     static int run(auto& call, auto...) {
         const int code = call.forward();
-        if (code == mpi::success) create_datatype(call, call.output());
+        if (const auto* made = code == mpi::success ? create(call, call.output()) : nullptr)
+            measure_copies(call.rank(), *made->held, layout_of(call, call.template first<'t'>()));
+        return code;
+    }
+};
+
+struct MakeStruct : Timed {
+    static int run(auto& call, mpi::Count members, Numbers counts, const void* /*offsets*/,
+                   const mpi::Stored<mpi::Datatype>* types, auto...) {
+        const int code = call.forward();
+        const auto* made = code == mpi::success ? create(call, call.output()) : nullptr;
+        if (made == nullptr) return code;
+        trace::Pattern pattern;
+        for (std::size_t member = 0; member < static_cast<std::size_t>(members); ++member)
+            add_member(pattern, layout_of(call, handle_at(types, member)), counts[member]);
+        measure_struct(call.rank(), *made->held, std::move(pattern));
         return code;
     }
 };

@@ -40,8 +40,8 @@ int finish_io(AnyCall& call, trace::HandleId id) {
     return code;
 }
 
-/// Every form of read and write. The count comes before the datatype; a status, a request or nothing follows
-/// it.
+/// Every form of read and write. The buffer and the count come before the datatype; a status, a request or
+/// nothing follows it.
 template <bool Writes, bool IsCollective>
 struct FileAccess : OnFile {
     static constexpr Literal exempt = "t";
@@ -50,21 +50,24 @@ struct FileAccess : OnFile {
     static int run(AnyCall& call, auto...) {
         constexpr auto type = AnyCall::signature.find('t');
         constexpr bool split = type + 1 == AnyCall::signature.size();
+        const auto own = buffer_of(call, std::get<type - 2>(call.arguments),
+                                   std::get<type - 1>(call.arguments), std::get<type>(call.arguments));
         Origin origin;
         origin.id = call.thread.take_id();
+        origin.flags = (Writes ? flag::writes : 0) | (IsCollective ? flag::collective : 0);
         origin.transfer.operation = Operation::io;
         origin.transfer.context = id_of(call.context);
-        const auto size = bytes(call, std::get<type - 1>(call.arguments), std::get<type>(call.arguments));
-        if (call.context != nullptr) {
-            call.put(event::Io{call.context->id, Writes, IsCollective, !split && !AnyCall::has('R'), size,
-                               origin.id});
-        }
+        (Writes ? origin.transfer.sent : origin.transfer.received) = own.bytes();
+        if (IsCollective) count_collective(call, origin);
+        const Placed<Writes ? &event::Arguments::send : &event::Arguments::receive, Buffer> buffer{own};
+        const Setting<&event::Arguments::blocking> blocking{!split && !AnyCall::has('R')};
+        if constexpr (!AnyCall::has('R')) start(call, origin, blocking, buffer);
         if constexpr (split) {
             if (call.context != nullptr)
                 call.context->split_io = call.on_timeline() ? origin.id : trace::HandleId::none;
             return call.forward();
         } else if constexpr (AnyCall::has('R')) {
-            return make_request(call, origin);
+            return make_request(call, origin, blocking, buffer);
         } else {
             return finish_io(call, origin.id);
         }
@@ -75,6 +78,16 @@ using Read = FileAccess<false, false>;
 using Write = FileAccess<true, false>;
 using ReadTogether = FileAccess<false, true>;
 using WriteTogether = FileAccess<true, true>;
+
+/// A call that all ranks of the file make, and that moves no data.
+struct SetUpFile : Timed {
+    static int run(auto& call, auto...) {
+        auto origin = collective_origin(call, CollectiveOp::barrier);
+        count_collective(call, origin);
+        start(call, origin);
+        return call.forward();
+    }
+};
 
 struct EndSplit : OnFile {
     static int run(auto& call, auto...) {

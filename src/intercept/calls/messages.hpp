@@ -28,20 +28,20 @@ struct PointToPoint : InRole<trace::Role::point_to_point> {
     }
 
     template <class AnyCall>
-    static int communicate(AnyCall& call, Origin& origin) {
+    static int communicate(AnyCall& call, Origin& origin, const auto&... buffers) {
         auto& last = std::get<AnyCall::signature.size() - 1>(call.arguments);
         if constexpr (AnyCall::has('R')) {
-            return make_request(call, origin);
+            return make_request(call, origin, buffers...);
         } else if constexpr (std::is_same_v<decltype(last), mpi::Status*&>) {
             const Status status(last);
-            begin(call, origin.transfer, origin.flags);
+            begin(call, origin, buffers...);
             const int code = call.forward();
             if (code == mpi::success || (call.recorder().active() && error_class(code) == abi.err_truncate)) {
                 received(call, origin.transfer, status.get());
             }
             return code;
         } else {
-            begin(call, origin.transfer, origin.flags);
+            begin(call, origin, buffers...);
             return call.forward();
         }
     }
@@ -49,21 +49,23 @@ struct PointToPoint : InRole<trace::Role::point_to_point> {
 
 template <std::uint32_t Flags = 0>
 struct Send : PointToPoint {
-    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, int destination, int tag,
-                   auto...) {
+    static int run(auto& call, const void* address, mpi::Count count, mpi::Datatype type, int destination,
+                   int tag, auto...) {
+        const auto out = buffer_of(call, address, count, type);
         auto origin = origin_of(call, Operation::send, Flags);
-        add_send(origin, bytes(call, count, type), destination, tag);
-        return communicate(call, origin);
+        add_send(origin, out.bytes(), destination, tag);
+        return communicate(call, origin, from(out));
     }
 };
 
 template <std::uint32_t Flags = 0>
 struct Receive : PointToPoint {
-    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, int source, int tag,
+    static int run(auto& call, const void* address, mpi::Count count, mpi::Datatype type, int source, int tag,
                    auto...) {
+        const auto in = buffer_of(call, address, count, type);
         auto origin = origin_of(call, Operation::receive, Flags);
-        add_receive(origin, bytes(call, count, type), source, tag);
-        return communicate(call, origin);
+        add_receive(origin, in.bytes(), source, tag);
+        return communicate(call, origin, into(in));
     }
 };
 
@@ -75,23 +77,26 @@ struct Partitioned : PointToPoint {
 };
 
 struct Sendrecv : PointToPoint {
-    static int run(auto& call, const void*, mpi::Count send_count, mpi::Datatype send_type, int destination,
-                   int send_tag, const void*, mpi::Count receive_count, mpi::Datatype receive_type,
-                   int source, int receive_tag, auto...) {
+    static int run(auto& call, const void* send_address, mpi::Count send_count, mpi::Datatype send_type,
+                   int destination, int send_tag, const void* receive_address, mpi::Count receive_count,
+                   mpi::Datatype receive_type, int source, int receive_tag, auto...) {
+        const auto out = buffer_of(call, send_address, send_count, send_type);
+        const auto in = buffer_of(call, receive_address, receive_count, receive_type);
         auto origin = origin_of(call, Operation::sendrecv, 0);
-        add_send(origin, bytes(call, send_count, send_type), destination, send_tag);
-        add_receive(origin, bytes(call, receive_count, receive_type), source, receive_tag);
-        return communicate(call, origin);
+        add_send(origin, out.bytes(), destination, send_tag);
+        add_receive(origin, in.bytes(), source, receive_tag);
+        return communicate(call, origin, from(out), into(in));
     }
 };
 
 struct SendrecvReplace : PointToPoint {
-    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, int destination,
+    static int run(auto& call, const void* address, mpi::Count count, mpi::Datatype type, int destination,
                    int send_tag, int source, int receive_tag, auto...) {
-        auto origin = origin_of(call, Operation::sendrecv, 0);
-        add_send(origin, bytes(call, count, type), destination, send_tag);
-        add_receive(origin, origin.transfer.sent, source, receive_tag);
-        return communicate(call, origin);
+        const auto both = buffer_of(call, address, count, type);
+        auto origin = origin_of(call, Operation::sendrecv, flag::in_place);
+        add_send(origin, both.bytes(), destination, send_tag);
+        add_receive(origin, both.bytes(), source, receive_tag);
+        return communicate(call, origin, from(both), into(both));
     }
 };
 
@@ -100,22 +105,34 @@ template <bool Polls>
 struct Probe : PointToPoint {
     static constexpr bool folds = Polls;
 
-    template <class AnyCall>
-    static int run(AnyCall& call, int source, int tag, auto...) {
+    static Origin asking(const Call& call, int source, int tag) {
         auto origin = origin_of(call, Operation::probe, 0);
         add_receive(origin, 0, source, tag);
-        if constexpr (!Polls) begin(call, origin.transfer);
-        auto& status = std::get<AnyCall::signature.size() - 1>(call.arguments);
-        std::conditional_t<AnyCall::has('M'), Status, mpi::Status*> kept(status);
+        return origin;
+    }
+
+    template <class AnyCall>
+    static int run(AnyCall& call, int source, int tag, auto...) {
+        if constexpr (!Polls) {
+            auto origin = asking(call, source, tag);
+            begin(call, origin);
+        }
+        const Status status(std::get<AnyCall::signature.size() - 1>(call.arguments));
         const int code = call.forward();
         if (code != mpi::success) return code;
         if constexpr (Polls) {
             if (*std::get<3>(call.arguments) == 0) return code;
             call.unfold();
         }
-        if constexpr (AnyCall::has('M')) {
-            add_receive(origin, bytes_in(kept.get()), source_in(kept.get()), tag_in(kept.get()));
-            create(call, call.template first<'M'>(), origin);
+        const auto asked = asking(call, source, tag);
+        auto found = asked;
+        add_receive(found, bytes_in(status.get()), source_in(status.get()), tag_in(status.get()));
+        const Holder* message = nullptr;
+        if constexpr (AnyCall::has('M')) message = create(call, call.template first<'M'>(), found);
+        if (call.on_timeline() && is_traced(asked.transfer)) {
+            call.put(event::Probed{refer_to(call, asked.transfer, 0), found.transfer.source,
+                                   found.transfer.receive_tag, found.transfer.received,
+                                   message != nullptr ? message->id : trace::HandleId::none});
         }
         return code;
     }
@@ -123,14 +140,18 @@ struct Probe : PointToPoint {
 
 /// Mrecv and Imrecv.
 struct ReceiveMatched : PointToPoint {
-    static int run(auto& call, const void*, mpi::Count count, mpi::Datatype type, auto...) {
+    static int run(auto& call, const void* address, mpi::Count count, mpi::Datatype type, auto...) {
         Claim message(call, call.template first<'M'>());
+        const auto in = buffer_of(call, address, count, type);
         Origin origin;
-        if (message.holder() != nullptr) origin.transfer = message.holder()->transfer;
+        if (message.holder() != nullptr) {
+            origin.transfer = message.holder()->transfer;
+            origin.number = index_of(message.holder()->id);
+        }
         origin.flags = flag::matched;
         origin.transfer.operation = Operation::receive;
-        origin.transfer.received = bytes(call, count, type);
-        return message.settle(communicate(call, origin));
+        origin.transfer.received = in.bytes();
+        return message.settle(communicate(call, origin, into(in)));
     }
 };
 

@@ -72,6 +72,7 @@ void Recorder::describe_process() {
     journal_.add_text(Topic::program, program_invocation_name);
     journal_.add_text(Topic::command, command);
     journal_.add_text(Topic::mpi, mpi_version());
+    journal_.add_text(Topic::records, records::arguments);
     journal_.add_text(Topic::label, settings_.label);
     journal_.add_text(Topic::working_directory, settings_.working_directory.native());
 }

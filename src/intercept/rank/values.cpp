@@ -12,13 +12,9 @@ namespace mpitrace::intercept {
 void Values::predefine(HandleKind kind, std::uint64_t number, std::string_view name) {
     auto& value = get(kind, number);
     value.predefined = true;
-    if (kind == HandleKind::datatype) {
-        // Asking for the size of the null datatype, under any of its names, would raise an error.
-        value.detail = is_null(kind, number) ? 0 : Value::unknown_size;
-    }
     const auto* reduction = std::find(reduction_names.begin(), reduction_names.end(), name);
     if (reduction != reduction_names.end())
-        value.detail = static_cast<std::uint64_t>(reduction - reduction_names.begin());
+        value.reduction = static_cast<std::uint8_t>(reduction - reduction_names.begin());
 }
 
 Values::Values(trace::Journal& journal) : journal_(journal) {

@@ -18,6 +18,8 @@ namespace mpitrace::intercept {
 class Thread;
 class Value;
 struct Context;
+struct KeptArguments;
+struct Layout;
 
 /// A live handle. It lies in the ledger; the fields added here mean nothing outside the process.
 struct Holder : trace::HandleCell {
@@ -27,6 +29,7 @@ struct Holder : trace::HandleCell {
     Tally* tally = nullptr;
     Thread* owner = nullptr;
     Context* own_context = nullptr;  ///< Of a communicator, window or file.
+    KeptArguments* kept = nullptr;   ///< Of a persistent request. The room stays with the cell.
     Holder* older = nullptr;
     Holder* newer = nullptr;
     Holder* older_here = nullptr;  ///< Among those made at the same address.
@@ -93,9 +96,8 @@ public:
     const std::uint64_t number;
     const HandleKind kind;
     std::atomic<bool> predefined = false;
-    /// A datatype's size, or a predefined op's index in `reduction_names`.
-    std::atomic<std::uint64_t> detail = 0;
-    static constexpr std::uint64_t unknown_size = UINT64_MAX;
+    std::uint8_t reduction = 0;             ///< A predefined op's index in `reduction_names`.
+    std::atomic<Layout*> layout = nullptr;  ///< Of a datatype.
     std::atomic<Context*> context = nullptr;
 
 private:

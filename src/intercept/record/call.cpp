@@ -1,5 +1,7 @@
 #include "intercept/record/call.hpp"
 
+#include "intercept/record/error_text.hpp"
+
 namespace mpitrace::intercept {
 
 void Call::write_exception(Thread& thread) {
@@ -20,6 +22,8 @@ void Call::write_failure(Thread& thread, int code, std::uint64_t time) {
     write_unfolded(thread, time);
     retract(thread, code);
     thread.events.fail(time);
+    if (!thread.state.call.hidden)
+        thread.events.put(event::ErrorCode{code, error_text(thread.rank.recorder, code)});
 }
 
 // Takes back what the call set out to do, if this error means that it did nothing.

@@ -160,14 +160,13 @@ Context* define_by_members(Call& call, mpi::Comm made, const Context* parent, st
     return call.rank().contexts.add(*context);
 }
 
-void open_context(Call& call, HandleKind kind, std::uint64_t number, Word address, Context* context,
-                  event::Access access) {
+void create_context(Call& call, const Variable& made, Context* context, std::uint32_t flags) {
     Origin origin;
+    origin.flags = flags;
     origin.own_context = context;
-    origin.transfer.context = kind == HandleKind::comm ? id_of(context) : id_of(call.context);
-    const auto* holder = create(call, kind, number, address, origin);
+    origin.transfer.context = made.kind == HandleKind::comm ? id_of(context) : id_of(call.context);
+    const auto* holder = create(call, made, origin);
     if (holder != nullptr) holder->held->context = context;
-    if (context != nullptr) call.put(event::Opened{context->id, access});
 }
 
 }  // namespace mpitrace::intercept

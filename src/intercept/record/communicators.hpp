@@ -20,7 +20,6 @@ Context* define_like_parent(Call& call, HandleKind kind, std::uint64_t key);
 Context* define_by_members(Call& call, mpi::Comm made, const Context* parent, std::uint64_t tag);
 
 /// Records the handle of a new communicator, window or file.
-void open_context(Call& call, HandleKind kind, std::uint64_t number, Word address, Context* context,
-                  event::Access access = {});
+void create_context(Call& call, const Variable& made, Context* context, std::uint32_t flags = 0);
 
 }  // namespace mpitrace::intercept

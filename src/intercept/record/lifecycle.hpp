@@ -11,6 +11,7 @@ struct Origin {
     trace::HandleId id{};  ///< If it was needed before the handle existed.
     trace::Transfer transfer{};
     std::uint32_t flags = 0;
+    std::uint64_t number = 0;  ///< See event::StartNumbered.
     std::uint32_t members = 0;
     trace::HandleId parent{};
     trace::HandleId second_parent{};
@@ -86,6 +87,8 @@ inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word ad
         call.put(event::GroupCreated{id, origin.members, origin.parent, origin.second_parent});
     } else if (origin.posted) {
         call.put(event::PostedCreated{});
+    } else if ((origin.flags & flag::internal) != 0) {
+        call.put(event::InternalCreated{{kind, id}});
     } else {
         call.put(event::Created{kind, id});
     }

@@ -25,13 +25,12 @@ void note_attribute(const Values& values, int keyval, const void* value) {
     if (holder != nullptr && holder->has(flag::internal)) next_private = reinterpret_cast<Word>(value);
 }
 
-void note_communicator(const Values& values, mpi::Comm comm, Word address) {
-    auto* holder = address == next_private ? holder_of(values, HandleKind::comm, value_of(comm)) : nullptr;
-    if (holder == nullptr) return;
-    holder->set(flag::internal);
+bool is_private(mpi::Comm comm, Word address) {
+    if (address != next_private || is_null(comm)) return false;
     int inter = 0;
     PMPI(Comm_test_inter)(comm, &inter);
     next_private = inter != 0 ? address + size_of(HandleKind::comm) : 0;
+    return true;
 }
 
 void forget_attribute() { next_private = 0; }

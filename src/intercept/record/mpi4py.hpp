@@ -17,8 +17,8 @@ bool owns_keyval_at(Word address);
 
 /// This thread sets an attribute of a communicator.
 void note_attribute(const Values& values, int keyval, const void* value);
-/// This thread has made a communicator into `address`. Marks it if it is a private one.
-void note_communicator(const Values& values, mpi::Comm comm, Word address);
+/// This thread has made a communicator into `address`. Returns whether it is a private one.
+bool is_private(mpi::Comm comm, Word address);
 /// This thread frees a communicator, and with it the memory of its attributes.
 void forget_attribute();
 

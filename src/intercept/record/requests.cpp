@@ -66,7 +66,7 @@ void RequestClaims::before_start() {
             call_.rank().misuses.report(
                 {Misuse::start_active_request, HandleKind::request, &call_.site, holder->made_at});
         }
-        post(call_, holder->transfer, holder->id);
+        start_again(call_, *holder);
     }
 }
 
@@ -135,11 +135,15 @@ void check_freeing(Call& call, const Holder& request) {
 
 void freed_request(Call& call, const Holder& request) {
     const auto& transfer = request.transfer;
-    if (!request.has(flag::active) || !request.start_shown || transfer.context == trace::ContextId::none)
+    if (!request.has(flag::active) || !request.start_shown || !is_traced(transfer) || !is_messages(transfer))
         return;
-    if (transfer.destination != no_peer) call.put(event::SendDone{request.id});
-    if (transfer.source != no_peer) {
-        call.put(event::Receive{transfer.context, any_peer, any_tag, event::unknown_length, request.id});
+    if (sends(transfer)) {
+        request.has(flag::cancelled) ? call.put(event::SendUnknown{request.id})
+                                     : call.put(event::SendDone{request.id});
+    }
+    if (receives(transfer)) {
+        call.put(event::Receive{transfer.context, any_peer, any_tag, event::unknown_length,
+                                receive_id(transfer, request.id)});
     }
 }
 

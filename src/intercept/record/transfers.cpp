@@ -1,21 +1,21 @@
 #include "intercept/record/transfers.hpp"
 
 namespace mpitrace::intercept {
-std::uint64_t measure(Rank& rank, Value& datatype) {
-    if (!rank.recorder.active()) return 0;
-    mpi::Count size = 0;
-    PMPI(Type_size_x)(handle_of<mpi::Datatype>(datatype.number), &size);
-    return datatype.detail = static_cast<std::uint64_t>(std::max<mpi::Count>(size, 0));
-}
-
 namespace {
 
 void completed_messages(Call& call, const Holder& request, const mpi::Status* status) {
     const auto& transfer = request.transfer;
     if (transfer.operation == Operation::sendrecv && !abi.fills_isendrecv_status) status = nullptr;
     const bool cancelled = request.has(flag::cancelled) && status != nullptr && was_cancelled(status);
-    if (sends(transfer))
-        cancelled ? call.put(event::Cancelled{request.id}) : call.put(event::SendDone{request.id});
+    if (sends(transfer)) {
+        if (cancelled) {
+            call.put(event::Cancelled{request.id});
+        } else if (status == nullptr && request.has(flag::cancelled)) {
+            call.put(event::SendUnknown{request.id});
+        } else {
+            call.put(event::SendDone{request.id});
+        }
+    }
     if (!receives(transfer)) return;
     const auto id = receive_id(transfer, request.id);
     if (cancelled) {
@@ -40,7 +40,7 @@ void completed(Call& call, const Holder& request, const mpi::Status* status) {
         case Operation::send:
         case Operation::receive:
         case Operation::sendrecv: return completed_messages(call, request, status);
-        case Operation::collective: return put_collective(call, transfer, request.id);
+        case Operation::collective: return put_collective(call, transfer, 0, request.id);
         case Operation::rma: return call.put(event::RmaDone{transfer.context, request.id});
         case Operation::io:
             return call.put(event::IoDone{

@@ -1,28 +1,15 @@
 // What messages, collectives and requests put into the timeline.
 #pragma once
 
+#include "intercept/record/arguments.hpp"
 #include "intercept/record/communicators.hpp"
 
 namespace mpitrace::intercept {
 
-using trace::Transfer;
-
-[[gnu::cold]] std::uint64_t measure(Rank& rank, Value& datatype);
-
-/// Also notes the use of the datatype. MPI is not asked about a datatype that may be invalid, since that
-/// would raise an error of our own.
-inline std::uint64_t bytes(Call& call, mpi::Count count, mpi::Datatype datatype) {
-    auto* value = use(call, HandleKind::datatype, value_of(datatype));
-    if (value == nullptr || count <= 0) return 0;
-    const auto size = value->detail.load(std::memory_order_relaxed);
-    return static_cast<std::uint64_t>(count) *
-           (size != Value::unknown_size ? size : measure(call.rank(), *value));
-}
-
 inline void set_reduction(Call& call, Transfer& transfer, mpi::Op op) {
     const auto* value = call.values().find(HandleKind::op, value_of(op));
     if (value != nullptr && value->predefined.load(std::memory_order_relaxed)) {
-        transfer.reduction = static_cast<std::uint8_t>(value->detail.load(std::memory_order_relaxed));
+        transfer.reduction = value->reduction;
     } else {
         transfer.reduction = user_defined_reduction;
         transfer.op_handle = id_of(value);
@@ -58,31 +45,44 @@ inline void received(Call& call, const Transfer& transfer, const mpi::Status* st
 /// After a request's operation has completed.
 void completed(Call& call, const Holder& request, const mpi::Status* status);
 
-/// Gives a collective its number on its communicator.
-inline void count_collective(Call& call, Transfer& transfer) {
+/// Gives a collective its number on its communicator, window or file.
+inline void count_collective(Call& call, Origin& origin) {
     if (call.context == nullptr) return;
-    transfer.ordinal = call.context->collectives + 1;
-    call.context->collectives = transfer.ordinal;
+    origin.number = origin.transfer.ordinal = ++call.context->collectives;
 }
 
-inline void put_collective(Call& call, const Transfer& transfer, trace::HandleId request) {
-    call.put(event::Collective{transfer.context, transfer.collective,
-                               static_cast<std::uint32_t>(transfer.root + 3), transfer.sent,
-                               transfer.received, transfer.ordinal, transfer.reduction, transfer.op_handle,
-                               transfer.neighbours, request});
+inline void put_collective(Call& call, const Transfer& transfer, std::uint64_t ordinal,
+                           trace::HandleId request) {
+    call.put(event::Collective{
+        transfer.context, transfer.collective, static_cast<std::uint32_t>(transfer.root + 3), transfer.sent,
+        transfer.received, ordinal, transfer.reduction, transfer.op_handle, transfer.neighbours, request});
 }
 
-/// Before a blocking operation.
-inline void begin(Call& call, Transfer& transfer, std::uint32_t flags = 0) {
-    // Otherwise a pool of communicators would set the pace of its own growth.
-    const bool makes_or_frees = transfer.operation == Operation::collective &&
-                                transfer.collective >= trace::CollectiveOp::create_handle;
-    if (!makes_or_frees) call.thread.events.count_progress();
-    if (transfer.context == trace::ContextId::none) return;
-    if (transfer.operation == Operation::collective) {
-        count_collective(call, transfer);
-        return put_collective(call, transfer, trace::HandleId::none);
-    }
+inline bool is_messages(const Transfer& transfer) {
+    return transfer.operation == Operation::send || transfer.operation == Operation::receive ||
+           transfer.operation == Operation::sendrecv || transfer.operation == Operation::probe;
+}
+
+/// Whether the timeline has records for it.
+inline bool is_traced(const Transfer& transfer) {
+    return transfer.context != trace::ContextId::none &&
+           (!is_messages(transfer) || sends(transfer) || receives(transfer));
+}
+
+/// In the shortest record that holds it.
+inline void put_start(Call& call, event::ArgumentsId arguments, trace::HandleId request,
+                      std::uint64_t number) {
+    if (number != 0) return call.put(event::StartNumbered{arguments, request, number});
+    if (request != trace::HandleId::none) return call.put(event::StartRequest{arguments, request});
+    call.put(event::Start{arguments});
+}
+
+/// For a call that the timeline leaves out. Its records are taken back, so a definition would never be
+/// reused.
+inline void put_awaited(Call& call, const Transfer& transfer, std::uint32_t flags) {
+    if (transfer.operation == Operation::collective)
+        return put_collective(call, transfer, transfer.ordinal, trace::HandleId::none);
+    if (!is_messages(transfer)) return;
     if (sends(transfer)) {
         call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
                              trace::HandleId::none, flags});
@@ -93,19 +93,38 @@ inline void begin(Call& call, Transfer& transfer, std::uint32_t flags = 0) {
     }
 }
 
-/// Before a request's operation starts. Returns whether the last record is about that request.
-inline bool post(Call& call, const Transfer& transfer, trace::HandleId request) {
-    if (transfer.context == trace::ContextId::none) return false;
-    if (transfer.operation == Operation::collective) {
-        call.put(event::CollectivePosted{request});
-        return true;
+/// Before an operation starts; it blocks unless `origin` has an id. Returns whether it is in the timeline.
+inline bool start(Call& call, const Origin& origin, const auto&... details) {
+    if (!is_traced(origin.transfer)) return false;
+    if (!call.on_timeline()) {
+        if (origin.id == trace::HandleId::none) put_awaited(call, origin.transfer, origin.flags);
+        return false;
     }
-    if (sends(transfer)) {
-        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
-                             request, 0});
-    }
-    if (receives(transfer)) call.put(event::ReceivePosted{receive_id(transfer, request)});
-    return receives(transfer) ? receive_id(transfer, request) == request : sends(transfer);
+    put_start(call, refer_to(call, origin.transfer, origin.flags, details...), origin.id, origin.number);
+    return true;
+}
+
+/// Before a blocking message or collective.
+inline void begin(Call& call, Origin& origin, const auto&... details) {
+    const bool collective = origin.transfer.operation == Operation::collective;
+    // Otherwise a pool of communicators would set the pace of its own growth.
+    if (!collective || origin.transfer.collective < trace::CollectiveOp::create_handle)
+        call.thread.events.count_progress();
+    if (collective) count_collective(call, origin);
+    start(call, origin, details...);
+}
+
+/// After a persistent request has been made.
+inline void keep_arguments(Holder& request, const Origin& origin, const auto&... details) {
+    if (request.kept == nullptr) request.kept = new KeptArguments();
+    *request.kept = {key_of(origin.transfer, origin.flags, details...),
+                     arguments_of(origin.transfer, origin.flags, details...), origin.number};
+}
+
+/// Before a persistent request is started.
+inline void start_again(Call& call, const Holder& request) {
+    if (call.on_timeline() && is_traced(request.transfer))
+        put_start(call, refer_to(call, *request.kept), request.id, request.kept->ordinal);
 }
 
 /// Puts a status of ours in the place of MPI_STATUS_IGNORE.

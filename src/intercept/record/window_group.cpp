@@ -1,0 +1,37 @@
+#include "intercept/record/window_group.hpp"
+
+#include <numeric>
+
+#include "trace/memory/aside.hpp"
+
+namespace mpitrace::intercept {
+
+WindowGroup::WindowGroup(Call& call, mpi::Group group, mpi::Win window) : group_(group), window_(window) {
+    const auto* value = call.values().find(HandleKind::group, value_of(group));
+    if (const auto* holder = value != nullptr ? value->latest() : nullptr) {
+        id_ = holder->id;
+        members_ = holder->members;
+    }
+}
+
+void WindowGroup::list(trace::EventWriter& events) const {
+    if (members_ == 0) return;
+    std::vector<int> own(members_);
+    std::vector<int> ranks(members_);
+    std::iota(own.begin(), own.end(), 0);
+    HandleRoom<mpi::Group> all;
+    PMPI(Win_get_group)(window_, all.pointer());
+    PMPI(Group_translate_ranks)(group_, static_cast<int>(members_), own.data(), all.get(), ranks.data());
+    PMPI(Group_free)(all.pointer());
+    std::erase(ranks, abi.undefined);
+    trace::aside([&] { std::sort(ranks.begin(), ranks.end()); });
+    for (auto first = ranks.begin(); first != ranks.end();) {
+        auto end =
+            std::adjacent_find(first, ranks.end(), [](int rank, int next) { return next != rank + 1; });
+        if (end != ranks.end()) ++end;
+        events.put(event::Members{*first, static_cast<std::uint32_t>(end - first)});
+        first = end;
+    }
+}
+
+}  // namespace mpitrace::intercept
