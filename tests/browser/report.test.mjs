@@ -135,7 +135,9 @@ await visit("names stay text, and a leak leads to its own job", "two", async (pa
   assert.match(await card.textContent(), /<img src=x onerror=alert\(1\)>\.c:4.*<\/script><b>\\xff/s);
   assert.ok((await page.textContent("#verdict")).includes(hostile));
   await card.getByRole("button").click();
-  assert.equal(await page.locator("#job-choice option:checked").textContent(), hostile);
+  assert.ok(
+    (await page.textContent("#job-choice option:checked")).endsWith(`${hostile} (1 rank, 1 finding)`),
+  );
   assert.equal(await page.locator("img, .finding b").count(), 0);
 });
 
@@ -158,5 +160,132 @@ await visit(
   async (page) => assert.match(await page.textContent("h1"), /^Failed: 2 errors/),
   { javaScriptEnabled: false },
 );
+
+await visit("the filter finds all that a card shows", "halo", async (page) => {
+  for (const words of ["&everyone", "error: group-leak history"]) {
+    await page.getByLabel("Filter findings").fill(words);
+    assert.deepEqual(await page.locator(".badge").allTextContents(), ["error: group-leak"]);
+  }
+});
+
+await visit("the walkthrough's steps hold", "halo", async (page) => {
+  await page.locator(".finding", { hasText: "error: request-leak" }).getByRole("button").click();
+  await page.keyboard.press("n");
+  assert.match(await readout(page, "timeline"), /^MPI_Waitall/);
+  await timeline(page).press("ArrowDown");
+  await page.keyboard.press("0");
+  for (let i = 0; i < 20 && !(await readout(page, "timeline")).startsWith("MPI_Waitall"); ++i) {
+    await page.keyboard.press("n");
+  }
+  const messages = [];
+  for (let i = 0; i < 2; ++i) {
+    await page.keyboard.press("m");
+    messages.push((await readout(page, "timeline")).split(" · ")[1]);
+  }
+  assert.deepEqual(messages.sort(), ["rank 0 to rank 1", "rank 2 to rank 1"]);
+});
+
+await visit(
+  "the keyboard steps through messages, and zooming keeps the selection",
+  "foreign",
+  async (page) => {
+    for (const [key, bytes] of [
+      ["m", 1],
+      ["m", 2],
+      ["b", 1],
+    ]) {
+      await timeline(page).press(key);
+      assert.match(await readout(page, "timeline"), new RegExp(`^Message of ${bytes} B`));
+    }
+    await timeline(page).press("p");
+    assert.match(await readout(page, "timeline"), /^MPI_Send .* from 0.000100 s/);
+    for (let i = 0; i < 5; ++i) await timeline(page).press("+");
+    const { from, span } = await inView(page);
+    assert.ok(span < 20e-6 && from < 105e-6 && from + span > 105e-6);
+  },
+);
+
+await visit(
+  "a tap reads a message",
+  "foreign",
+  async (page) => {
+    const { from, span } = await inView(page);
+    const { width } = await timeline(page).boundingBox();
+    // Half-way along the first message, between the two rows.
+    await timeline(page).tap({ position: { x: 53 + ((255e-6 - from) / span) * (width - 53), y: 84 } });
+    assert.match(await readout(page, "timeline"), /Message of \d B, tag 7/);
+  },
+  { hasTouch: true },
+);
+
+await visit("a view is a link, and Back returns to the one before", "suite", async (page) => {
+  const state = async () => [
+    await page.getByLabel("Job").inputValue(),
+    await page.getByLabel("Filter findings").inputValue(),
+    await inView(page),
+  ];
+  await page.getByLabel("Filter findings").fill("group-leak");
+  const before = await state();
+  await page.getByRole("button", { name: "Show in timeline" }).click();
+  await page.keyboard.press("n");
+  const [after, selected] = [await state(), await readout(page, "timeline")];
+  assert.notEqual(after[0], before[0]);
+  await page.waitForURL(/call=/);
+  const other = await browser.newPage();
+  await other.goto(page.url());
+  assert.deepEqual([await inView(other), await readout(other, "timeline")], [after[2], selected]);
+  assert.ok((await timeline(other).boundingBox()).y < 700);
+  await other.close();
+  await page.goBack();
+  assert.deepEqual(await state(), before);
+  await page.goForward();
+  assert.deepEqual(await state(), after);
+});
+
+await visit("a suite's jobs can be told apart", "suite", async (page) => {
+  assert.match(await page.textContent("h1"), /^1 job hung in a deadlock\. 1 job was aborted\. Failed/);
+  const [hung, halo, aborted] = await page.locator("#job-choice option").allTextContents();
+  assert.equal(hung, "1. hangs ring (3 ranks, 1 finding, hung in a deadlock)");
+  assert.match(halo, /^2\. halo \(4 ranks, \d findings\)$/);
+  assert.equal(aborted, "3. adoption abort (1 rank, was aborted)");
+});
+
+await visit("a hang shows in the headline, the profile and the timeline", "hung", async (page) => {
+  assert.match(await page.textContent("h1"), /^The job hung in a deadlock/);
+  assert.match(await page.textContent("#summary .stuck"), /never returned:rank 0: MPI_Recv at .*hangs\.c/);
+  const { width } = await timeline(page).boundingBox();
+  await timeline(page).click({ position: { x: width - 20, y: 45 } });
+  assert.match(await readout(page, "timeline"), /^MPI_Recv never returned · .* · rank 0: killed/);
+});
+
+await visit("an inconclusive report says what happened", "aborted", async (page) => {
+  assert.match(await page.textContent("h1.inconclusive"), /^The job was aborted\. Inconclusive/);
+});
+
+await visit("thousands of findings come a few at a time, under their line", "many", async (page) => {
+  assert.match(await page.textContent("h1"), /2048 errors/);
+  assert.deepEqual(
+    [await page.locator(".finding").count(), await page.locator(".follows").count()],
+    [25, 24],
+  );
+  await page.locator("#findings .more").click();
+  assert.equal(await page.locator(".finding").count(), 100);
+});
+
+for (const name of ["halo", "suite"]) {
+  await visit(
+    `${name} fits a phone`,
+    name,
+    async (page) => {
+      const beyond = await page.evaluate(() =>
+        [...document.querySelectorAll("body *")]
+          .filter((each) => !each.closest(".scroll") && each.getBoundingClientRect().right > innerWidth)
+          .map((each) => each.tagName),
+      );
+      assert.deepEqual(beyond, []);
+    },
+    { viewport: { width: 360, height: 740 } },
+  );
+}
 
 await browser.close();

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, line_of, require
+from harness import ROOT, line_of, require, wait_until
 from harness.crossed_messages import HOSTILE, HOSTILE_AS_TEXT, write_crossed_messages
 
 pytestmark = pytest.mark.any_mpi
@@ -39,6 +39,23 @@ def wide(build, tmp_path_factory):
     return synthetic(build, tmp_path_factory.mktemp("wide"), ranks=520, steps=3)
 
 
+@pytest.fixture(scope="module")
+def hung(mpi):
+    def deadlocked():
+        return any(finding["rule"] == "deadlock" for finding in job.check().findings)
+
+    with mpi.start("check/hangs.c", "ring", ranks=3) as job:
+        wait_until(lambda: len(list(job.cwd.glob("ready.*"))) == 3)
+        wait_until(deadlocked)
+    wait_until(lambda: mpi.mpitrace("recover", job.folder).status == 0)
+    return job
+
+
+@pytest.fixture(scope="module")
+def aborted(mpi):
+    return mpi.run("adoption.cpp", "abort", ranks=1, status=None)
+
+
 def write_report(mpi, page, *arguments):
     result = mpi.mpitrace("report", "-o", page, "--source-root", ROOT, *arguments)
     assert result.status == 0, result.stderr
@@ -67,13 +84,17 @@ def calls_in(row):
             next(numbers), next(numbers)
 
 
-def test_the_page_in_a_browser(mpi, halo, hostile, wide, tmp_path):
+def test_the_page_in_a_browser(mpi, halo, hostile, wide, hung, aborted, tmp_path):
     node, chromium = require("node"), require("chromium")
     require(str(ROOT / "node_modules/.bin/playwright-core"))
     write_report(mpi, tmp_path / "halo.html", halo.folder)
     write_report(mpi, tmp_path / "two.html", halo.folder, hostile.folder)
     write_report(mpi, tmp_path / "foreign.html", write_crossed_messages(tmp_path / "other"))
     write_report(mpi, tmp_path / "wide.html", wide)
+    write_report(mpi, tmp_path / "hung.html", hung.folder)
+    write_report(mpi, tmp_path / "suite.html", hung.folder, aborted.folder, halo.folder)
+    write_report(mpi, tmp_path / "aborted.html", aborted.folder)
+    write_report(mpi, tmp_path / "many.html", mpi.run("check/many_stacks.c", ranks=1).folder)
     done = subprocess.run([node, ROOT / "tests/browser/report.test.mjs", chromium, tmp_path, HOSTILE_AS_TEXT],
                           capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -154,3 +175,16 @@ def test_without_a_trace_an_earlier_report_stays(mpi, tmp_path):
     result = mpi.mpitrace("report", ".", cwd=tmp_path)
     assert result.status == 2 and "traces.otf2" in result.stderr
     assert (tmp_path / "report.html").read_text() == "earlier"
+
+
+def test_calls_inside_a_library_have_names_of_their_own(mpi, build, tmp_path):
+    library = build.compile("check/solver/phases.c", flags=["-shared", "-fPIC", "-g0"])
+    job = mpi.run("check/app/uses_solver.c", ranks=1, flags=[library])
+    data = data_of(write_report(mpi, tmp_path / "report.html", job.folder))
+    [table] = [table for table in data["jobs"][0]["tables"] if table["title"] == "Call sites"]
+    places = [data["sites"][row[0]]["place"] for row in table["rows"]]
+    assert len(set(places)) == len(places) == 3 and all(" in meet, via " in place for place in places)
+    assert places[0] in data["jobs"][0]["headlines"][0]
+    for command in (["profile", job.folder], ["diff", job.folder, job.folder]):
+        text = mpi.mpitrace(*command, "--source-root", ROOT).stdout
+        assert all(place in text for place in places)

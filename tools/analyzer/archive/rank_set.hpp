@@ -20,6 +20,8 @@ public:
     [[nodiscard]] bool empty() const { return ranges_.empty(); }
     [[nodiscard]] std::size_t size() const;
     [[nodiscard]] std::vector<Rank> list() const;
+    /// The first and the last rank of each.
+    [[nodiscard]] const std::vector<std::pair<Rank, Rank>>& ranges() const { return ranges_; }
     /// "rank 3" or "ranks 0-3, 7"; a long list is cut, and says so.
     [[nodiscard]] std::string text() const;
 

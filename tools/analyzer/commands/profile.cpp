@@ -1,10 +1,13 @@
 // The commands profile and diff.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "commands/check.hpp"
 #include "commands/scope.hpp"
 #include "report/profile_report.hpp"
 #include "text/output.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -90,6 +93,7 @@ public:
             {{"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
              {"-o,--output", &output_, "FILE", "Write the comparison to FILE"},
              top_option(view_),
+             {"--fail-above", &threshold_, "PERCENT", "Exit with 1 if the run time grew by more than this"},
              {"PATH", &paths_, "",
               "The run before and the run after: anchor files, job folders or folders of jobs"}});
     }
@@ -103,10 +107,26 @@ public:
         format_ == "json" ? write_diff_json(diff, output.stream())
                           : write_diff_text(diff, view_, output.stream());
         output.finish();
-        return 0;
+        return threshold_ ? judge(diff, *threshold_) : 0;
     }
 
 private:
+    static int judge(const Diff& diff, double percent) {
+        const auto& [before, after] = diff.sides;
+        // A run that died early, or lacks a test, would look fast.
+        if (!before.whole || !after.whole || before.jobs.size() != after.jobs.size() ||
+            diff.speed_up() <= 0) {
+            print_error("inconclusive: --fail-above needs two whole runs with the same number of jobs");
+            return 3;
+        }
+        const auto growth = 100 * (after.run_time - before.run_time) / before.run_time;
+        if (growth <= percent) return 0;
+        print_error(
+            fmt::format("the run time grew by {:.1f}%, and --fail-above allows {:g}%", growth, percent));
+        return 1;
+    }
+
+    std::optional<double> threshold_;
     ProfileView view_;
     std::string format_;
     std::string output_;

@@ -12,19 +12,26 @@ namespace {
 /// in one run as in the other, they are paired in order; if not, by their numbers.
 class Pairing {
 public:
-    void add(std::size_t side, std::string_view rule, const std::string& name, const CallSite& site,
-             std::uint64_t count, double total) {
-        const auto* frame = site ? site->place() : nullptr;
-        const auto position = frame == nullptr ? 0 : frame->line + frame->offset;
-        auto& row = groups_[{std::string(rule), name, place_of(frame)}].at(side)[position];
+    Change& add(std::size_t side, std::string_view rule, const std::string& name, const CallSite& site,
+                std::uint64_t count, double total) {
+        // Calls inside a library share the user's frame, so all frames up to that one tell a row.
+        std::vector<Place> places;
+        Lines lines;
+        for (auto index = site && site->place() != nullptr ? site->blamed + 1 : 0; index-- > 0;) {
+            places.push_back(place_of(&site->frames[index]));
+            lines.push_back(site->frames[index].line + site->frames[index].offset);
+        }
+        auto& row = groups_[{std::string(rule), name, places}].at(side)[lines];
         row.name = name;
         row.rule = rule;
-        if (!row.site) row.site = site;
+        row.site = !row.site || row.site == site ? site : without_callers(*site);
         row.count.at(side) += count;
         row.total.at(side) += total;
+        return row;
     }
     void add(std::size_t side, const std::vector<CallProfile>& rows) {
-        for (const auto& row : rows) add(side, "", row.name, row.site, row.calls, row.total);
+        for (const auto& row : rows)
+            add(side, "", row.name, row.site, row.calls, row.total).outside_run = row.outside_run();
     }
 
     std::vector<Change> take() && {
@@ -51,9 +58,25 @@ public:
     }
 
 private:
-    std::map<std::tuple<std::string, std::string, Place>, std::array<std::map<std::uint64_t, Change>, 2>>
+    using Lines = std::vector<std::uint64_t>;
+
+    /// For a row that sums several callers, and must not be put down to one of them.
+    static CallSite without_callers(CallStack site) {
+        site.frames.resize(std::min(site.frames.size(), site.blamed + 1));
+        return std::make_shared<const CallStack>(std::move(site));
+    }
+
+    std::map<std::tuple<std::string, std::string, std::vector<Place>>, std::array<std::map<Lines, Change>, 2>>
         groups_;
 };
+
+std::vector<Change> scaling_of(const Diff& diff, const Change& outside_mpi) {
+    auto rows = diff.call_sites;
+    rows.push_back(outside_mpi);
+    std::erase_if(rows, [](const Change& row) { return row.outside_run || row.slower() <= 0; });
+    std::ranges::stable_sort(rows, std::greater(), &Change::slower);
+    return rows;
+}
 
 }  // namespace
 
@@ -71,7 +94,8 @@ Diff diff_of(const std::array<std::vector<JobPath>, 2>& jobs, const SourceRoot& 
     Pairing callbacks;
     Pairing regions;
     Pairing leaks;
-    std::array<std::uint64_t, 2> ranks{};
+    Change outside_mpi;
+    outside_mpi.name = "outside MPI";
     for (std::size_t side = 0; side < 2; ++side) {
         Checker checker(stacks);
         auto& sums = diff.sides.at(side);
@@ -79,11 +103,13 @@ Diff diff_of(const std::array<std::vector<JobPath>, 2>& jobs, const SourceRoot& 
             const Archive archive(job, Archive::Foreign::accept);
             const auto profile = profile_of(archive, stacks);
             if (archive.foreign()) diff.leaks_compared = false;
-            if (diff.leaks_compared) checker.add(archive);
+            if (!archive.foreign()) checker.add(archive);
             sums.jobs.push_back(profile.job.name);
             sums.run_time += profile.run_time;
-            ranks.at(side) += profile.size;
+            sums.ranks += profile.size;
+            sums.cost += profile.run_time * profile.size;
             for (const auto& rank : profile.ranks) {
+                outside_mpi.total.at(side) += rank.useful();
                 sums.mpi_time += rank.mpi;
                 sums.waiting += rank.waiting;
             }
@@ -95,14 +121,13 @@ Diff diff_of(const std::array<std::vector<JobPath>, 2>& jobs, const SourceRoot& 
             regions.add(side, profile.regions);
         }
         const auto result = std::move(checker).finish();
-        if (!result.whole()) diff.leaks_compared = false;
+        sums.whole = result.jobs.empty() || result.whole();
+        if (!sums.whole) diff.leaks_compared = false;
         for (const auto& finding : result.findings) {
             if (finding.rule->is_leak())
                 leaks.add(side, finding.rule->name, finding.site->call, finding.site, finding.count, 0);
         }
     }
-    if (ranks[0] != ranks[1])
-        diff.caveats.emplace_back("The runs differ in their number of ranks, and times are sums over ranks.");
     if (diff.leaks_compared) {
         diff.leaks = std::move(leaks).take();
     } else {
@@ -113,6 +138,7 @@ Diff diff_of(const std::array<std::vector<JobPath>, 2>& jobs, const SourceRoot& 
     diff.call_sites = std::move(call_sites).take();
     diff.callbacks = std::move(callbacks).take();
     diff.regions = std::move(regions).take();
+    if (diff.resized()) diff.scaling = scaling_of(diff, outside_mpi);
     return diff;
 }
 

@@ -12,6 +12,14 @@ struct DiffSide {
     double run_time = 0;
     double mpi_time = 0;
     double waiting = 0;
+    std::uint64_t ranks = 0;
+    double cost = 0;  ///< Each job's run time, times its ranks.
+    bool whole = true;
+
+    /// From a sum over ranks to their mean.
+    [[nodiscard]] double per_rank(double sum) const {
+        return sum * static_cast<double>(jobs.size()) / static_cast<double>(ranks);
+    }
 };
 
 /// A function, call site, callback, region or leak in both runs. Each array is before, then after.
@@ -21,6 +29,7 @@ struct Change {
     CallSite site;     ///< The later run's, if it has one. May be null.
     std::array<std::uint64_t, 2> count{};
     std::array<double, 2> total{};
+    bool outside_run = false;
 
     [[nodiscard]] double slower() const { return total[1] - total[0]; }
     /// Of a leak: "new", "more", "fewer", "gone" or "same".
@@ -37,6 +46,16 @@ struct Diff {
     std::vector<Change> regions;
     bool leaks_compared = true;  ///< Only if both runs were seen whole, by mpitrace.
     std::vector<Change> leaks;
+    /// If the jobs differ in size: the call sites, and the time outside MPI, whose sum over ranks grew. With
+    /// perfect scaling none would.
+    std::vector<Change> scaling;
+
+    [[nodiscard]] bool resized() const { return sides[0].per_rank(1) != sides[1].per_rank(1); }
+    /// Both are 0 if the later run took no time.
+    [[nodiscard]] double speed_up() const {
+        return sides[1].run_time > 0 ? sides[0].run_time / sides[1].run_time : 0;
+    }
+    [[nodiscard]] double efficiency() const { return sides[1].cost > 0 ? sides[0].cost / sides[1].cost : 0; }
 };
 
 Diff diff_of(const std::array<std::vector<JobPath>, 2>& jobs, const SourceRoot& root);

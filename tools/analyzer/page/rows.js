@@ -166,6 +166,45 @@ function drawLane(pen, { slices, top, height }, scale, fills) {
   }
 }
 
+/** @param {Row} row */
+const callsOf = (row) => /** @type {Lane} */ (row.lanes.find(({ role }) => role === "calls"));
+
+/**
+ * The call that each row's thread never returned from, with the words for it.
+ * @type {(job: Job, rows: Row[]) => Map<Row, {slice: Slice, lines: string[]}>}
+ */
+function stuckCalls(job, rows) {
+  const calls = new Map();
+  for (const { ranks, thread, site, subject, ending } of job.stuck) {
+    const ranges = unpack(ranks);
+    for (const row of rows.filter((each) => each.thread === thread && each.first === each.last)) {
+      const slice = callsOf(row).slices.at(-1);
+      const among = ranges.some(
+        (first, i) => i % 2 === 0 && first <= row.first && row.first <= ranges[i + 1],
+      );
+      // A window of time may end before that call.
+      if (!among || slice?.site !== site) continue;
+      const { call, place } = report.sites[site];
+      calls.set(row, {
+        slice,
+        lines: [`${call} never returned`, place, subject, `${row.label}: ${ending}`].filter(Boolean),
+      });
+    }
+  }
+  return calls;
+}
+
+/** @type {(pen: CanvasRenderingContext2D, row: Row, slice: Slice | undefined, scale: Scale) => void} */
+function drawStuck(pen, row, slice, scale) {
+  if (!slice || slice.start > scale.to) return;
+  const { top, height } = callsOf(row);
+  const left = Math.max(scale.x(slice.start), scale.left);
+  pen.fillStyle = colour("error");
+  pen.fillRect(left, top, scale.right - left, height);
+  pen.fillStyle = colour("card");
+  pen.fillText(`${report.sites[slice.site].call} never returned`, left + 4, top + height / 2 + 0.5);
+}
+
 /** @type {(pen: CanvasRenderingContext2D, arrow: Arrow, scale: Scale) => void} */
 function drawArrow(pen, { from, to, sent, received }, scale) {
   const [x, y, toX, toY] = [scale.x(sent), from.middle, scale.x(received), to.middle];

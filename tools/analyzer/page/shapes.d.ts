@@ -20,6 +20,8 @@ interface Finding {
   headline: string;
   place: string;
   site: number;
+  /** The index of the first finding at the same line. */
+  first: number;
   source: { number: number; text: string; blamed: boolean }[];
   details: { label: string; lines: string[] }[];
   examples: Example[];
@@ -34,6 +36,12 @@ interface Example {
 
 interface Job {
   title: string;
+  about: string;
+  findings: number;
+  /** Such as "was aborted"; empty if it ended by itself. */
+  fate: string;
+  /** The calls that never returned. `ranks` has the first and the last of each range, packed. */
+  stuck: { ranks: string; who: string; thread: number; site: number; subject: string; ending: string }[];
   ranks: number;
   length: number;
   /** From the end of MPI_Init to the start of MPI_Finalize. */

@@ -22,11 +22,18 @@ class Timeline {
         .filter((example) => example.job === jobIndex)
         .map(({ rank, thread, time }) => ({ row: this.rowOf(rank, thread), time, finding })),
     );
-    this.from = job.focus[0];
-    this.to = job.focus[1];
+    this.stuck = stuckCalls(job, this.rows);
+    // The trace does not say how long a call that never returned went on, so it gets some room of its own.
+    const room = this.stuck.size > 0 ? (job.length - job.focus[0]) / 3 + 1000 : 0;
+    this.length = job.length + room;
+    this.focus = [job.focus[0], room > 0 ? this.length : job.focus[1]];
+    this.from = this.focus[0];
+    this.to = this.focus[1];
     this.row = this.rows[0];
     /** @type {{lane: Lane, slice: Slice} | null} */
     this.selected = null;
+    /** @type {Arrow | null} */
+    this.arrow = null;
     this.gutter = 16 + 6.2 * this.rows.reduce((most, row) => Math.max(most, row.label.length), 0);
 
     const last = this.rows[this.rows.length - 1];
@@ -46,6 +53,32 @@ class Timeline {
     this.listenToPointer();
     this.listenToKeys();
     this.reset();
+  }
+
+  /** Puts what is in view and selected into the address. */
+  remember() {
+    const { selected, arrow, row } = this;
+    const chosen = Boolean(this.readout.textContent);
+    address.set({
+      from: this.from.toFixed(0),
+      to: this.to.toFixed(0),
+      row: chosen ? String(this.rows.indexOf(row)) : "",
+      lane: selected ? String(row.lanes.indexOf(selected.lane)) : "",
+      call: selected ? String(selected.lane.slices.indexOf(selected.slice)) : "",
+      message: arrow ? String(this.arrows.indexOf(arrow)) : "",
+    });
+  }
+
+  restore() {
+    const [from, to, row, lane, call, message] = ["from", "to", "row", "lane", "call", "message"].map(
+      (key) => address.number(key) ?? -1,
+    );
+    if (from >= 0 && to > from) this.view(from, to - from);
+    else this.reset();
+    const inLane = this.rows[row]?.lanes[lane];
+    this.select(this.rows[row] ?? this.rows[0], inLane, inLane?.slices[call], this.arrows[message]);
+    if (!this.rows[row]) this.readout.textContent = "";
+    this.paint();
   }
 
   elements() {
@@ -74,8 +107,9 @@ class Timeline {
       make("div", { class: "bar legend note" }, ...legend, this.arrowNote),
       this.readout,
       note(
-        "Drag to pan; double-click, or Ctrl and the wheel, to zoom. Keys: + and − zoom, ← and → pan, " +
-          "↑ and ↓ pick a row, N and P step through its calls, L finds the longest in view, 0 resets.",
+        "Click or tap a call or a message to read it. Drag to pan; double-click, or Ctrl and the wheel, to zoom. Keys: + and − zoom, ← and → pan, " +
+          "↑ and ↓ pick a row, N and P step through its calls, M and B through its messages, " +
+          "L finds the longest in view, 0 resets.",
       ),
       ...this.job.timeline.notes.map(note),
     ];
@@ -103,21 +137,31 @@ class Timeline {
 
   /** @type {(from: number, span: number) => void} */
   view(from, span) {
-    span = Math.max(Math.min(span, this.job.length), 20);
-    this.from = clamp(from, 0, this.job.length - span);
+    span = Math.max(Math.min(span, this.length), 20);
+    this.from = clamp(from, 0, this.length - span);
     this.to = this.from + span;
     const [start, end] = [this.from, this.to].map((time) => momentText(time, span / 100));
     this.range.textContent = `${start} to ${end} (${durationText(span)})`;
+    this.remember();
     this.paint();
   }
 
   reset() {
-    const [from, to] = this.job.focus;
+    const [from, to] = this.focus;
     this.view(from - (to - from) / 50, (to - from) * 1.04);
   }
 
+  /** The middle of the selection if that is in view, else of the view. */
+  centre() {
+    const [start, end] = this.arrow
+      ? [this.arrow.sent, this.arrow.received]
+      : [this.selected?.slice.start ?? -1, this.selected?.slice.end ?? -1];
+    const [from, to] = [Math.max(start, this.from), Math.min(end, this.to)];
+    return from <= to ? (from + to) / 2 : (this.from + this.to) / 2;
+  }
+
   /** @type {(factor: number, around?: number) => void} */
-  zoom(factor, around = (this.from + this.to) / 2) {
+  zoom(factor, around = this.centre()) {
     const span = Math.max((this.to - this.from) * factor, 20);
     this.view(around - ((around - this.from) * span) / (this.to - this.from), span);
   }
@@ -127,24 +171,28 @@ class Timeline {
     this.view(this.from + share * (this.to - this.from), this.to - this.from);
   }
 
-  /** @type {(row: Row, lane?: Lane, slice?: Slice) => void} */
-  select(row, lane, slice) {
+  /** @type {(row: Row, slice?: Slice, arrow?: Arrow) => string[]} */
+  describe(row, slice, arrow) {
+    const stuck = this.stuck.get(row);
+    const call = stuck && stuck.slice === slice ? stuck.lines : slice ? describeSlice(row, slice) : [];
+    return [...call, ...(arrow ? describeArrow(arrow) : [])];
+  }
+
+  /** @type {(row: Row, lane?: Lane, slice?: Slice, arrow?: Arrow) => void} */
+  select(row, lane, slice, arrow) {
     this.row = row;
     this.selected = lane && slice ? { lane, slice } : null;
-    this.readout.textContent = slice ? describeSlice(row, slice).join(" · ") : row.label;
+    this.arrow = arrow ?? null;
+    this.readout.textContent = this.describe(row, slice, arrow).join(" · ") || row.label;
+    this.remember();
     const lowest = row.top + row.height - (this.height - axisHeight);
     this.scroller.scrollTop = clamp(this.scroller.scrollTop, lowest, row.top);
     this.paint();
   }
 
-  /** @param {Row} row */
-  static callsOf(row) {
-    return /** @type {Lane} */ (row.lanes.find(({ role }) => role === "calls"));
-  }
-
   /** @param {1 | -1} direction */
   step(direction) {
-    const lane = Timeline.callsOf(this.row);
+    const lane = callsOf(this.row);
     const current = this.selected ? lane.slices.indexOf(this.selected.slice) : -1;
     const slice = lane.slices[current < 0 ? sliceFrom(lane.slices, this.from) : current + direction];
     if (!slice) return;
@@ -153,11 +201,28 @@ class Timeline {
     this.select(this.row, lane, slice);
   }
 
+  /** Goes through the row's messages in the order of their ends there. @param {1 | -1} direction */
+  stepMessage(direction) {
+    /** @param {Arrow} arrow */
+    const time = (arrow) => (arrow.to === this.row ? arrow.received : arrow.sent);
+    const own = this.arrows
+      .filter(({ from, to }) => from === this.row || to === this.row)
+      .sort((a, b) => time(a) - time(b));
+    const start = this.selected?.slice.start ?? this.from;
+    const arrow = this.arrow
+      ? own[own.indexOf(this.arrow) + direction]
+      : own.find((each) => time(each) >= start);
+    if (!arrow) return;
+    const span = this.to - this.from;
+    if (time(arrow) < this.from || time(arrow) > this.to) this.view(time(arrow) - span / 2, span);
+    this.select(this.row, undefined, undefined, arrow);
+  }
+
   selectLongest() {
     /** @type {{row: Row, lane: Lane, slice: Slice} | undefined} */
     let best;
     for (const row of this.rows) {
-      const lane = Timeline.callsOf(row);
+      const lane = callsOf(row);
       for (const slice of lane.slices) {
         const inView = slice.start >= this.from && slice.end <= this.to;
         if (inView && slice.longest > (best?.slice.longest ?? -1)) best = { row, lane, slice };
@@ -176,7 +241,7 @@ class Timeline {
   /** @type {(finding: Finding, example: Example) => void} */
   jumpTo(finding, { rank, thread, time }) {
     const row = this.rowOf(rank, thread);
-    const lane = Timeline.callsOf(row);
+    const lane = callsOf(row);
     // A handle's time is that of its call's start or end, which a neighbour may share.
     const first = sliceFrom(lane.slices, time - 2);
     const near = lane.slices.slice(first, first + 3).filter(({ start }) => start <= time + 2);
@@ -196,10 +261,10 @@ class Timeline {
 
   /**
    * What is under the pointer.
-   * @param {MouseEvent} event
-   * @returns {{lines: string[], row?: Row, lane?: Lane, slice?: Slice}}
+   * @param {PointerEvent} event
+   * @returns {{lines: string[], row?: Row, lane?: Lane, slice?: Slice, arrow?: Arrow}}
    */
-  find({ offsetX: x, offsetY }) {
+  find({ offsetX: x, offsetY, pointerType }) {
     const y = offsetY - axisHeight + this.scroller.scrollTop;
     const row = this.rows.find(({ top, height }) => top <= y && y < top + height);
     if (!row || offsetY < axisHeight || x < this.gutter) return { lines: [] };
@@ -209,12 +274,18 @@ class Timeline {
     );
     if (flag) return { lines: [flag.finding.rule, flag.finding.headline, flag.finding.place], row };
     const lane = row.lanes.find(({ top, height }) => top <= y && y <= top + height);
-    const slice = [0, 2]
-      .map((slack) => ({ slack, next: lane?.slices[sliceFrom(lane.slices, this.timeAt(x - slack))] }))
-      .find(({ slack, next }) => next && next.start <= this.timeAt(x + slack))?.next;
-    const arrow = this.arrowsInView.find((each) => distanceTo(each, scale, x, y) < 3);
-    const lines = [...(slice ? describeSlice(row, slice) : []), ...(arrow ? describeArrow(arrow) : [])];
-    return { lines, row, lane, slice };
+    const stuck = this.stuck.get(row)?.slice;
+    const slice =
+      stuck && lane?.role === "calls" && this.timeAt(x) >= stuck.start
+        ? stuck
+        : [0, 2]
+            .map((slack) => ({ slack, next: lane?.slices[sliceFrom(lane.slices, this.timeAt(x - slack))] }))
+            .find(({ slack, next }) => next && next.start <= this.timeAt(x + slack))?.next;
+    /** @param {Arrow} each */
+    const distance = (each) => distanceTo(each, scale, x, y);
+    const near = this.arrowsInView.filter((each) => distance(each) < (pointerType === "touch" ? 14 : 3));
+    const [arrow] = near.sort((a, b) => distance(a) - distance(b));
+    return { lines: this.describe(row, slice, arrow), row, lane, slice, arrow };
   }
 
   listenToPointer() {
@@ -236,8 +307,8 @@ class Timeline {
       this.pan(-dx / (canvas.clientWidth - this.gutter));
     };
     canvas.onpointerup = (event) => {
-      const { row, lane, slice } = this.find(event);
-      if (drag && !drag.moved && row) this.select(row, lane, slice);
+      const { row, lane, slice, arrow } = this.find(event);
+      if (drag && !drag.moved && row) this.select(row, lane, slice, arrow);
       drag = null;
     };
     canvas.onpointercancel = () => (drag = null);
@@ -272,8 +343,10 @@ class Timeline {
       n: () => this.step(1),
       p: () => this.step(-1),
       l: () => this.selectLongest(),
+      m: () => this.stepMessage(1),
+      b: () => this.stepMessage(-1),
     };
-    for (const letter of "npl") keys[letter.toUpperCase()] = keys[letter];
+    for (const letter of "nplmb") keys[letter.toUpperCase()] = keys[letter];
     operate(this.canvas, "Timeline; its keys are listed below it", keys);
   }
 
@@ -290,7 +363,7 @@ class Timeline {
 
     const [text, tint, sunken] = ["text", "tint", "sunken"].map(colour);
     for (const row of rows) {
-      const { top: y, height } = Timeline.callsOf(row);
+      const { top: y, height } = callsOf(row);
       pen.fillStyle = tint;
       if (row === this.row && this.readout.textContent) pen.fillRect(0, y, scale.left - 4, height);
       pen.fillStyle = sunken;
@@ -303,6 +376,7 @@ class Timeline {
     pen.clip();
     const fills = patterns(pen);
     for (const row of rows) row.lanes.forEach((lane) => drawLane(pen, lane, scale, fills));
+    for (const row of rows) drawStuck(pen, row, this.stuck.get(row)?.slice, scale);
     this.drawArrows(pen, scale, new Set(rows));
     this.drawMarks(pen, scale);
   }
@@ -346,6 +420,9 @@ class Timeline {
       for (const arrow of this.arrowsInView) drawArrow(pen, arrow, scale);
     }
     pen.globalAlpha = 1;
+    pen.strokeStyle = pen.fillStyle = colour("accent");
+    pen.lineWidth = 3;
+    if (this.arrow) drawArrow(pen, this.arrow, scale);
   }
 
   /** @type {(pen: CanvasRenderingContext2D, scale: Scale) => void} */

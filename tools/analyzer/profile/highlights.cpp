@@ -14,11 +14,11 @@ constexpr double notable = 0.02;
 /// Where POP draws the line.
 constexpr double acceptable_efficiency = 0.8;
 
-std::string waiting_text(const WaitProfile& wait) {
+std::string waiting_text(const WaitProfile& wait, const SiteLabels& labels) {
     constexpr std::array<std::string_view, 3> causes = {"a late sender", "a late receiver", "the last rank"};
     const auto part = wait.late_rank_total / wait.total;
     return fmt::format("{} waited {} for {}; rank {} caused {} of that, by coming late to {}",
-                       wait.site->text(), seconds_text(wait.total), causes.at(index_of(wait.kind)),
+                       labels.text(wait.site), seconds_text(wait.total), causes.at(index_of(wait.kind)),
                        wait.late_rank, part >= 1 ? "all" : fmt::format("{:.0f}%", 100 * part),
                        wait.late_site->call);
 }
@@ -43,14 +43,15 @@ std::vector<Highlight> highlights_of(const Profile& profile, const CallProfile* 
     for (const auto& rank : profile.ranks) all += rank.run;
     if (all <= 0 || costliest == nullptr) return {};
     std::vector<Highlight> lines = {
-        {fmt::format("MPI takes {:.1f}% of the run; the costliest call site is {}, with {} in {}",
+        {fmt::format("MPI takes {:.1f}% of the run; its costliest call site is {}, with {} in {}",
                      100 * profile.mpi_share, costliest->name, seconds_text(costliest->total),
                      counted(costliest->calls, "call")),
          costliest->site}};
 
     for (std::size_t index = 0; index < std::min<std::size_t>(profile.waits.size(), 2); ++index) {
         const auto& wait = profile.waits[index];
-        if (wait.total >= notable * all) lines.push_back({waiting_text(wait), wait.late_site});
+        if (wait.total >= notable * all)
+            lines.push_back({waiting_text(wait, labels_of(profile)), wait.late_site});
     }
     if (profile.efficiency.load_balance < acceptable_efficiency) lines.push_back(imbalance(profile));
 

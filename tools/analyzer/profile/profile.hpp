@@ -8,6 +8,7 @@
 
 #include "archive/call_stack.hpp"
 #include "archive/selection.hpp"
+#include "archive/site_labels.hpp"
 #include "replay/operations.hpp"
 
 namespace mpitrace::analyzer {
@@ -31,6 +32,11 @@ struct CallProfile {
     std::uint64_t moved = 0;     ///< Bytes of one-sided communication and of I/O.
     double in_mpi = 0;           ///< Of a region or callback: the part of `total` spent in MPI calls.
 
+    /// Whether it starts or ends MPI, and so is no part of the run time.
+    [[nodiscard]] bool outside_run() const {
+        return name == "MPI_Init" || name == "MPI_Init_thread" || name == "MPI_Finalize" ||
+               name == "MPI_Session_init" || name == "MPI_Session_finalize";
+    }
     [[nodiscard]] double mean() const { return calls == 0 ? 0 : total / static_cast<double>(calls); }
     [[nodiscard]] std::uint64_t bytes() const { return sent + received + moved; }
 };
@@ -130,6 +136,12 @@ struct Profile {
     std::vector<WaitProfile> waits;
     std::vector<RequestProfile> requests;  ///< By time blocked.
 };
+
+inline SiteLabels labels_of(const Profile& profile) {
+    std::set<const CallStack*> sites;
+    for (const auto& row : profile.call_sites) sites.insert(row.site.get());
+    return SiteLabels(sites);
+}
 
 /// Reads each event once. Throws trace::Error if a file is damaged, or the scope names a rank that the job
 /// lacks.

@@ -25,20 +25,62 @@ Table time_table(std::string_view key, std::string_view title, const std::vector
              {"", "where", Unit::site, &Change::site}}};
 }
 
-std::vector<Table> tables_of(const Diff& diff) {
-    return {{"leaks",
-             "Leaks",
-             diff.leaks,
-             {{"change", "change", Unit::text, [](const Change& row) { return std::string(row.fate()); }},
-              {"rule", "rule", Unit::text, &Change::rule},
-              {"call", "made by", Unit::text, &Change::name},
-              {"count_before", "before", Unit::count, count_of<0>},
-              {"count_after", "after", Unit::count, count_of<1>},
-              {"", "where", Unit::site, &Change::site}}},
-            time_table("regions", "Regions, most slowed first", diff.regions),
-            time_table("functions", "Functions, most slowed first", diff.functions),
-            time_table("call_sites", "Call sites, most slowed first", diff.call_sites),
-            time_table("callbacks", "Callbacks, most slowed first", diff.callbacks)};
+Table leak_table(const Diff& diff) {
+    return {"leaks",
+            "Leaks",
+            diff.leaks,
+            {{"change", "change", Unit::text, [](const Change& row) { return std::string(row.fate()); }},
+             {"rule", "rule", Unit::text, &Change::rule},
+             {"call", "made by", Unit::text, &Change::name},
+             {"count_before", "before", Unit::count, count_of<0>},
+             {"count_after", "after", Unit::count, count_of<1>},
+             {"", "where", Unit::site, &Change::site}}};
+}
+
+Table scaling_table(const Diff& diff) {
+    const auto& sides = diff.sides;
+    return {"scaling",
+            "What stops scaling",
+            diff.scaling,
+            {{"name", "name", Unit::text, &Change::name},
+             {"lost", "lost", Unit::share,
+              [&](const Change& row) { return sides[1].cost > 0 ? row.slower() / sides[1].cost : 0; }},
+             {"mean_before", "before", Unit::seconds,
+              [&](const Change& row) { return sides[0].per_rank(row.total[0]); }},
+             {"mean_ideal", "ideal", Unit::seconds,
+              [&](const Change& row) { return sides[1].per_rank(row.total[0]); }},
+             {"mean_after", "after", Unit::seconds,
+              [&](const Change& row) { return sides[1].per_rank(row.total[1]); }},
+             {"", "where", Unit::site, &Change::site}},
+            "Times are the mean of a rank. Lost is the time beyond the ideal, as a part of the later run."};
+}
+
+struct Part {
+    std::string_view key;
+    std::string_view title;
+    std::vector<Change> Diff::*rows;
+};
+constexpr std::array parts = {
+    Part{"regions", "Regions", &Diff::regions}, Part{"functions", "Functions", &Diff::functions},
+    Part{"call_sites", "Call sites", &Diff::call_sites}, Part{"callbacks", "Callbacks", &Diff::callbacks}};
+
+void write_figures(const Diff& diff, std::ostream& out) {
+    const auto compare = [&](std::string_view what, double before, double after) {
+        out << fmt::format("{:<22}{:>9} -> {:>9}", what, seconds_text(before), seconds_text(after))
+            << (before > 0 && !diff.resized() ? fmt::format("  {:+.1f}%\n", 100 * (after - before) / before)
+                                              : "\n");
+    };
+    const auto& [before, after] = diff.sides;
+    compare("Run time", before.run_time, after.run_time);
+    if (!diff.resized()) {
+        compare("In MPI, all ranks", before.mpi_time, after.mpi_time);
+        return compare("Waiting, all ranks", before.waiting, after.waiting);
+    }
+    compare("In MPI, a rank", before.per_rank(before.mpi_time), after.per_rank(after.mpi_time));
+    compare("Waiting, a rank", before.per_rank(before.waiting), after.per_rank(after.waiting));
+    out << fmt::format("From {:g} to {:g} ranks: speed-up {:.2f}, efficiency {:.1f}%\n",
+                       1 / before.per_rank(1), 1 / after.per_rank(1), diff.speed_up(),
+                       100 * diff.efficiency());
 }
 
 }  // namespace
@@ -49,19 +91,29 @@ void write_diff_text(const Diff& diff, const ProfileView& view, std::ostream& ou
     for (const auto& job : diff.sides[1].jobs) out << paint(Style::bold, "after:  " + job) << '\n';
     for (const auto& caveat : diff.caveats)
         out << paint(Style::warning, "note:") << ' ' << printable(caveat) << '\n';
-    const auto compare = [&](std::string_view what, double DiffSide::*figure) {
-        const auto before = diff.sides[0].*figure;
-        const auto after = diff.sides[1].*figure;
-        out << fmt::format("{:<22}{:>9} -> {:>9}", what, seconds_text(before), seconds_text(after))
-            << (before > 0 ? fmt::format("  {:+.1f}%\n", 100 * (after - before) / before) : "\n");
-    };
-    out << '\n';
-    compare("Run time", &DiffSide::run_time);
-    compare("In MPI, all ranks", &DiffSide::mpi_time);
-    compare("Waiting, all ranks", &DiffSide::waiting);
+    write_figures(diff, out << '\n');
     if (diff.leaks_compared && diff.leaks.empty()) out << "Neither run leaks.\n";
-    for (const auto& table : tables_of(diff))
-        write_table_text(table, table.key == "leaks" ? 0 : view.top, view.colour, out);
+
+    const auto write = [&](Table table, const std::vector<Change>& all, std::size_t most_rows) {
+        std::set<const CallStack*> sites;
+        for (const auto& row : all) sites.insert(row.site.get());
+        table.labels = std::make_shared<SiteLabels>(sites);
+        write_table_text(table, most_rows, view.colour, out);
+    };
+    write(leak_table(diff), diff.leaks, 0);
+    write(scaling_table(diff), diff.call_sites, view.top);
+    for (const auto& part : parts) {
+        const auto& rows = diff.*part.rows;
+        const auto first_faster =
+            std::ranges::find_if(rows, [](const Change& row) { return row.slower() < 0; });
+        const auto* sums = diff.resized() ? ", summed over ranks" : "";
+        write(time_table("", fmt::format("{} that got slower{}", part.title, sums),
+                         {rows.begin(), first_faster}),
+              rows, view.top);
+        write(time_table("", fmt::format("{} that got faster{}", part.title, sums),
+                         {rows.rbegin(), std::reverse_iterator(first_faster)}),
+              rows, view.top);
+    }
 }
 
 void write_diff_json(const Diff& diff, std::ostream& out) {
@@ -69,15 +121,20 @@ void write_diff_json(const Diff& diff, std::ostream& out) {
         return Json{{"jobs", sums.jobs},
                     {"run_time", sums.run_time},
                     {"mpi_time", sums.mpi_time},
-                    {"waiting", sums.waiting}};
+                    {"waiting", sums.waiting},
+                    {"ranks", sums.ranks}};
     };
     JsonStream json(out);
     json.begin_object({{"schema", 1},
                        {"before", side(diff.sides[0])},
                        {"after", side(diff.sides[1])},
+                       {"speed_up", diff.speed_up()},
+                       {"efficiency", diff.efficiency()},
                        {"caveats", diff.caveats},
                        {"leaks_compared", diff.leaks_compared}});
-    for (const auto& table : tables_of(diff)) write_table_json(table, json);
+    write_table_json(leak_table(diff), json);
+    for (const auto& part : parts) write_table_json(time_table(part.key, "", diff.*part.rows), json);
+    write_table_json(scaling_table(diff), json);
     json.end();
 }
 

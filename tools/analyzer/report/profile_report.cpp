@@ -19,11 +19,12 @@ std::vector<Table> chosen_tables(const Profile& profile, std::string_view only) 
 
 void write_overview(const Profile& profile, const Painter& paint, std::ostream& out) {
     SourceLines sources;
+    const auto labels = labels_of(profile);
     for (const auto& highlight : profile.highlights) {
         out << "* " << printable(highlight.text) << '\n';
         const auto* place = highlight.site ? highlight.site->place() : nullptr;
         if (place == nullptr) continue;
-        out << "    " << paint(Style::note, position_text(highlight.site)) << '\n';
+        out << "    " << paint(Style::note, labels.place(highlight.site)) << '\n';
         if (auto line = sources.line(*place, place->line))
             out << "    | " << paint(Style::faint, line->erase(0, line->find_first_not_of(' '))) << '\n';
     }
@@ -73,6 +74,8 @@ void write_profiles_text(std::vector<Profile> profiles, const ProfileView& view,
                                  [](const auto& a, const auto& b) { return a.bytes > b.bytes; });
         std::ranges::stable_sort(profile.ranks,
                                  [](const auto& a, const auto& b) { return a.useful() > b.useful(); });
+        std::stable_partition(profile.call_sites.begin(), profile.call_sites.end(),
+                              std::not_fn(&CallProfile::outside_run));
         for (const auto& table : chosen_tables(profile, view.table))
             write_table_text(table, table.key == "sizes" ? 0 : view.top, view.colour, out);
     }

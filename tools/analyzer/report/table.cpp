@@ -11,11 +11,11 @@
 namespace mpitrace::analyzer {
 namespace {
 
-std::string text_of(const Cell& cell, Unit unit) {
+std::string text_of(const Cell& cell, Unit unit, const SiteLabels& labels) {
     switch (unit) {
         case Unit::text: return printable(std::get<std::string>(cell));
         case Unit::call: return printable(std::get<CallSite>(cell)->call);
-        case Unit::site: return printable(position_text(std::get<CallSite>(cell)));
+        case Unit::site: return printable(labels.place(std::get<CallSite>(cell)));
         case Unit::bytes: return bytes_text(std::get<std::uint64_t>(cell));
         case Unit::seconds: return seconds_text(std::get<double>(cell));
         case Unit::change:
@@ -43,14 +43,14 @@ std::string csv_text(std::string_view text) {
     return shown.empty() ? "" : field + '"';
 }
 
-std::string csv_fields(const Cell& cell, Unit unit) {
+std::string csv_fields(const Cell& cell, Unit unit, const SiteLabels& labels) {
     if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{}", *number);
     if (const auto* count = std::get_if<std::uint64_t>(&cell)) return std::to_string(*count);
-    if (unit != Unit::site) return csv_text(text_of(cell, unit));
+    if (unit != Unit::site) return csv_text(text_of(cell, unit, labels));
     const auto& frame = frame_of(std::get<CallSite>(cell).get());
     return fmt::format("{},{},{},{}", csv_text(frame.file),
                        frame.file.empty() ? "" : std::to_string(frame.line), csv_text(frame.function),
-                       csv_text(text_of(cell, unit)));
+                       csv_text(text_of(cell, unit, labels)));
 }
 
 void add_members(Json& json, const std::string& key, const Cell& cell, Unit unit) {
@@ -68,14 +68,6 @@ void add_members(Json& json, const std::string& key, const Cell& cell, Unit unit
 }
 
 }  // namespace
-
-std::string position_text(const CallSite& site) {
-    if (!site || site->frames.empty()) return {};
-    auto text = site->place()->text();
-    for (auto outer = site->blamed + 1; outer < site->telling_frames(); ++outer)
-        text += " < " + site->frames[outer].position();
-    return site->blamed == 0 ? text : text + ", through " + site->frames.front().position();
-}
 
 void write_table_json(const Table& table, JsonStream& out) {
     out.begin_array(table.key);
@@ -100,7 +92,7 @@ void write_csv_header(const Table& table, std::ostream& out) {
 void write_csv_rows(const Table& table, std::ostream& out) {
     for (std::size_t row = 0; row < table.size; ++row) {
         for (const auto& column : table.columns)
-            out << csv_fields(column.cell(row), column.unit)
+            out << csv_fields(column.cell(row), column.unit, *table.labels)
                 << (&column == &table.columns.back() ? "\r\n" : ",");
     }
 }
@@ -116,7 +108,8 @@ void write_table_text(const Table& table, std::size_t most_rows, bool colour, st
         std::vector texts = {std::string(column.title)};
         std::size_t width = 0;
         for (std::size_t row = 0; row < shown; ++row)
-            width = std::max(width, width_of(texts.emplace_back(text_of(column.cell(row), column.unit))));
+            width = std::max(
+                width, width_of(texts.emplace_back(text_of(column.cell(row), column.unit, *table.labels))));
         if (width == 0) continue;
         width = std::max(std::min(width, widest), column.title.size());
         for (std::size_t row = 0; row <= shown; ++row) {

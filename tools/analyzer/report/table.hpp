@@ -5,7 +5,7 @@
 #include <functional>
 #include <variant>
 
-#include "archive/call_stack.hpp"
+#include "archive/site_labels.hpp"
 #include "text/json.hpp"
 
 namespace mpitrace::analyzer {
@@ -42,10 +42,8 @@ struct Table {
     std::string_view note;
     std::size_t size;
     std::vector<Column> columns;
+    std::shared_ptr<const SiteLabels> labels = std::make_shared<SiteLabels>();
 };
-
-/// "src/halo.c:41 in exchange", with any callers after it; empty without frames.
-std::string position_text(const CallSite& site);
 
 /// Writes nothing for an empty table. `most_rows` is 0 for all.
 void write_table_text(const Table& table, std::size_t most_rows, bool colour, std::ostream& out);

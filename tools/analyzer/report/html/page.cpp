@@ -16,6 +16,7 @@ using namespace timeline;
 
 constexpr OverviewBudget whole_budget = {120'000, 30'000, 512};
 constexpr std::size_t room_for_findings = 1'500'000;
+constexpr std::size_t most_at_one_line = 200;
 constexpr std::size_t most_charts = 240;
 
 class JobWriter {
@@ -24,10 +25,8 @@ public:
         : job_(job), definitions_(job.archive.definitions()), sites_(sites) {}
 
     Json write(std::size_t share) {
-        const auto& about = job_.archive.description();
         const auto& clock = definitions_.clock;
-        Json json = {{"title", page_text(about.label.empty() ? about.name : about.label)},
-                     {"ranks", job_.archive.ranks()},
+        Json json = {{"ranks", job_.archive.ranks()},
                      {"length", at(clock.start + clock.length) + 20},
                      {"focus", {at(job_.overview.focus_from), at(job_.overview.focus_to) + 1}},
                      {"notes", page_lines(job_.profile.caveats, 10)}};
@@ -194,6 +193,66 @@ Json finding_json(const Finding& finding, const CheckResult& result, SourceLines
     return json;
 }
 
+/// The calls that ranks were in when the trace ended.
+Json stuck_json(const JobReport& job, PageSites& sites) {
+    constexpr std::size_t most = 200;
+    auto list = Json::array();
+    for (const auto& ending : job.endings) {
+        PackedNumbers ranks;
+        for (const auto& [first, last] : ending.ranks.ranges()) ranks.add(first, last);
+        for (const auto& wait : ending.waits) {
+            if (list.size() == most) return list;
+            list.push_back({{"ranks", ranks.text()},
+                            {"who", ending.ranks.text()},
+                            {"thread", wait.thread},
+                            {"site", sites.index(*wait.call.site, Family::other)},
+                            {"subject", page_text(wait.call.subject.text)},
+                            {"ending", page_text(ending.text)}});
+        }
+    }
+    return list;
+}
+
+/// A suite's folders differ in little but their time.
+std::string title_of(const JobDescription& about) {
+    if (!about.label.empty() || about.command.empty())
+        return page_text(about.label.empty() ? about.name : about.label);
+    const auto program = about.command.substr(0, about.command.find(' '));
+    return page_text(std::string_view(about.command).substr(program.rfind('/') + 1), 100);
+}
+
+/// "was aborted"; empty if all ranks ended by themselves, or the trace does not tell.
+std::string_view fate_of(const CheckResult& result, std::size_t index) {
+    const auto& endings = result.jobs[index].endings;
+    const auto any = [&](Ending how) { return std::ranges::count(endings, how, &RankEnding::ending) != 0; };
+    const auto deadlock = [&](const Finding& finding) {
+        return finding.rule->name == "deadlock" &&
+               std::ranges::count(finding.jobs, index, &JobShare::job) != 0;
+    };
+    if (std::ranges::any_of(result.findings, deadlock)) return "hung in a deadlock";
+    if (any(Ending::running)) return "had not ended";
+    if (any(Ending::aborted)) return "was aborted";
+    if (any(Ending::failed)) return "was ended by MPI";
+    if (!any(Ending::killed)) return {};
+    return std::ranges::all_of(endings, [](const auto& ending) { return !ending.waits.empty(); })
+               ? "hung or crashed inside MPI"
+               : "crashed or got killed";
+}
+
+/// "The job was aborted. "
+std::string fates_text(const CheckResult& result) {
+    std::map<std::string_view, std::uint64_t> counts;
+    for (std::size_t job = 0; job < result.jobs.size(); ++job) ++counts[fate_of(result, job)];
+    counts.erase("");
+    std::string text;
+    for (const auto& [fate, count] : counts) {
+        const auto words =
+            count > 1 && fate.starts_with("was ") ? "were" + std::string(fate.substr(3)) : std::string(fate);
+        text += fmt::format("{} {}. ", result.jobs.size() == 1 ? "The job" : counted(count, "job"), words);
+    }
+    return text;
+}
+
 std::string markup(std::string_view text) {
     std::string html;
     for (const char c : page_text(text, 800))
@@ -209,7 +268,7 @@ std::string verdict_html(const CheckResult& result, bool checked) {
     if (checked && result.verdict() == Verdict::findings) conclusion = "failed: " + conclusion;
     conclusion.front() = static_cast<char>(std::toupper(conclusion.front()));
     auto html = fmt::format("<h1 class=\"{}\">{}</h1>\n", checked ? name_of(result.verdict()) : "unchecked",
-                            markup(conclusion));
+                            markup(fates_text(result) + conclusion));
     const auto add = [&](std::string_view open, std::string_view text, std::string_view close) {
         if (html.size() < room) html += fmt::format("{}{}{}\n", open, markup(text), close);
     };
@@ -237,6 +296,7 @@ std::string verdict_html(const CheckResult& result, bool checked) {
 struct Page::Data {
     PageSites sites;
     Json findings = Json::array();
+    std::vector<const Finding*> shown;  ///< One for each of `findings`.
     Json jobs = Json::array();
 };
 
@@ -245,12 +305,17 @@ Page::Page(const CheckResult& result, std::vector<std::size_t> jobs)
     : result_(result), jobs_(std::move(jobs)), data_(std::make_unique<Data>()) {
     SourceLines sources;
     std::size_t bytes = 0;
-    for (const auto& finding : result.findings) {
-        if (bytes > room_for_findings) break;
-        auto json = finding_json(finding, result, sources);
-        json["site"] = data_->sites.index(*finding.site, Family::other);
-        bytes += page_json(json).size() + 60 * finding.examples.size();
-        data_->findings.push_back(std::move(json));
+    for (const auto& group : groups_of(result)) {
+        const auto first = data_->shown.size();
+        for (const auto* finding : std::span(group).first(std::min(group.size(), most_at_one_line))) {
+            if (bytes > room_for_findings) return;
+            auto json = finding_json(*finding, result, sources);
+            json["site"] = data_->sites.index(*finding->site, Family::other);
+            json["first"] = first;
+            bytes += page_json(json).size() + 60 * finding->examples.size();
+            data_->findings.push_back(std::move(json));
+            data_->shown.push_back(finding);
+        }
     }
 }
 
@@ -264,9 +329,19 @@ OverviewBudget Page::budget() const {
 
 void Page::add(const JobPicture& job) {
     const auto position = data_->jobs.size();
-    data_->jobs.push_back(JobWriter(job, data_->sites).write(jobs_.size()));
+    const auto& report = result_.jobs.at(jobs_.at(position));
+    auto json = JobWriter(job, data_->sites).write(jobs_.size());
+    const auto in_job = [&](const Finding& finding) {
+        return std::ranges::count(finding.jobs, jobs_[position], &JobShare::job) != 0;
+    };
+    json["title"] = title_of(job.archive.description());
+    json["about"] = page_text(report.readable ? headline_of(report) : report.description.name);
+    json["findings"] = std::ranges::count_if(result_.findings, in_job);
+    json["fate"] = fate_of(result_, jobs_[position]);
+    json["stuck"] = stuck_json(report, data_->sites);
+    data_->jobs.push_back(std::move(json));
     for (std::size_t index = 0; index < data_->findings.size(); ++index) {
-        for (const auto& example : result_.findings[index].examples) {
+        for (const auto& example : data_->shown[index]->examples) {
             if (example.job != jobs_.at(position) || !job.selection.has(example.rank) ||
                 !job.selection.covers(example.time)) {
                 continue;

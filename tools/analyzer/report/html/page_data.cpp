@@ -28,9 +28,13 @@ std::string page_json(const Json& json) {
 }
 
 std::size_t PageSites::index(const CallStack& site, Family family) {
+    return index(site.call, place_text(site), family);
+}
+
+std::size_t PageSites::index(std::string_view call, std::string_view place, Family family) {
     constexpr std::size_t room_for_places = 900'000;
     constexpr std::size_t room_for_names = 1'000'000;
-    std::pair key(page_text(site.call), page_text(place_text(site)));
+    std::pair key(page_text(call), page_text(place, 800));
     if (bytes_ > room_for_places && !indices_.contains(key)) key.second = "(too many sites to name)";
     if (bytes_ > room_for_names && !indices_.contains(key)) key.first = family_names.at(index_of(family));
     const auto [entry, fresh] = indices_.try_emplace(key, sites_.size());

@@ -18,6 +18,7 @@ std::string page_json(const Json& json);
 class PageSites {
 public:
     std::size_t index(const CallStack& site, Family family);
+    std::size_t index(std::string_view call, std::string_view place, Family family);
     [[nodiscard]] const Json& json() const { return sites_; }
 
 private:

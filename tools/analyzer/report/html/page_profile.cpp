@@ -1,7 +1,6 @@
 // A profile as the page's figures, tables and matrix.
 #include <fmt/core.h>
 
-#include "archive/call_place.hpp"
 #include "report/html/page_data.hpp"
 #include "report/profile_report.hpp"
 
@@ -14,7 +13,7 @@ Json table_json(const Table& table, std::size_t most, std::string_view sorted_by
                                   "size", "bytes", "seconds", "seconds", "share"};
     const auto value = [&]<class Value>(const Value& cell) {
         if constexpr (std::is_same_v<Value, CallSite>) {
-            return cell ? Json(sites.index(*cell, Family::other)) : Json();
+            return cell ? Json(sites.index(cell->call, table.labels->place(cell), Family::other)) : Json();
         } else {
             return Json(cell);
         }
@@ -76,14 +75,15 @@ Json matrix_of(const Profile& profile, std::size_t widest) {
 void add_profile(Json& job, Profile profile, PageSites& sites, std::size_t share) {
     job["figures"] = figures_of(profile);
     std::vector<std::string> headlines;
-    for (const auto& highlight : profile.highlights) {
-        const auto* place = highlight.site ? highlight.site->place() : nullptr;
-        const bool named = place == nullptr || highlight.text.find(place->position()) != std::string::npos;
-        headlines.push_back(named ? highlight.text
-                                  : highlight.text + " (" + place_text(*highlight.site) + ")");
+    const auto labels = labels_of(profile);
+    for (const auto& [text, site] : profile.highlights) {
+        const auto place = labels.place(site);
+        headlines.push_back(text.find(place) != std::string::npos ? text
+                                                                  : fmt::format("{} ({})", text, place));
     }
     job["headlines"] = page_lines(headlines, 10);
     job["matrix"] = matrix_of(profile, share == 1 ? 128 : share <= 4 ? 64 : 32);
+    std::erase_if(profile.call_sites, std::mem_fn(&CallProfile::outside_run));
     std::ranges::stable_sort(profile.ranks, std::greater(), &RankProfile::caused);
     for (const auto& table : tables_of(profile)) {
         const auto* order = table.key == "ranks" ? "caused" : table.key == "requests" ? "blocked" : "total";
