@@ -159,10 +159,15 @@ class Benchmark:
         self.launcher.job(MPITRACE, self.launcher.compile("unended_regions"), str(count))
         return ["report"]
 
+    def start_threads(self, count: int) -> List[str]:
+        self.launcher.job(MPITRACE, self.launcher.compile("many_threads"), str(count))
+        return ["profile"]
+
     def reports(self) -> None:
         rows = [["ten times the", "CPU seconds", "ratio", "MiB", "ratio"]]
         for name, trace, full in [("findings and suppressions", self.leak_in_functions, 10_000),
-                                  ("unended regions", self.leave_regions_open, 60_000)]:
+                                  ("unended regions", self.leave_regions_open, 60_000),
+                                  ("threads, in `profile`", self.start_threads, 500)]:
             costs = []
             for size in (self.size(full // 10), self.size(full)):
                 command = [self.launcher.command, *trace(size)]
@@ -219,9 +224,20 @@ class Benchmark:
             rows.append([*row, *ratio(seconds, lambda each: each[many] / each[few], 1)])
         print_table("Many ranks", rows)
 
+    def shares(self) -> None:
+        self.launcher.clear()
+        ranks = max(16, self.size(1000))
+        self.launcher.run([self.launcher.synthetic_job, "mpitrace-out", f"ranks={ranks}"])
+        told = self.launcher.run([self.launcher.command + "-mpi", "profile", "--statistics"],
+                                 ["mpirun.openmpi", "--oversubscribe", "-n", "4"]).output
+        joined = [int(count) for count in re.findall(r"joined (\d+) endpoints", told)]
+        print_table("Matching on 4 processes", [
+            ["ranks", "endpoints", "the busiest process's share"],
+            [f"{ranks:,}", f"{sum(joined):,}", f"{max(joined) / sum(joined):.1%}"]])
+
 
 def main() -> None:
-    parts = ["calls", "programs", "memory", "analysis", "scaling", "reports", "sites", "ranks"]
+    parts = ["calls", "programs", "memory", "analysis", "scaling", "reports", "sites", "ranks", "shares"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
     parser.add_argument("--rounds", type=int, default=15)

@@ -6,5 +6,5 @@ cd "$(dirname "$0")/.."
 scripts/packages.sh build test openmpi bench
 build="build-openmpi"
 cmake -S . -B "$build" -G Ninja -DMPI_C_COMPILER=mpicc.openmpi -DMPITRACE_TESTS=ON --log-level=WARNING
-cmake --build "$build" --parallel "$(nproc)" --target mpitrace mpitrace_command synthetic_job
+cmake --build "$build" --parallel "$(nproc)" --target mpitrace mpitrace_command mpitrace-mpi synthetic_job
 exec python3 bench/overhead.py --build "$build" "$@"

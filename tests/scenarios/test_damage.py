@@ -104,6 +104,26 @@ def test_a_pipe_in_the_place_of_a_file(check, archive, tmp_path):
         assert result.status in (2, 3) and name in result.stdout + result.stderr
 
 
+@pytest.mark.parametrize("format", ["perfetto", "otf2"])
+def test_a_truncated_journal_is_not_exported(mpi, journals, tmp_path, format):
+    job = copy_of(journals, tmp_path / "job")
+    os.truncate(job / "journal/1.ledger", 600)
+    export = ["export", "--format", format, "-o", tmp_path / "out", job]
+    result = mpi.mpitrace(*export)
+    assert result.status == 2 and "1.ledger" in result.stderr and not (tmp_path / "out").exists()
+    assert mpi.mpitrace(*export, "--ranks=0").status == 0
+
+
+def test_a_lack_of_memory_is_not_damage(mpi, build, archive):
+    if build.sanitize:
+        pytest.skip("AddressSanitizer reserves terabytes")
+    results = [mpi.mpitrace("check", "--threads=1", archive, prefix=["prlimit", f"--as={half_mib << 19}"])
+               for half_mib in range(24, 100)]
+    said = {result.stdout + result.stderr for result in results}
+    assert "mpitrace: out of memory\n" in said and results[-1].status == 0
+    assert not [text for text in said if "damaged" in text or "cannot read" in text]
+
+
 def test_a_newer_format(check, archive, tmp_path):
     checksums = copy_of(archive, tmp_path / "job") / "traces/checksums"
     checksums.write_text(checksums.read_text().replace("archive 1\n", "archive 2\n"))

@@ -31,5 +31,12 @@ def test_a_receive_after_a_matched_probe_waits_for_the_next_message(mpi):
     assert wait["total"] == pytest.approx(float(starts["MPI_Ssend"] - starts["MPI_Recv"]), abs=1e-8)
 
 
+def test_without_room_for_the_replay_the_leaks_are_still_reported(mpi, tmp_path):
+    job = mpi.run("check/unmatched.c", 50000)
+    report = mpi.check(job.folder, env={"TMPDIR": str(tmp_path / "missing")})
+    assert report.only(rule="request-leak")
+    assert "set TMPDIR" in report.json["jobs"][0]["problems"][0]
+
+
 def test_a_send_that_was_cancelled_and_freed_is_not_unmatched(mpi):
     mpi.run("check/withdrawn_send.c", ranks=2).assert_findings()

@@ -1,5 +1,7 @@
 #include "trace/convert/meetings.hpp"
 
+#include "trace/dependence.hpp"
+
 namespace mpitrace::trace {
 namespace {
 
@@ -26,23 +28,18 @@ MeetingSampler::MeetingSampler(const Header& header)
 void MeetingSampler::collective(const ContextCell& comm, const Transfer& transfer, std::uint64_t begin,
                                 std::uint64_t end) {
     if (comm.members < 2 || comm.remote_members > 0 || transfer.neighbours > 0) return;
-    bool gives = transfer.sent > 0;
-    bool takes = transfer.received > 0;
-    switch (transfer.collective) {
-        case CollectiveOp::barrier: gives = takes = true; break;
-        case CollectiveOp::bcast:
-        case CollectiveOp::gather:
-        case CollectiveOp::scatter:
-        case CollectiveOp::allgather:
-        case CollectiveOp::alltoall:
-        case CollectiveOp::allreduce:
-        case CollectiveOp::reduce:
-        case CollectiveOp::reduce_scatter_block: break;
-        default: return;
-    }
+    // All members must choose the same collectives, whatever their own part.
+    const auto in_general = dependence_in(transfer.collective, false, true);
+    if (in_general.prefix ||
+        !(in_general.synchronises || dependence_in(transfer.collective, true, true).synchronises))
+        return;
+    const auto own = dependence_in(transfer.collective, transfer.root == static_cast<std::int32_t>(comm.rank),
+                                   transfer.received > 0);
+    const bool gives = own.gives && (transfer.sent > 0 || transfer.collective == CollectiveOp::barrier);
     const auto key = mix(comm.key, UINT64_MAX);
     if (auto* series = series_of(key)) {
-        add(*series, collectives_, {{}, mix(key, transfer.ordinal), gives ? begin : 0, takes ? end : 0});
+        add(*series, collectives_,
+            {{}, mix(key, transfer.ordinal), gives ? begin : 0, own.synchronises ? end : 0});
     }
 }
 

@@ -16,10 +16,14 @@ std::string& first_complaint() {
     return text;
 }
 
+thread_local bool out_of_memory = false;
+
 OTF2_ErrorCode keep_complaint(void* /*data*/, const char* /*file*/, std::uint64_t /*line*/,
                               const char* /*function*/, OTF2_ErrorCode code, const char* format,
                               va_list arguments) {
-    if (code > OTF2_SUCCESS && first_complaint().empty()) {
+    if (code == OTF2_ERROR_MEM_ALLOC_FAILED || code == OTF2_ERROR_MEM_FAULT || code == OTF2_ERROR_ENOMEM) {
+        out_of_memory = true;
+    } else if (code > OTF2_SUCCESS && !out_of_memory && first_complaint().empty()) {
         std::array<char, 512> detail{};
         if (format != nullptr) std::vsnprintf(detail.data(), detail.size(), format, arguments);
         first_complaint() = std::string(OTF2_Error_GetDescription(code)) + ": " + detail.data();
@@ -37,6 +41,7 @@ Otf2Reader open_otf2(const std::filesystem::path& anchor) {
         OTF2_Error_RegisterCallback(keep_complaint, nullptr);
     }
     first_complaint().clear();
+    out_of_memory = false;
     Otf2Reader reader(OTF2_Reader_Open(anchor.c_str()));
     if (!reader) throw_otf2_error(anchor);
     expect_success(OTF2_Reader_SetSerialCollectiveCallbacks(reader.get()), anchor);
@@ -45,6 +50,8 @@ Otf2Reader open_otf2(const std::filesystem::path& anchor) {
 
 void throw_otf2_error(const std::filesystem::path& file) {
     const auto complaint = std::exchange(first_complaint(), {});
+    // That says nothing about the file.
+    if (std::exchange(out_of_memory, false) && complaint.empty()) throw std::bad_alloc();
     throw trace::Error(file, "OTF2 cannot read it" + (complaint.empty() ? "" : " (" + complaint + ")"));
 }
 

@@ -36,6 +36,12 @@ public:
         }
         const Archive archive(jobs.front(), Archive::Foreign::accept);
         const Selection selection(archive, scope);
+        for (const auto rank : selection.ranks) {
+            const auto& process = archive.definitions().ranks[rank];
+            if (process.ending != Ending::damaged) continue;
+            throw std::runtime_error(std::string(process.problem) + " (rank " + std::to_string(rank) +
+                                     "; --ranks can leave it out)");
+        }
         const auto written = otf2 ? cut(archive, selection) : convert(archive, selection);
         print_error("exported " + archive.description().name + " to " + written);
         return 0;

@@ -62,9 +62,9 @@ public:
     Workers(Rank ranks, unsigned threads, const Work& work) : ranks_(ranks), lead_(2 * threads), work_(work) {
         try {
             while (threads_.size() < threads) threads_.emplace_back([this] { run(); });
-        } catch (const std::system_error&) {
+        } catch (const std::system_error& error) {
             // A limit on threads or memory: fewer will do.
-            if (threads_.empty()) throw;
+            if (threads_.empty()) throw std::system_error(error.code(), "out of memory or threads");
         }
     }
     Workers(const Workers&) = delete;

@@ -4,8 +4,29 @@
 #include <cctype>
 #include <string>
 
+#include "trace/dependence.hpp"
+
 namespace mpitrace::analyzer {
 namespace {
+
+/// In the order of CollectiveOp.
+constexpr std::array<std::string_view, 17> collective_stems = {"barrier",
+                                                               "bcast",
+                                                               "gather",
+                                                               "gatherv",
+                                                               "scatter",
+                                                               "scatterv",
+                                                               "allgather",
+                                                               "allgatherv",
+                                                               "alltoall",
+                                                               "alltoallv",
+                                                               "alltoallw",
+                                                               "allreduce",
+                                                               "reduce",
+                                                               "reduce_scatter",
+                                                               "scan",
+                                                               "exscan",
+                                                               "reduce_scatter_block"};
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
     return std::find(names.begin(), names.end(), name) != names.end();
@@ -39,17 +60,17 @@ Awaits whom_it_awaits(std::string_view call, const Transfer& transfer, bool is_r
     auto stem = stem_of(call);
     if (stem.starts_with('i')) stem.erase(0, 1);
     // The members of a new communicator or window must agree on its identity.
-    if (is_one_of(stem, {"barrier", "comm_dup", "comm_dup_with_info", "comm_split", "comm_split_type",
-                         "win_create", "win_allocate", "win_allocate_shared", "file_open"})) {
+    if (is_one_of(stem, {"comm_dup", "comm_dup_with_info", "comm_split", "comm_split_type", "win_create",
+                         "win_allocate", "win_allocate_shared", "file_open"})) {
         return Awaits::everybody;
     }
-    // The others wait only for the data that they need, and a rank may need none.
-    if (transfer.bytes.value_or(0) == 0) return Awaits::nobody;
-    if (is_one_of(stem, {"allreduce", "allgather", "alltoall", "reduce_scatter", "reduce_scatter_block"})) {
-        return Awaits::everybody;
-    }
-    if (is_one_of(stem, {"reduce", "gather"})) return is_root ? Awaits::everybody : Awaits::nobody;
-    return is_one_of(stem, {"bcast", "scatter", "scatterv"}) && !is_root ? Awaits::root : Awaits::nobody;
+    const auto* const name = std::find(collective_stems.begin(), collective_stems.end(), stem);
+    if (name == collective_stems.end()) return Awaits::nobody;
+    const auto dependence =
+        trace::dependence_in(static_cast<trace::CollectiveOp>(name - collective_stems.begin()), is_root,
+                             transfer.bytes.value_or(0) > 0);
+    if (!dependence.synchronises || dependence.prefix) return Awaits::nobody;
+    return dependence.gives || is_root ? Awaits::everybody : Awaits::root;
 }
 
 bool are_same_collective(std::string_view call, std::string_view other) {

@@ -105,7 +105,14 @@ void Checker::add(const Archive& archive) {
         auto part = std::make_shared<RankPart>(check_rank(job, std::move(state), checkpoints_));
         return [&merge, part] { merge(std::move(*part)); };
     });
-    for (const auto detector : job_detectors()) detector(job, outcomes, findings);
+    for (const auto detector : job_detectors()) {
+        try {
+            detector(job, outcomes, findings);
+        } catch (const std::runtime_error& error) {
+            report.problems.push_back(std::string("the ranks could not be checked against each other: ") +
+                                      error.what());
+        }
+    }
 
     report.endings = describe_endings(job, outcomes);
     note_missing_ranks(report);
