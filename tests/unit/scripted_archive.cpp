@@ -52,7 +52,9 @@ void ScriptedArchive::write_events(const trace::Otf2Archive& out) {
             out.check(write(writer, list.get()));
         }
         out.check(OTF2_Archive_CloseEvtWriter(out.get(), writer));
-        out.check(OTF2_Archive_CloseDefWriter(out.get(), OTF2_Archive_GetDefWriter(out.get(), location)));
+        auto* definitions = out.check(OTF2_Archive_GetDefWriter(out.get(), location));
+        define_locally(definitions);
+        out.check(OTF2_Archive_CloseDefWriter(out.get(), definitions));
     }
     out.check(OTF2_Archive_CloseEvtFiles(out.get()));
     out.check(OTF2_Archive_CloseDefFiles(out.get()));

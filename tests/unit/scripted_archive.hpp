@@ -38,6 +38,9 @@ public:
     void call(
         const std::string& function, const std::function<void()>& records = [] {});
 
+    /// Writes the mapping tables and clock offsets of each location.
+    std::function<void(OTF2_DefWriter*)> define_locally = [](OTF2_DefWriter* /*writer*/) {};
+
     const Archive& finish();
 
 private:

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "archive/event_decoder.hpp"
 #include "archive/location_reader.hpp"
+#include "trace/convert/otf2_records.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer {
@@ -34,63 +36,61 @@ public:
         }
     }
 
-    void enter(Ref region) { visitor_.enter(event, RegionId{region}); }
-    void leave(Ref region) { visitor_.leave(event, RegionId{region}); }
-    void send(uint32_t peer, Ref comm, uint32_t tag, uint64_t bytes) {
-        visitor_.send(event, {peer, CommId{comm}, tag, bytes, std::nullopt});
+    void enter(RegionId region) { visitor_.enter(event, region); }
+    void leave(RegionId region) { visitor_.leave(event, region); }
+    void send(uint32_t peer, CommId comm, uint32_t tag, uint64_t bytes) {
+        visitor_.send(event, {peer, comm, tag, bytes, std::nullopt});
     }
-    void isend(uint32_t peer, Ref comm, uint32_t tag, uint64_t bytes, uint64_t request) {
-        visitor_.send(event, {peer, CommId{comm}, tag, bytes, request});
+    void isend(uint32_t peer, CommId comm, uint32_t tag, uint64_t bytes, uint64_t request) {
+        visitor_.send(event, {peer, comm, tag, bytes, request});
     }
     void isend_complete(uint64_t request) { visitor_.send_completed(event, request); }
     void irecv_request(uint64_t request) { visitor_.receive_posted(event, request); }
-    void recv(uint32_t peer, Ref comm, uint32_t tag, uint64_t bytes) {
-        visitor_.receive(event, {peer, CommId{comm}, tag, bytes, std::nullopt});
+    void recv(uint32_t peer, CommId comm, uint32_t tag, uint64_t bytes) {
+        visitor_.receive(event, {peer, comm, tag, bytes, std::nullopt});
     }
-    void irecv(uint32_t peer, Ref comm, uint32_t tag, uint64_t bytes, uint64_t request) {
-        visitor_.receive(event, {peer, CommId{comm}, tag, bytes, request});
+    void irecv(uint32_t peer, CommId comm, uint32_t tag, uint64_t bytes, uint64_t request) {
+        visitor_.receive(event, {peer, comm, tag, bytes, request});
     }
     void cancelled(uint64_t request) { visitor_.cancelled(event, request); }
     void collective_begin() { visitor_.collective_begun(event, std::nullopt); }
     void collective_request(uint64_t request) { visitor_.collective_begun(event, request); }
-    void collective_end(OTF2_CollectiveOp op, Ref comm, uint32_t root, uint64_t sent, uint64_t received) {
-        visitor_.collective_ended(event, {op, CommId{comm}, root, sent, received, std::nullopt});
+    void collective_end(OTF2_CollectiveOp op, CommId comm, uint32_t root, uint64_t sent, uint64_t received) {
+        visitor_.collective_ended(event, {op, comm, root, sent, received, std::nullopt});
     }
-    void collective_complete(OTF2_CollectiveOp op, Ref comm, uint32_t root, uint64_t sent, uint64_t received,
-                             uint64_t request) {
-        visitor_.collective_ended(event, {op, CommId{comm}, root, sent, received, request});
+    void collective_complete(OTF2_CollectiveOp op, CommId comm, uint32_t root, uint64_t sent,
+                             uint64_t received, uint64_t request) {
+        visitor_.collective_ended(event, {op, comm, root, sent, received, request});
     }
-    void window_collective_end(OTF2_CollectiveOp op, OTF2_RmaSyncLevel /*level*/, Ref window, uint32_t root,
-                               uint64_t sent, uint64_t received) {
-        visitor_.collective_ended(event,
-                                  {op, CommId::none, root, sent, received, std::nullopt, WindowId{window}});
+    void window_collective_end(OTF2_CollectiveOp op, OTF2_RmaSyncLevel /*level*/, WindowId window,
+                               uint32_t root, uint64_t sent, uint64_t received) {
+        visitor_.collective_ended(event, {op, CommId::none, root, sent, received, std::nullopt, window});
     }
-    void put(Ref window, uint32_t peer, uint64_t bytes, uint64_t id) {
-        visitor_.access(event, {WindowId{window}, peer, bytes, 0, id});
+    void put(WindowId window, uint32_t peer, uint64_t bytes, uint64_t id) {
+        visitor_.access(event, {window, peer, bytes, 0, id});
     }
-    void get(Ref window, uint32_t peer, uint64_t bytes, uint64_t id) {
-        visitor_.access(event, {WindowId{window}, peer, 0, bytes, id});
+    void get(WindowId window, uint32_t peer, uint64_t bytes, uint64_t id) {
+        visitor_.access(event, {window, peer, 0, bytes, id});
     }
-    void atomic(Ref window, uint32_t peer, OTF2_RmaAtomicType /*type*/, uint64_t sent, uint64_t received,
+    void atomic(WindowId window, uint32_t peer, OTF2_RmaAtomicType /*type*/, uint64_t sent, uint64_t received,
                 uint64_t id) {
-        visitor_.access(event, {WindowId{window}, peer, sent, received, id});
+        visitor_.access(event, {window, peer, sent, received, id});
     }
-    void rma_complete(Ref window, uint64_t id) { visitor_.accesses_completed(event, WindowId{window}, id); }
-    void lock(Ref window, uint32_t peer, uint64_t /*id*/, OTF2_LockType type) {
+    void rma_complete(WindowId window, uint64_t id) { visitor_.accesses_completed(event, window, id); }
+    void lock(WindowId window, uint32_t peer, uint64_t /*id*/, OTF2_LockType type) {
         visitor_.locked(
-            event, WindowId{window}, static_cast<std::int32_t>(peer),
+            event, window, static_cast<std::int32_t>(peer),
             type == OTF2_LOCK_SHARED ? Synchronization::lock_shared : Synchronization::lock_exclusive);
     }
-    void unlock(Ref window, uint32_t peer, uint64_t /*id*/) {
-        visitor_.locked(event, WindowId{window}, static_cast<std::int32_t>(peer), Synchronization::unlock);
+    void unlock(WindowId window, uint32_t peer, uint64_t /*id*/) {
+        visitor_.locked(event, window, static_cast<std::int32_t>(peer), Synchronization::unlock);
     }
-    void io(Ref file, OTF2_IoOperationMode /*mode*/, OTF2_IoOperationFlag /*flags*/, uint64_t bytes,
+    void io(FileId file, OTF2_IoOperationMode /*mode*/, OTF2_IoOperationFlag /*flags*/, uint64_t bytes,
             uint64_t /*id*/) {
-        visitor_.file_access(event, FileId{file}, bytes);
+        visitor_.file_access(event, file, bytes);
     }
-    void metric(Ref kind, uint64_t value) {
-        if (!foreign_ && kind < handle_kind_count)
-            visitor_.live_handles(event, static_cast<HandleKind>(kind), value);
+    void metric(Ref kind, std::uint8_t /*count*/, OTF2_Type /*type*/, uint64_t value) {
+        if (kind < handle_kind_count) visitor_.live_handles(event, static_cast<HandleKind>(kind), value);
     }
     void parameter(Ref id, uint64_t value) {
         if (foreign_) return;
@@ -122,7 +122,7 @@ public:
         for (const auto word : {event.time, event.position, uint64_t{std::bit_cast<std::uintptr_t>(play)}})
             writer_.push_back(word);
         event.store([&](uint64_t word) { writer_.push_back(word); });
-        (writer_.push_back(fields), ...);
+        (writer_.push_back(static_cast<uint64_t>(fields)), ...);
     }
     /// After each thread, in their order.
     void end_thread() { streams_.push_back(std::exchange(writer_, StreamWriter<uint64_t>(spool_)).finish()); }
@@ -176,60 +176,108 @@ struct Reading {
     Backlog* backlog = nullptr;
     std::optional<uint32_t> busiest_thread{};  ///< Which thread this is, unless its events go to the backlog.
     CallbackGuard guard{};
+
+    template <auto method, class... Fields>
+    void pass(Fields... fields) {
+        if (backlog != nullptr) {
+            if (!busiest_thread) return backlog->keep<method>(relay.event, fields...);
+            backlog->relay_before(relay.event.time, *busiest_thread);
+        }
+        (relay.*method)(fields...);
+    }
 };
 
-template <auto method, class... Fields>
-OTF2_CallbackCode pass(OTF2_LocationRef /*location*/, Ticks time, uint64_t position, void* data,
-                       OTF2_AttributeList* attributes, Fields... fields) {
-    auto& reading = *static_cast<Reading*>(data);
-    return reading.guard.run([&] {
-        reading.relay.begin(time, position, attributes);
-        if (reading.backlog != nullptr) {
-            if (!reading.busiest_thread) return reading.backlog->keep<method>(reading.relay.event, fields...);
-            reading.backlog->relay_before(time, *reading.busiest_thread);
+/// Each record that is relayed: its name in OTF2, its name in trace::otf2, and its method.
+#define RECORDS(X)                                                                          \
+    X(Enter, enter, enter)                                                                  \
+    X(Leave, leave, leave)                                                                  \
+    X(MpiSend, mpi_send, send)                                                              \
+    X(MpiIsend, mpi_isend, isend)                                                           \
+    X(MpiIsendComplete, mpi_isend_complete, isend_complete)                                 \
+    X(MpiIrecvRequest, mpi_irecv_request, irecv_request)                                    \
+    X(MpiRecv, mpi_recv, recv)                                                              \
+    X(MpiIrecv, mpi_irecv, irecv)                                                           \
+    X(MpiRequestCancelled, mpi_request_cancelled, cancelled)                                \
+    X(MpiCollectiveBegin, mpi_collective_begin, collective_begin)                           \
+    X(MpiCollectiveEnd, mpi_collective_end, collective_end)                                 \
+    X(NonBlockingCollectiveRequest, non_blocking_collective_request, collective_request)    \
+    X(NonBlockingCollectiveComplete, non_blocking_collective_complete, collective_complete) \
+    X(RmaCollectiveBegin, rma_collective_begin, collective_begin)                           \
+    X(RmaCollectiveEnd, rma_collective_end, window_collective_end)                          \
+    X(RmaPut, rma_put, put)                                                                 \
+    X(RmaGet, rma_get, get)                                                                 \
+    X(RmaAtomic, rma_atomic, atomic)                                                        \
+    X(RmaOpCompleteNonBlocking, rma_op_complete_non_blocking, rma_complete)                 \
+    X(RmaRequestLock, rma_request_lock, lock)                                               \
+    X(RmaReleaseLock, rma_release_lock, unlock)                                             \
+    X(IoOperationBegin, io_operation_begin, io)                                             \
+    X(ParameterUnsignedInt, parameter_unsigned_int, parameter)
+
+/// The two ways in which a record's fields come to its method.
+template <auto method>
+struct Route;
+template <class... Fields, void (Relay::*method)(Fields...)>
+struct Route<method> {
+    static void from_decoder(EventDecoder& decoder, Reading& reading, bool wanted) {
+        const std::tuple<Fields...> fields{decoder.field<Fields>()...};
+        if (wanted) std::apply([&](Fields... each) { reading.pass<method>(each...); }, fields);
+    }
+
+    template <class... Plain>
+    static OTF2_CallbackCode from_otf2(OTF2_LocationRef /*location*/, Ticks time, uint64_t position,
+                                       void* data, OTF2_AttributeList* attributes, Plain... fields) {
+        auto& reading = *static_cast<Reading*>(data);
+        return reading.guard.run([&] {
+            reading.relay.begin(time, position, attributes);
+            reading.pass<method>(static_cast<Fields>(fields)...);
+        });
+    }
+};
+
+/// Both return the position of the last event that they have read.
+uint64_t decode(const Archive& archive, const Location& location, Reading& reading, uint64_t first,
+                uint64_t count) {
+    EventDecoder decoder(archive, location, first);
+    auto& event = reading.relay.event;
+    for (event.position = 0; event.position < first + count;) {
+        const auto type = decoder.next(event);
+        if (!type) break;
+        const bool wanted = event.position > first;
+        switch (*type) {
+#define DECODE(Name, record, method) \
+    case trace::otf2::record.type: Route<&Relay::method>::from_decoder(decoder, reading, wanted); break;
+            RECORDS(DECODE)
+            DECODE(Metric, metric, metric)
+#undef DECODE
+            default: break;
         }
-        (reading.relay.*method)(fields...);
-    });
+    }
+    return event.position;
 }
 
-OTF2_CallbackCode pass_metric(OTF2_LocationRef location, Ticks time, uint64_t position, void* data,
-                              OTF2_AttributeList* attributes, Ref id, std::uint8_t count,
-                              const OTF2_Type* /*types*/, const OTF2_MetricValue* values) {
-    if (count == 0) return OTF2_CALLBACK_SUCCESS;
-    return pass<&Relay::metric>(location, time, position, data, attributes, id, values->unsigned_int);
+uint64_t read_with_otf2(const Archive& archive, const Location& location, Reading& reading, uint64_t first,
+                        uint64_t count) {
+    const auto file = archive.file_of(location, ".evt");
+    const LocationReader opened(archive, location);
+    const Otf2Owner<OTF2_EvtReaderCallbacks, OTF2_EvtReaderCallbacks_Delete> callbacks(
+        OTF2_EvtReaderCallbacks_New());
+#define LISTEN(Name, record, method) \
+    OTF2_EvtReaderCallbacks_Set##Name##Callback(callbacks.get(), Route<&Relay::method>::from_otf2);
+    RECORDS(LISTEN)
+    LISTEN(RmaOpCompleteBlocking, , rma_complete)
+#undef LISTEN
+#undef RECORDS
+    expect_success(OTF2_EvtReader_SetCallbacks(opened.get(), callbacks.get(), &reading), file);
+    if (first > 0) expect_success(OTF2_EvtReader_Seek(opened.get(), first + 1), file);
+    uint64_t read = 0;
+    const auto code = OTF2_EvtReader_ReadEvents(opened.get(), count, &read);
+    reading.guard.rethrow();
+    expect_success(code, file);
+    return first + read;
 }
 
-void set_callbacks(OTF2_EvtReaderCallbacks* all) {
-#define RELAY(Record, method) OTF2_EvtReaderCallbacks_Set##Record##Callback(all, pass<&Relay::method>)
-    RELAY(Enter, enter);
-    RELAY(Leave, leave);
-    RELAY(MpiSend, send);
-    RELAY(MpiIsend, isend);
-    RELAY(MpiIsendComplete, isend_complete);
-    RELAY(MpiIrecvRequest, irecv_request);
-    RELAY(MpiRecv, recv);
-    RELAY(MpiIrecv, irecv);
-    RELAY(MpiRequestCancelled, cancelled);
-    RELAY(MpiCollectiveBegin, collective_begin);
-    RELAY(MpiCollectiveEnd, collective_end);
-    RELAY(NonBlockingCollectiveRequest, collective_request);
-    RELAY(NonBlockingCollectiveComplete, collective_complete);
-    RELAY(RmaCollectiveBegin, collective_begin);
-    RELAY(RmaCollectiveEnd, window_collective_end);
-    RELAY(RmaPut, put);
-    RELAY(RmaGet, get);
-    RELAY(RmaAtomic, atomic);
-    RELAY(RmaOpCompleteBlocking, rma_complete);
-    RELAY(RmaOpCompleteNonBlocking, rma_complete);
-    RELAY(RmaRequestLock, lock);
-    RELAY(RmaReleaseLock, unlock);
-    RELAY(IoOperationBegin, io);
-    RELAY(ParameterUnsignedInt, parameter);
-#undef RELAY
-    OTF2_EvtReaderCallbacks_SetMetricCallback(all, pass_metric);
-}
-
-void read_location(const Archive& archive, const Location& location, Reading reading, EventRange range) {
+void read_location(const Archive& archive, const Location& location, Reading reading, EventRange range,
+                   bool with_otf2 = false) {
     archive.verify(location);
     const auto file = archive.file_of(location, ".evt");
     std::error_code missing;
@@ -241,20 +289,11 @@ void read_location(const Archive& archive, const Location& location, Reading rea
     if (range.first >= events) return;
     const auto wanted = std::min({range.count, events - range.first, size});
 
-    const LocationReader opened(archive, location);
-    auto* reader = opened.get();
-    const Otf2Owner<OTF2_EvtReaderCallbacks, OTF2_EvtReaderCallbacks_Delete> callbacks(
-        OTF2_EvtReaderCallbacks_New());
-    set_callbacks(callbacks.get());
-    expect_success(OTF2_EvtReader_SetCallbacks(reader, callbacks.get(), &reading), file);
-    if (range.first > 0) expect_success(OTF2_EvtReader_Seek(reader, range.first + 1), file);
-    uint64_t read = 0;
-    const auto code = OTF2_EvtReader_ReadEvents(reader, wanted, &read);
-    reading.guard.rethrow();
-    expect_success(code, file);
-    if (read == size) throw trace::Error(file, "damaged: its events have no end");
-    if (read < wanted && range.first + read < location.events) {
-        throw trace::Error(file, "truncated: it ends after " + std::to_string(range.first + read) + " of " +
+    const auto read = with_otf2 || archive.foreign() ? read_with_otf2 : decode;
+    const auto last = read(archive, location, reading, range.first, wanted);
+    if (last == range.first + size) throw trace::Error(file, "damaged: its events have no end");
+    if (last < std::min(range.first + wanted, location.events)) {
+        throw trace::Error(file, "truncated: it ends after " + std::to_string(last) + " of " +
                                      std::to_string(location.events) + " events");
     }
 }
@@ -263,6 +302,11 @@ void read_location(const Archive& archive, const Location& location, Reading rea
 
 void read_events(const Archive& archive, const Location& location, EventVisitor& visitor, EventRange range) {
     read_location(archive, location, {{visitor, archive.foreign()}}, range);
+}
+
+void read_events_with_otf2(const Archive& archive, const Location& location, EventVisitor& visitor,
+                           EventRange range) {
+    read_location(archive, location, {{visitor, archive.foreign()}}, range, true);
 }
 
 void read_rank_events_by_time(const Archive& archive, Rank rank, EventVisitor& visitor) {

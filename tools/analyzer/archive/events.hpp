@@ -129,6 +129,11 @@ struct EventRange {
 void read_events(const Archive& archive, const Location& location, EventVisitor& visitor,
                  EventRange range = {});
 
+/// The same through OTF2's reader, which read_events uses only for other tools' archives. It omits
+/// live_handles.
+void read_events_with_otf2(const Archive& archive, const Location& location, EventVisitor& visitor,
+                           EventRange range = {});
+
 /// The same for all threads of a rank, in the order of time. They are read one after another, and all but the
 /// busiest are kept in a spool.
 void read_rank_events_by_time(const Archive& archive, Rank rank, EventVisitor& visitor);

@@ -1,9 +1,11 @@
 #include "archive/location_reader.hpp"
 
 namespace mpitrace::analyzer {
+namespace {
 
 namespace fs = std::filesystem;
 
+/// OTF2 keeps the mapping tables and clock offsets, and applies them to the events.
 void read_local_definitions(OTF2_Reader* archive, const Location& location, const fs::path& file) {
     if (!fs::exists(file)) return;  // Other tools need not write one.
     expect_success(OTF2_Reader_OpenDefFiles(archive), file);
@@ -13,6 +15,8 @@ void read_local_definitions(OTF2_Reader* archive, const Location& location, cons
     expect_success(OTF2_DefReader_ReadDefinitions(reader, fs::file_size(file), &read), file);
     expect_success(OTF2_Reader_CloseDefReader(archive, reader), file);
 }
+
+}  // namespace
 
 // A reader for each location: OTF2 searches a reader's locations one by one, and shares it under a lock.
 LocationReader::LocationReader(const Archive& archive, const Location& location)

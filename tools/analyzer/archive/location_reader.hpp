@@ -5,10 +5,6 @@
 
 namespace mpitrace::analyzer {
 
-/// OTF2 keeps the mapping tables and clock offsets, and applies them to the events.
-void read_local_definitions(OTF2_Reader* archive, const Location& location,
-                            const std::filesystem::path& file);
-
 /// OTF2's reader of one location's events, with global ids and corrected times. Verify the location first.
 class LocationReader {
 public:
