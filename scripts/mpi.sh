@@ -33,18 +33,31 @@ mpifort gfortran -fallow-argument-mismatch -lmpifort -lmpi
 WRAPPERS
 }
 
-# Open MPI 6 needs Debian sid's C library and Fortran compiler, so it gets a whole system, which in-sid.sh enters.
-install_sid() {
+from_debian() {
+    local prefix=$1 suite=$2 packages=$3
+    shift 3
     if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
-        echo "mpi.sh: installing Open MPI 6 needs apt and root" >&2
+        echo "mpi.sh: installing $(basename "$prefix") needs apt and root" >&2
         exit 3
     fi
-    "$scripts/packages.sh" sid
-    local packages="libopenmpi-dev openmpi-bin g++ gfortran libdw1t64 otf2-tools procps git python3-otf2
-                    python3-pytest python3-pytest-xdist python3-jsonschema python3-mpi4py"
+    "$scripts/packages.sh" debian
     # The system's own download settings, such as a proxy, apply.
-    mmdebstrap --quiet --variant=essential --include="$packages" --dpkgopt=force-unsafe-io \
-        --aptopt="$(apt-config dump --no-empty Acquire | grep -v IndexTargets)" sid "$1"
+    mmdebstrap --quiet --include="$packages" --dpkgopt=force-unsafe-io "$@" \
+        --aptopt="$(apt-config dump --no-empty Acquire | grep -v IndexTargets)" "$suite" "$prefix"
+}
+
+# Open MPI 6 needs Debian sid's C library and Fortran compiler, so it gets a whole system, which in-sid.sh enters.
+install_sid() {
+    from_debian "$1" sid "libopenmpi-dev openmpi-bin g++ gfortran libdw1t64 otf2-tools procps git python3-otf2
+        python3-pytest python3-pytest-xdist python3-jsonschema python3-mpi4py" --variant=essential
+}
+
+# Open MPI 4.1 for another processor, and what the library is built with.
+install_foreign() {
+    from_debian "$2" bookworm "libopenmpi3 libc6-dev libopen-trace-format2-dev libfmt-dev libdw-dev libxxhash-dev" \
+        --variant=extract --architectures="$1"
+    # The loader's link is absolute, and would lead out of the folder.
+    find "$2/lib64" -type l -exec sh -c 'ln -sfr "$0$(readlink "$1")" "$1"' "$2" {} \; 2>/dev/null || true
 }
 
 install() {
@@ -53,18 +66,20 @@ install() {
     openmpi6) install_sid "$2" ;;
     mpich3) from_conda_forge "$2" mpich=3.4 ;;
     mpich43) from_conda_forge "$2" mpich=4.3 ;;
-    mpich5) from_conda_forge "$2" mpich=5 mpi4py=4 python=3.12 ;;
+    # Older compilers cannot read its Fortran modules.
+    mpich5) from_conda_forge "$2" mpich=5 mpi4py=4 python=3.12 gfortran_impl_linux-64=15 ;;
     mvapich) from_conda_forge "$2" mvapich=4.1 ;;
     intel) install_intel "$2" ;;
+    arm64 | ppc64el) install_foreign "$1" "$2" ;;
     esac
 }
 
 for name in "${@:-}"; do
     case $name in
     abi) name=mpich5 ;;
-    openmpi[56] | mpich3 | mpich43 | mpich5 | mvapich | intel) ;;
+    openmpi[56] | mpich3 | mpich43 | mpich5 | mvapich | intel | arm64 | ppc64el) ;;
     *)
-        echo "mpi.sh: '$name' is none of openmpi5, openmpi6, mpich3, mpich43, mpich5, abi, mvapich and intel" >&2
+        echo "mpi.sh: '$name' is none of openmpi5, openmpi6, mpich3, mpich43, mpich5, abi, mvapich, intel, arm64 and ppc64el" >&2
         exit 2
         ;;
     esac

@@ -18,7 +18,9 @@ declare -A groups=(
     [fuzz]="clang libclang-rt-dev"
     [slow]="hpcc scalapack-mpi-test slurmctld slurmd slurm-client"
     [browser]="chromium fonts-liberation"
-    [sid]="mmdebstrap debian-archive-keyring"
+    [debian]="mmdebstrap debian-archive-keyring"
+    [arm64]="qemu-user g++-aarch64-linux-gnu"
+    [ppc64el]="qemu-user g++-powerpc64le-linux-gnu"
     [npm]="npm"
     [lint]="git clang-format clang-tidy shellcheck flake8 mypy"
 )

@@ -11,14 +11,14 @@ step() {
     summary+=("$(printf '%-7s %4d s  %s' "$result" $((SECONDS - start)) "$*")")
 }
 
-# Usage: step_with_mpi NAME [PYTEST-ARGUMENT...]. It is skipped if this machine lacks that MPI's installer.
+# Usage: step_with_mpi SCRIPT MPI [ARGUMENT...]. It is skipped if this machine lacks that MPI's installer.
 step_with_mpi() {
     local status=0
-    scripts/mpi.sh "$1" >/dev/null || status=$?
+    scripts/mpi.sh "$2" >/dev/null || status=$?
     if ((status == 3)); then
-        summary+=("SKIPPED         $1 cannot be installed here")
+        summary+=("SKIPPED         $2 cannot be installed here")
     else
-        step scripts/test.sh "$@"
+        step "$@"
     fi
 }
 

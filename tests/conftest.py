@@ -17,6 +17,7 @@ def pytest_addoption(parser):
     parser.addoption("--mpi", choices=mpis.NAMES, help="the MPI to use, if not the one that CMake found")
     parser.addoption("--command", help="the mpitrace command to use, if not the build's own")
     parser.addoption("--openmpi5", metavar="PREFIX", help="an Open MPI 5, to run a build for 4.1 under")
+    parser.addoption("--foreign-library", help="a libmpitrace.so for another processor, to run under qemu")
     parser.addoption("--python", action="append", help="a Python whose stacks to test; may be repeated")
     parser.addoption("--kill-rounds", type=int, default=int(os.environ.get("KILL_ROUNDS", 3)),
                      help="how many jobs to kill at random moments")

@@ -90,6 +90,12 @@ class Build:
         return beside if beside.exists() else Path(sys.executable)
 
     @cached_property
+    def compilers(self):
+        """The variables that choose them. Only a gfortran beside the MPI may be able to read its modules."""
+        own = list(Path(self.mpicc).parent.glob("*-conda-linux-gnu-gfortran"))
+        return {**COMPILERS, **({"MPICH_FC": str(own[0])} if own else {})}
+
+    @cached_property
     def preload(self):
         """The value for LD_PRELOAD. A sanitizer's runtime has to come first."""
         runtimes = {"address": "libasan.so", "thread": "libtsan.so"}
@@ -125,7 +131,7 @@ class Build:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not program.exists():
                 done = subprocess.run([*command, "-o", "unfinished"], cwd=folder, text=True,
-                                      env={**COMPILERS, **os.environ}, capture_output=True)
+                                      env={**self.compilers, **os.environ}, capture_output=True)
                 assert done.returncode == 0, done.stderr
                 (folder / "unfinished").rename(program)
         return program

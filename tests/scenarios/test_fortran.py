@@ -15,7 +15,9 @@ SOURCE = PROGRAMS / "fortran/calls.F90"
 
 
 @pytest.fixture(scope="module", params=["mpif", "mpi", "f08"])
-def flags(request):
+def flags(request, build):
+    if request.param == "f08" and build.has("mpich3"):
+        pytest.skip("conda-forge's MPICH 3 has no mpi_f08")
     # Without -fno-automatic, gfortran 12 gives some calls the line of their procedure: see docs/coverage.md.
     return [f"-DFORM_{request.param}", "-fno-automatic", "-ffree-line-length-none",
             "-fallow-argument-mismatch", "-w"]

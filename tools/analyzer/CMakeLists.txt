@@ -29,7 +29,6 @@ analyzer_layer(launch USES text archive)
 analyzer_layer(commands USES text parallel archive replay check rules gate profile export diff report html launch)
 target_link_libraries(analyzer_launch PRIVATE ${LIBELF_LIBRARY})
 add_library(mpitrace_analyzer ALIAS analyzer_commands)
-target_link_libraries(analyzer_launch PRIVATE ${LIBELF_LIBRARY})
 
 file(GLOB page_sources CONFIGURE_DEPENDS page/*.html page/*.css page/*.js)
 set(page_scripts data.js,elements.js,address.js,findings.js,tables.js,rows.js,timeline.js,handles.js,matrix.js,main.js)
