@@ -57,7 +57,7 @@ install_foreign() {
     from_debian "$2" bookworm "libopenmpi3 libc6-dev libopen-trace-format2-dev libfmt-dev libdw-dev libxxhash-dev" \
         --variant=extract --architectures="$1"
     # The loader's link is absolute, and would lead out of the folder.
-    find "$2/lib64" -type l -exec sh -c 'ln -sfr "$0$(readlink "$1")" "$1"' "$2" {} \; 2>/dev/null || true
+    [[ $1 != ppc64el ]] || ln -sfr "$2$(readlink "$2/lib64/ld64.so.2")" "$2/lib64/ld64.so.2"
 }
 
 install() {

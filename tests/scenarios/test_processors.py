@@ -20,6 +20,7 @@ def run(request, mpi, build, pytestconfig):
         pytest.skip("runs with scripts/test-processor.sh")
     architecture, triplet = PROCESSORS[request.param]
     root = prefix_of(architecture)
+    qemu = [require(f"qemu-{request.param}"), "-L", root, "-E", f"LD_PRELOAD={Path(library).resolve()}"]
     libraries = [root / folder / triplet for folder in ("lib", "usr/lib")]
     # Open MPI's header is the same on all these processors.
     linking = [*output_of(build.mpicc, "--showme:compile").split(), libraries[1] / "libmpi.so.40",
@@ -27,8 +28,7 @@ def run(request, mpi, build, pytestconfig):
 
     def run(source, *arguments, ranks=1, flags=()):
         program = build.compile(source, flags=[*flags, *linking], compiler=require(f"{triplet}-gcc"))
-        job = mpi.run(require(f"qemu-{request.param}"), "-L", root, "-E", f"LD_PRELOAD={Path(library).resolve()}",
-                      program, *arguments, ranks=ranks, traced=False)
+        job = mpi.run(*qemu, program, *arguments, ranks=ranks, traced=False)
         assert job.report.counts == expectations(source)
         assert job.report.verdict != "inconclusive"
         return job
