@@ -69,7 +69,8 @@ class Build:
     def has(self, name):
         """Whether the MPI exports the function `name`, is the MPI or of the family `name`, or has a binding."""
         if name.startswith(("MPI_", "MPIX_")):
-            return name in self.functions
+            # The header of the standard ABI declares no extensions.
+            return name in self.functions and not (self.mpi == "abi" and name.startswith("MPIX_"))
         if name in ("fortran", "mpi4py"):
             return bool(self.mpifort) if name == "fortran" else self._has_mpi4py
         assert any(name in (family, *members) for family, members in FAMILIES.items()), f"unknown need: {name}"

@@ -32,5 +32,14 @@ static inline void await(MPI_Request request) {
     for (int done = 0; !done;) MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
 }
 
+#if MPI_ABI_VERSION > 0  // The standard ABI has other names for these.
+#define MPI_Group_c2f MPI_Group_toint
+#define MPI_Group_f2c MPI_Group_fromint
+#define MPI_Op_c2f MPI_Op_toint
+#define MPI_Op_f2c MPI_Op_fromint
+#define MPI_Request_c2f MPI_Request_toint
+#define MPI_Request_f2c MPI_Request_fromint
+#endif
+
 #define WORLD MPI_COMM_WORLD
 #define SELF MPI_COMM_SELF

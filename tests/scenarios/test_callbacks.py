@@ -43,7 +43,8 @@ def test_generalized_requests(mpi, build):
     job.assert_findings()
     job.assert_as_untraced()
     job.validate()
-    freeing = "MPI_Request_free" if build.has("mpich") else "MPI_Grequest_complete"
+    older_mpich = build.has("mpich") and not build.has("MPI_Request_get_status_all")
+    freeing = "MPI_Request_free" if older_mpich else "MPI_Grequest_complete"
     waited = [("grequest query callback", "MPI_Wait"), ("grequest free callback", "MPI_Wait")]
     assert callbacks(job.archive)[:6] == [*waited, ("grequest cancel callback", "MPI_Cancel"), *waited,
                                           ("grequest free callback", freeing)]

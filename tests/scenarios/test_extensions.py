@@ -29,7 +29,8 @@ def test_shrinking_makes_a_communicator(mpi):
 def test_streams(mpi, case):
     job = mpi.run("mpis/streams.c", case, env={"MPIR_CVAR_CH4_RESERVE_VCIS": 1})
     job.assert_findings(case)
-    assert job.validate() == 2
+    job.validate()
+    assert job.archive.count("MPIX_Stream_isend") == job.archive.count("MPIX_Stream_irecv") == 2
 
 
 def test_the_contents_of_a_datatype_with_large_counts_or_without(mpi):

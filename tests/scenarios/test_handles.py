@@ -69,9 +69,10 @@ def test_group_queries_are_in_the_timeline(groups):
         assert groups.archive.count(name, rank=1) == 1
 
 
-@pytest.mark.needs("MPI_Group_c2f")
-def test_conversions_are_in_the_timeline_where_they_are_functions(groups):
-    assert [groups.archive.count(name, rank=1) for name in ("MPI_Group_c2f", "MPI_Group_f2c")] == [1, 1]
+def test_conversions_are_in_the_timeline_where_they_are_functions(groups, build):
+    names = ("toint", "fromint") if build.has("abi") else ("c2f", "f2c")
+    calls = 0 if build.has("mpich") and not build.has("abi") else 1  # MPICH's header has macros.
+    assert [groups.archive.count(f"MPI_Group_{name}", rank=1) for name in names] == [calls, calls]
 
 
 def test_the_counter_follows_live_groups(groups):

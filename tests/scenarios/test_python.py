@@ -54,7 +54,8 @@ def test_leaks_are_found_at_the_scripts_lines(mpi, build):
     job = mpi.run(build.python, PROGRAMS / "languages/leaky.py")
     job.assert_findings()
     job.validate()
-    request, group = job.report.only(call="MPI_Isend"), job.report.only(rule="group-leak")
+    isend = "MPI_Isend_c" if build.has("MPI_Isend_c") else "MPI_Isend"
+    request, group = job.report.only(call=isend), job.report.only(rule="group-leak")
     assert request["function"] == "exchange"
     assert [frame["function"] for frame in request["stack"][-2:]] == ["exchange", "<module>"]
     assert ".Wait()" in request["fix"] and ".Free()" in group["fix"] and "garbage collection" in group["fix"]

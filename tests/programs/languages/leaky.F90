@@ -65,6 +65,6 @@ program leaky
   call MPI_Allreduce(MPI_IN_PLACE, value, 1, MPI_INTEGER, MPI_SUM, comm IERROR)
   call MPI_Type_contiguous(2, MPI_INTEGER, datatype IERROR)  ! expect: datatype-leak x2
   call MPI_Info_create(info IERROR)  ! expect: info-leak x2
-  call MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, keyval, state IERROR)  ! expect: keyval-leak x2
+  call MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, keyval, 0_MPI_ADDRESS_KIND IERROR)  ! expect: keyval-leak x2
   call MPI_Finalize(ierror)
 end program
