@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "intercept/abi/library.hpp"
 #include "intercept/record/callback_scope.hpp"
@@ -38,16 +39,18 @@ std::array<Callback, trampoline_count> callbacks{};
 
 MPITRACE_CALLS_BACK Word run_callback(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h,
                                       double real, std::size_t index) {
-    const auto function = reinterpret_cast<Trampoline>(callbacks[index].function);
+    const auto [function, kind] = callbacks[index];
     auto* thread = Thread::current();
-    if (thread == nullptr) return function(a, b, c, d, e, f, g, h, real);
-    const auto kind = callbacks[index].kind;
+    std::optional<CallbackScope> scope;
     const auto code = static_cast<int>(b);
     const auto* error = kind == CallbackKind::error_handler            ? reinterpret_cast<const int*>(b)
                         : kind == CallbackKind::error_handler_by_value ? &code
                                                                        : nullptr;
-    const CallbackScope scope(*thread, callback_names[index_of(kind)], callbacks[index].function, error);
-    return function(a, b, c, d, e, f, g, h, real);
+    if (thread != nullptr) scope.emplace(*thread, callback_names[index_of(kind)], function, error);
+    // An error handler is variadic. On ppc64le such a function stores its arguments in its caller's frame.
+    if (kind == CallbackKind::error_handler)
+        return reinterpret_cast<Word (*)(Word, Word, ...)>(function)(a, b, c, d, e, f, g, h);
+    return reinterpret_cast<Trampoline>(function)(a, b, c, d, e, f, g, h, real);
 }
 
 template <std::size_t Index>
