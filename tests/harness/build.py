@@ -97,6 +97,12 @@ class Build:
         return {**COMPILERS, **({"MPICH_FC": str(own[0])} if own else {})}
 
     @cached_property
+    def gfortran(self):
+        """The major version of the Fortran compiler."""
+        env = {**self.compilers, **os.environ}
+        return int(subprocess.check_output([self.mpifort, "-dumpversion"], env=env).split(b".")[0])
+
+    @cached_property
     def preload(self):
         """The value for LD_PRELOAD. A sanitizer's runtime has to come first."""
         runtimes = {"address": "libasan.so", "thread": "libtsan.so"}

@@ -89,7 +89,9 @@ def test_neighbourhoods(collectives):
     assert star["alltoall"][0].attributes["neighbours"] == 2
 
 
-def test_each_start_of_a_persistent_collective(collectives):
+def test_each_start_of_a_persistent_collective(collectives, build):
+    if build.has("mpich3"):
+        pytest.skip("MPICH 3 has no persistent collectives")
     assert sizes(collectives["persistent"]) == {
         "bcast": [(0, 12)] * 4 + [(12, 0)] * 2, "allgather": [(4, 12)] * 6}
     assert {r.root for r in collectives["persistent"]["bcast"]} == {2}

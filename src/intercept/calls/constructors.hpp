@@ -47,8 +47,12 @@ struct MakeCommunicatorLater : OnCommunicator {
         count_collective(call, origin);
         const int code = make_request(call, origin);
         if (code != mpi::success) return code;
-        open_context(call, call.template first<'C'>(),
-                     Duplicates ? define_like_parent(call, HandleKind::comm, key) : nullptr);
+        const auto made = call.template first<'C'>();
+        if (!Duplicates && made.is_null() && call.fortran() == nullptr) {
+            promise_communicator(call, made, origin.id);
+        } else {
+            open_context(call, made, Duplicates ? define_like_parent(call, HandleKind::comm, key) : nullptr);
+        }
         return code;
     }
 };

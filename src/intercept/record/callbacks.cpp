@@ -54,8 +54,9 @@ MPITRACE_CALLS_BACK Word run_callback(Word a, Word b, Word c, Word d, Word e, Wo
 }
 
 template <std::size_t Index>
-[[gnu::no_sanitize("address", "thread", "undefined")]] Word trampoline(Word a, Word b, Word c, Word d, Word e,
-                                                                       Word f, Word g, Word h, double real) {
+__attribute__((no_sanitize("address", "thread", "undefined"))) Word trampoline(Word a, Word b, Word c, Word d,
+                                                                               Word e, Word f, Word g, Word h,
+                                                                               double real) {
     return run_callback(a, b, c, d, e, f, g, h, real, Index);
 }
 

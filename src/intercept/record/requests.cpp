@@ -13,7 +13,31 @@ Holder* latest_holder(Call& call, std::uint64_t request) {
     return value != nullptr ? value->latest() : nullptr;
 }
 
+/// The value of a promised communicator until it has its own. No MPI has such a one.
+std::uint64_t stand_in_for(trace::HandleId request) { return ~static_cast<std::uint64_t>(request); }
+
+void give_new_value(Call& call, Holder& claimed, std::uint64_t number) {
+    claimed.held->remove(claimed, nullptr, call.time(), false);
+    claimed.held = &call.values().get(claimed.kind, number);
+    claimed.value = number;
+    claimed.awaited_by = 0;
+    claimed.held->add(claimed, false);
+}
+
+void keep_promise(Call& call, trace::HandleId request) {
+    auto* promised = claim(call, HandleKind::comm, stand_in_for(request), 0);
+    if (promised == nullptr) return;
+    const auto number = value_at(HandleKind::comm, reinterpret_cast<const void*>(promised->address));
+    if (is_null(HandleKind::comm, number)) return release(call, HandleKind::comm, *promised);
+    give_new_value(call, *promised, number);
+    promised->held->context = nullptr;
+}
+
 }  // namespace
+
+void promise_communicator(Call& call, const Variable& variable, trace::HandleId request) {
+    create(call, HandleKind::comm, stand_in_for(request), variable.address);
+}
 
 // After an error a persistent request counts as complete unless MPI says otherwise, so that starting it again
 // is not taken for a misuse.
@@ -24,6 +48,9 @@ bool RequestClaims::settle(Call call, Holder& holder, bool released, const mpi::
         call.unfold();
         call.thread.events.count_progress();
         completed(call, holder, status);
+        if (holder.transfer.operation == Operation::collective &&
+            holder.transfer.collective == trace::CollectiveOp::create_handle)
+            keep_promise(call, holder.id);
         if (!released) holder.note(Step::completed, call.site);
     }
     if (released) {
@@ -81,11 +108,7 @@ void RequestClaims::after_start(int code) {
         const auto number = request_at(requests_.pointer, index);
         if (number == holder->value) continue;
         // Open MPI starts a buffered send that it is still busy with under a new value.
-        holder->held->remove(*holder, nullptr, call_.time(), false);
-        holder->held = &call_.values().get(HandleKind::request, number);
-        holder->value = number;
-        holder->awaited_by = 0;
-        holder->held->add(*holder, false);
+        give_new_value(call_, *holder, number);
         holders_[index] = nullptr;
         --unsettled_;
     }

@@ -118,6 +118,9 @@ inline void RequestClaims::completed_all(int code, const mpi::Status* statuses) 
 
 /// For a handle of any kind that a call had released when its error handler was left.
 void release_after_error(Call& call, Holder& holder);
+/// For a communicator that MPI puts into `variable` only when `request` completes, as Open MPI's ishrink
+/// does.
+void promise_communicator(Call& call, const Variable& variable, trace::HandleId request);
 void cancel_request(Call& call, const Requests& request);
 void peeked_at_request(Call& call, std::uint64_t request);
 /// The call has found it complete, and has not released it.

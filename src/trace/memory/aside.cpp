@@ -139,7 +139,7 @@ private:
     }
 }
 
-[[gnu::no_sanitize("address")]] void arrive_aside() {
+[[gnu::no_sanitize_address]] void arrive_aside() {
     if (__sanitizer_finish_switch_fiber == nullptr) return run_errand();
     const void* bottom = nullptr;
     std::size_t size = 0;

@@ -11,7 +11,9 @@ struct Witness {
     const std::uintptr_t* address;
     std::uintptr_t value;
 
-    [[nodiscard, gnu::no_sanitize("address", "thread")]] std::uintptr_t read() const { return *address; }
+    [[nodiscard, gnu::no_sanitize_address, gnu::no_sanitize_thread]] std::uintptr_t read() const {
+        return *address;
+    }
 };
 
 /// The frame of a function that the application has called: `__builtin_frame_address(0)` in it.

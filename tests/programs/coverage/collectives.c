@@ -77,6 +77,7 @@ static void star(void) {
 }
 
 static void persistent(MPI_Comm comm) {
+#if defined(OPEN_MPI) || MPI_VERSION >= 4
     MPI_Request requests[2];
     PERSISTENT(Bcast)(out, 3, MPI_INT, 2, comm, MPI_INFO_NULL, &requests[0]);
     PERSISTENT(Allgather)(&rank, 1, MPI_INT, in, 1, MPI_INT, comm, MPI_INFO_NULL, &requests[1]);
@@ -86,6 +87,7 @@ static void persistent(MPI_Comm comm) {
     }
     MPI_Request_free(&requests[0]);
     MPI_Request_free(&requests[1]);
+#endif
     MPI_Comm_free(&comm);
 }
 

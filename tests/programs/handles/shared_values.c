@@ -17,7 +17,9 @@ static void ready_made_requests(int peer) {
     MPI_Ibarrier(SELF, &all[2]);
     MPI_Isend(&value, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &all[3]);  // expect: request-leak x2
     MPI_Ibarrier(SELF, &all[4]);                                      // expect: request-leak x2
+#if defined(OPEN_MPI) || MPI_VERSION >= 4                             // MPICH 3 makes new requests here.
     REQUIRE(all[0] == all[3] && all[2] == all[4]);
+#endif
     MPI_Waitall(3, all, MPI_STATUSES_IGNORE);
 }
 

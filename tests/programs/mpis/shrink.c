@@ -14,5 +14,7 @@ int main(int argc, char** argv) {
     MPIX_Comm_shrink(WORLD, &kept);             // expect: comm-leak x2
     MPIX_Comm_ishrink(WORLD, &kept, &request);  // expect: comm-leak x2, request-leak x2
     await(request);
+    MPIX_Comm_ishrink(WORLD, &kept, &request);  // expect: comm-leak x2
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     return MPI_Finalize();
 }
