@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <mutex>
+#include <utility>
 
 #include "intercept/abi/mpi.hpp"
 #include "trace/hash.hpp"
