@@ -26,10 +26,6 @@ LAUNCH = {
     "UCX_LOG_LEVEL": "error",
     "HWLOC_COMPONENTS": "-gl,-opencl",  # The first of these tries to reach an X server.
 }
-PRRTE = {
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "PRTE_MCA_hwloc_default_binding_policy": "none",
-}
 LAUNCH_FOR = {
     "openmpi4": {
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -38,8 +34,11 @@ LAUNCH_FOR = {
         "OMPI_MCA_odls_base_sigkill_timeout": "0",
         "OMPI_MCA_plm_rsh_agent": "false",
     },
-    "openmpi5": PRRTE,
-    "openmpi6": {**PRRTE, "OMPI_MCA_btl": "self,sm"},
+    "openmpi5": {
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+        "PRTE_MCA_hwloc_default_binding_policy": "none",
+    },
+    "openmpi6": {"PRTE_MCA_mapby": ":oversubscribe", "PRTE_MCA_bindto": "none", "OMPI_MCA_btl": "self,sm"},
     "intel": {"I_MPI_FABRICS": "shm", "I_MPI_HYDRA_IFACE": "lo", "I_MPI_PIN": "0", "I_MPI_THREAD_YIELD": "2",
               "I_MPI_SPIN_COUNT": "1"},
 }

@@ -34,7 +34,12 @@ static MPI_Request requests[2];
 static void complete(int form) {
     int flag = 0, index = 0;
     if (form == 0) MPI_Wait(requests, MPI_STATUS_IGNORE);
+#if OMPI_MAJOR_VERSION >= 5  // Without statuses it loses the error: see docs/coverage.md.
+    MPI_Status status;
+    if (form == 1) MPI_Waitall(1, requests, &status);
+#else
     if (form == 1) MPI_Waitall(1, requests, MPI_STATUSES_IGNORE);
+#endif
     if (form == 2) MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
     while (form == 3 && !flag && MPI_Test(requests, &flag, MPI_STATUS_IGNORE) == MPI_SUCCESS) {
     }
