@@ -1,4 +1,5 @@
 add_subdirectory(unit)
 if(TARGET mpitrace AND MPITRACE_ANALYZER)
+    add_subdirectory(abi)
     add_subdirectory(scenarios)
 endif()

@@ -33,10 +33,11 @@ library_layer(abi USES process)
 library_layer(rank USES abi process)
 library_layer(record USES rank abi process)
 library_layer(calls USES record rank abi process)
-library_layer(entry USES calls record rank abi process ALONE entry_points.cpp lookup.cpp wrappers.cpp)
+library_layer(entry USES calls record rank abi process ALONE entry_points.cpp lookup.cpp migration.cpp wrappers.cpp)
 
 # These have to jump, not call: a wrapper takes its caller to be the application, and so does dlsym.
-set_source_files_properties(entry/entry_points.cpp entry/lookup.cpp PROPERTIES
+# A frame that migrates would meet another process's stack guard.
+set_source_files_properties(entry/entry_points.cpp entry/lookup.cpp entry/migration.cpp static/stubs.cpp PROPERTIES
                             COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-stack-protector")
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
@@ -53,6 +54,14 @@ if(NOT MPITRACE_SANITIZE)
     target_link_options(mpitrace PRIVATE LINKER:--wrap=__cxa_allocate_exception,--wrap=__cxa_free_exception)
 endif()
 install(TARGETS mpitrace LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+
+# For programs that have AMPI linked in: see docs/coverage.md.
+add_library(mpitrace_ampi STATIC static/stubs.cpp)
+target_include_directories(mpitrace_ampi SYSTEM PRIVATE ${generated})
+set_target_properties(mpitrace_ampi PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+configure_file(${generated}/ampi.flags ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mpitrace/ampi.flags COPYONLY)
+install(TARGETS mpitrace_ampi ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(FILES ${generated}/ampi.flags DESTINATION ${CMAKE_INSTALL_LIBDIR}/mpitrace)
 
 # Scripts may name the library by the folder of their MPI.
 if(IS_SYMLINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libmpitrace.so) # In a folder that an earlier release was built in.

@@ -1,42 +1,13 @@
-"""Every function of the MPI is wrapped, and what moves data has the right peers and sizes."""
+"""What moves data has the right peers and sizes."""
 
-import re
 from collections import defaultdict
 
 import pytest
 from otf2 import enums
 
-from harness import ROOT
-from harness.build import output_of
-
 pytestmark = pytest.mark.core
 
-NOT_WRAPPED = re.compile(r"MPI_Wtime|MPI_Wtick|MPI_T_\w+|MPI_[A-Z0-9_]+")
-FORTRAN_ONLY = re.compile(r"mpi_(wtime|wtick|sizeof|f_sync_reg|aint_add|aint_diff|\w+_fn)_.*")
 NO_ROOT, IS_ROOT, BESIDE_ROOT = 2**32 - 1, 2**32 - 2, 2**32 - 3
-
-
-def functions_of(library):
-    lines = map(str.split, output_of("nm", "-D", "--defined-only", library).splitlines())
-    return {name for _, kind, name in lines if kind in "TWi"}
-
-
-def test_each_c_function_is_wrapped_or_has_a_reason(build):
-    offered = {name for name in functions_of(build.libmpi) if re.match("MPIX?_", name)}
-    assert len(offered) > 400
-    missing = offered - functions_of(build.library)
-    assert {name for name in missing if not NOT_WRAPPED.fullmatch(name)} == set()
-    page = (ROOT / "docs/coverage.md").read_text()
-    assert all(f"`{name}`" in page for name in ("MPI_Wtime", "MPI_Wtick", "MPI_T_*"))
-
-
-def test_each_fortran_function_is_wrapped_or_has_a_reason(build):
-    stems = ["libmpichfort"] if build.has("mpich") else ["libmpi_mpifh", "libmpi_usempif08"]
-    bindings = [next(build.libmpi.parent.glob(f"{stem}.so*")) for stem in stems]
-    offered = {name for path in bindings for name in functions_of(path) if re.fullmatch(r"mpix?_\w+_", name)}
-    assert len(offered) > 1000
-    missing = offered - functions_of(build.library)
-    assert {name for name in missing if not FORTRAN_ONLY.fullmatch(name)} == set()
 
 
 @pytest.fixture(scope="module")

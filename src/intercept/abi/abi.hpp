@@ -51,6 +51,17 @@ struct Abi {
     bool codes_are_classes = false;
     /// The Fortran bindings make keyvals and error handlers without the C functions.
     bool fortran_bypasses_callbacks = false;
+    /// Where ranks are user-level threads, the one whose code is running: -1 if none is. Else null.
+    int (*running_rank)() = nullptr;
+    /// Where a rank has a heap that migrates with it, switches malloc to the process's heap and back.
+    void (*use_process_heap)(bool) = nullptr;
+    bool finalize_returns = true;
+    /// Else MPI_Comm_get_parent aborts.
+    bool can_spawn = true;
+    /// The address of an op's function goes to other processes, and so cannot be one of a trampoline.
+    bool sends_op_addresses = false;
+    /// MPIX_Grequest_start takes a wait_fn.
+    bool polled_start_has_wait = true;
 
     // What `adopt` works out from the above.
     Word handle_mask = 0;
@@ -62,9 +73,24 @@ struct Abi {
 Abi open_mpi_abi();
 Abi mpich_abi();
 Abi standard_abi();
+Abi ampi_abi();
 
 /// That of the loaded MPI, once it is known.
 inline constinit Abi abi{};
 void adopt(const Abi& loaded);
+
+/// Around calls of the C library that may keep what they allocate, as those for the time zone do.
+class OnProcessHeap {
+public:
+    OnProcessHeap() { use(true); }
+    OnProcessHeap(const OnProcessHeap&) = delete;
+    OnProcessHeap& operator=(const OnProcessHeap&) = delete;
+    ~OnProcessHeap() { use(false); }
+
+private:
+    static void use(bool wanted) {
+        if (abi.use_process_heap != nullptr) abi.use_process_heap(wanted);
+    }
+};
 
 }  // namespace mpitrace::intercept

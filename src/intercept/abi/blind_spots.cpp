@@ -13,7 +13,7 @@ namespace {
 std::atomic<const std::string*> noted = nullptr;
 
 /// Whether `symbol`, of C or Fortran, stands for a function of the loaded MPI that has no description.
-bool is_undescribed(std::string_view symbol) {
+bool is_undescribed(std::string_view symbol, const Modules& modules) {
     // These make no handles and move no data. docs/coverage.md says why they are left out.
     constexpr std::array left_out = {"PMPI_T_", "PMPI_Wtime", "PMPI_Wtick"};
     std::string name(symbol.substr(symbol.starts_with('P') ? 1 : 0));
@@ -30,7 +30,7 @@ bool is_undescribed(std::string_view symbol) {
                        [](unsigned char letter) { return std::islower(letter) != 0; }) &&
            std::none_of(left_out.begin(), left_out.end(),
                         [&](auto start) { return name.starts_with(start); }) &&
-           !function_named(name) && mpi_library()->find(name) != nullptr;
+           !function_named(name) && find_in_mpi(modules, name) != nullptr;
 }
 
 std::string undescribed(std::string_view symbol) {
@@ -40,7 +40,7 @@ std::string undescribed(std::string_view symbol) {
 std::string blind_spot_of(const LinkedModule& module, const Modules& modules) {
     for (const auto& import : module.mpi_imports()) {
         if (own_module(modules).find(import.name) == nullptr) {
-            if (is_undescribed(import.name)) return undescribed(import.name);
+            if (is_undescribed(import.name, modules)) return undescribed(import.name);
         } else if (std::any_of(modules.begin(), modules.end(), [&](const auto& owner) {
                        return owner.is_part_of_mpi() && owner.contains(*import.slot);
                    })) {
@@ -70,8 +70,8 @@ void note_blind_spot(std::string how) {
     if (!noted.compare_exchange_strong(none, kept)) delete kept;
 }
 
-void note_lookup(std::string_view symbol) {
-    if (mpi_library() != nullptr && is_undescribed(symbol)) note_blind_spot(undescribed(symbol));
+void note_lookup(std::string_view symbol, const Modules& modules) {
+    if (mpi_library() != nullptr && is_undescribed(symbol, modules)) note_blind_spot(undescribed(symbol));
 }
 
 }  // namespace mpitrace::intercept

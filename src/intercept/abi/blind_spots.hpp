@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "intercept/process/linkage.hpp"
+
 namespace mpitrace::intercept {
 
 /// Says how the program can, or nothing if it cannot. The program may load more code at any time.
@@ -12,6 +14,6 @@ std::string find_blind_spot();
 /// Keeps one that has shown itself, for find_blind_spot. Only the first counts.
 void note_blind_spot(std::string how);
 /// The program asks the loader for `symbol`.
-void note_lookup(std::string_view symbol);
+void note_lookup(std::string_view symbol, const Modules& modules);
 
 }  // namespace mpitrace::intercept

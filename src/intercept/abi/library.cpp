@@ -26,7 +26,20 @@ bool is_kin(std::string_view symbol, std::initializer_list<std::string_view> kin
            std::any_of(kin.begin(), kin.end(), [&](auto name) { return version.find(name) != version.npos; });
 }
 
+void* find_in(const LinkedModule& main, const Modules& modules, std::string_view symbol) {
+    void* found = main.find(symbol);
+    // Some MPIs keep their I/O or their extensions in a library of their own.
+    for (const auto& module : modules) {
+        if (found == nullptr && module.is_part_of_mpi()) found = module.find(symbol);
+    }
+    return found;
+}
+
 }  // namespace
+
+void* find_in_mpi(const Modules& modules, std::string_view symbol) {
+    return find_in(*library, modules, symbol);
+}
 
 bool find_mpi_library(const Modules& modules) {
     const auto found = std::find_if(modules.begin(), modules.end(), [](const auto& module) {
@@ -34,16 +47,14 @@ bool find_mpi_library(const Modules& modules) {
         return module.find("PMPI_Init") != nullptr && module.find("mpitrace_record_checkpoint") == nullptr;
     });
     if (found == modules.end()) return false;
+    const auto* const main = new LinkedModule(*found);
     for (std::size_t index = 0; index < function_count; ++index) {
         const auto name = profiling_name(static_cast<FunctionId>(index));
-        auto& real = real_functions[index] = found->find(name);
-        // Some extensions have no profiling name, and some MPIs keep their I/O in a library of its own.
-        if (real == nullptr) real = found->name().empty() ? nullptr : found->find(name.substr(1));
-        for (const auto& module : modules) {
-            if (real == nullptr && module.is_part_of_mpi()) real = module.find(name);
-        }
+        auto& real = real_functions[index] = find_in(*main, modules, name);
+        // Some extensions have no profiling name.
+        if (real == nullptr && !main->name().empty()) real = main->find(name.substr(1));
     }
-    library = new LinkedModule(*found);
+    library = main;
     return true;
 }
 
@@ -55,6 +66,8 @@ bool identify_abi() {
         adopt(standard_abi());
     } else if (is_kin("ompi_mpi_comm_world", {"Open MPI"})) {
         adopt(open_mpi_abi());
+    } else if (is_kin("AMPI_Exit", {"Adaptive MPI"})) {
+        adopt(ampi_abi());
     } else if (is_kin("MPIR_Dup_fn", {"MPICH", "MVAPICH", "Intel(R) MPI"})) {
         adopt(mpich_abi());
     }

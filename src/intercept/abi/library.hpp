@@ -12,6 +12,8 @@ namespace mpitrace::intercept {
 bool find_mpi_library(const Modules& modules);
 /// Null until it has been found.
 const LinkedModule* mpi_library();
+/// Looks in it, and in the other libraries of its MPI.
+void* find_in_mpi(const Modules& modules, std::string_view symbol);
 
 /// Works out the ABI of the library that was found, and adopts it. Returns false if it is none that we know.
 bool identify_abi();

@@ -1,9 +1,34 @@
-// MPICH's streams and thread communicators, and its callbacks that carry a state.
+// MPICH's polled requests, streams and thread communicators, and its callbacks that carry a state.
 #pragma once
 
+#include "intercept/calls/completion.hpp"
 #include "intercept/calls/constructors.hpp"
 
 namespace mpitrace::intercept::calls {
+
+/// MPIX_Grequest_start.
+struct StartPolled : Timed {
+    /// Without a wait_fn, the request comes one argument earlier than described.
+    struct Shorter : Timed {
+        static int run(auto& call, auto...) {
+            const int code = call.forward();
+            const void* request = std::get<5>(call.arguments);
+            Origin origin;
+            origin.transfer.operation = Operation::generalized;
+            origin.flags = flag::active;
+            if (code == mpi::success)
+                create(call, {HandleKind::request, request, reinterpret_cast<Word>(request), 0}, origin);
+            return code;
+        }
+    };
+
+    static int run(auto& call, auto...) {
+        using enum CallbackKind;
+        return abi.polled_start_has_wait ? WithPolledCallbacks<Generalized>::run(call)
+                                         : WithCallbacks<Shorter, grequest_query, grequest_free,
+                                                         grequest_cancel, grequest_poll>::run(call);
+    }
+};
 
 /// Threads may use streams and thread communicators at once, whatever the thread level.
 struct OpenStream : Timed {

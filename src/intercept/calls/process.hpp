@@ -20,7 +20,7 @@ struct Init : Timed {
         call.recorder().set_world(WorldState::initialized);
         define_world(call.rank(), static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
         HandleRoom<mpi::Comm> parent;
-        PMPI(Comm_get_parent)(parent.pointer());
+        if (abi.can_spawn) PMPI(Comm_get_parent)(parent.pointer());
         call.recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks),
                               !is_null(parent.get()));
         return code;
@@ -29,6 +29,7 @@ struct Init : Timed {
 
 struct Finalize : Timed {
     static int run(auto& call) {
+        call.rank().ends_in_finalize = !abi.finalize_returns;
         const int code = call.forward();
         if (code == mpi::success) call.recorder().set_world(WorldState::finalized);
         return code;

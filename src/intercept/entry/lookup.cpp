@@ -18,7 +18,8 @@
 namespace mpitrace::intercept {
 namespace {
 
-using Lookup = void*(void*, const char*);
+/// Without noexcept, ours would have to stay on the stack to stop an exception.
+using Lookup = void*(void*, const char*) noexcept;
 
 /// The sanitizers and some allocators call dlsym before anything else works.
 bool started = false;
@@ -41,19 +42,19 @@ Lookup* next_dlsym() {
 }
 
 /// Fails, as dlsym does, to find a name that only this library has.
-void* find_nothing(void* /*handle*/, const char* symbol) {
+void* find_nothing(void* /*handle*/, const char* symbol) noexcept {
     void* nothing = next_dlsym()(RTLD_NEXT, symbol);
     asm volatile("");  // RTLD_NEXT has to count from here.
     return nothing;
 }
 
-[[gnu::noinline]] Lookup* prepare_lookup(const char* symbol) {
+[[gnu::noinline]] Lookup* prepare_lookup(const char* symbol) noexcept {
     const bool of_mpi = symbol != nullptr && looks_like_mpi(symbol);
     if (started || of_mpi) relink();
     bool only_ours = false;
     if (of_mpi) {
-        note_lookup(symbol);
         with_modules([&](const Modules& modules) {
+            note_lookup(symbol, modules);
             only_ours =
                 own_module(modules).find(symbol) != nullptr && first_definition(modules, symbol) == nullptr;
         });

@@ -82,8 +82,8 @@ bool LinkedModule::is_own() const { return contains(reinterpret_cast<const void*
 
 bool is_part_of_mpi(std::string_view name) {
     const auto file = name.substr(name.rfind('/') + 1);
-    const std::array parts = {"libmpi.",   "libmpi_",      "libmpich", "libmpifort",
-                              "libmpicxx", "libopen_mpi.", "mca_"};
+    const std::array parts = {"libmpi.",      "libmpi_",       "libmpich", "libmpifort", "libmpicxx",
+                              "libopen_mpi.", "libmoduleampi", "libampi",  "mca_"};
     return std::any_of(parts.begin(), parts.end(), [&](auto part) { return file.starts_with(part); });
 }
 

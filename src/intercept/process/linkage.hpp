@@ -14,7 +14,7 @@ namespace mpitrace::intercept {
 
 /// Whether a symbol starts as those of MPI's C and Fortran functions do. It calls nothing.
 constexpr bool looks_like_mpi(const char* symbol) {
-    if (*symbol == 'P') ++symbol;
+    if (*symbol == 'P' || *symbol == 'A') ++symbol;
     return (symbol[0] | ' ') == 'm' && (symbol[1] | ' ') == 'p' && (symbol[2] | ' ') == 'i' &&
            (symbol[3] == '_' || (symbol[3] | ' ') == 'x');
 }

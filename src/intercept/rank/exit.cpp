@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "intercept/abi/abi.hpp"
 #include "intercept/process/converter.hpp"
 #include "intercept/rank/thread.hpp"
 #include "trace/memory/aside.hpp"
@@ -74,9 +75,27 @@ private:
     std::array<struct sigaction, crashes.size()> before_{};
 };
 
+/// A rank that is a user-level thread may have stopped long before its process does.
+Ending ending_of_thread(Rank& rank) {
+    auto& thread = *rank.threads.all[0];
+    if (rank.away) {
+        rank.recorder.journal().note_problem(
+            "it migrated to another process, where mpitrace does not follow it");
+        return Ending::cut_short;
+    }
+    if (!thread.state.inside) return Ending::exited;
+    if (!rank.ends_in_finalize || thread.state.callback != nullptr) return Ending::failed;
+    thread.state.call.hidden ? thread.events.rewind(thread.state.call.before)
+                             : thread.events.leave(Recorder::now());
+    rank.recorder.set_world(WorldState::finalized);
+    return Ending::exited;
+}
+
 void seal(Rank& rank) {
     auto& recorder = rank.recorder;
-    auto ending = Thread::is_inside_mpi() ? Ending::failed : Ending::exited;
+    auto ending = abi.running_rank != nullptr ? ending_of_thread(rank)
+                  : Thread::is_inside_mpi()   ? Ending::failed
+                                              : Ending::exited;
     recorder.check_coverage();
     // Unseen calls may have made or released anything, so nothing counts as a leak or a misuse.
     if (recorder.has_blind_spots()) {
@@ -105,7 +124,7 @@ void end_process(const ProcessStatus& process) {
     // Only the end of the program stops its other threads. Without any, it can wait and exit as usual.
     const bool replace = process.threads > 1 && process.debugger == 0 && !checked_by_tool;
     // Handlers that belong to no library, and were registered before ours.
-    if (replace) abi::__cxa_finalize(nullptr);
+    if (replace) __cxxabiv1::__cxa_finalize(nullptr);
     // Once another rank has exited with an error, the launcher may kill this one. This is what exit itself
     // does next; unlike fflush it does not wait for a stream that another thread is blocked on.
     fcloseall();

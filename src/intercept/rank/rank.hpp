@@ -8,6 +8,8 @@
 
 namespace mpitrace::intercept {
 
+struct CallbackTable;
+
 /// The threads that have called MPI for one rank. Only Thread works on this.
 struct Threads {
     std::mutex mutex;
@@ -24,7 +26,7 @@ struct Threads {
 /// Like all state of the library it is never destroyed: static destructors can call MPI.
 class Rank {
 public:
-    /// The rank whose code is running. It is made when it is first asked for.
+    /// The rank whose code is running. It is made when it is first asked for. Null in a scheduler of ranks.
     static Rank* running();
     /// The process's ranks are a list, which can be walked without a lock.
     static Rank* newest() { return newest_.load(std::memory_order_acquire); }
@@ -35,10 +37,21 @@ public:
     Contexts contexts{recorder};
     Misuses misuses{recorder.journal()};
     Threads threads;
+
+    // For a rank that is a user-level thread.
+    bool ends_in_finalize = false;  ///< It has called an MPI_Finalize that does not return.
+    /// It is migrating, or has done so. Its calls are only forwarded.
+    std::atomic<bool> away = false;
+    /// What the trampolines meant in the process that it has come from.
+    const CallbackTable* brought_callbacks = nullptr;
+
     Rank* const older = newest();
 
 private:
-    Rank() = default;
+    Rank(int number, Rank* next_in_bucket) : number_(number), next_in_bucket_(next_in_bucket) {}
+
+    int number_;  ///< Among the user-level threads.
+    Rank* next_in_bucket_;
 
     static inline std::atomic<Rank*> newest_ = nullptr;
 };

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "intercept/abi/abi.hpp"
 #include "intercept/abi/blind_spots.hpp"
 #include "intercept/abi/library.hpp"
 #include "intercept/process/launcher.hpp"
@@ -33,6 +34,7 @@ void Recorder::announce() {
     const std::lock_guard lock(mutex_);
     if (started_ || earlier_job_) return;
     const trace::Unnoticed unnoticed;
+    const OnProcessHeap heap;
     earlier_job_ = trace::JobFolder::announce(settings_.directory, program_invocation_short_name);
 }
 
@@ -40,11 +42,12 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
     const std::lock_guard lock(mutex_);
     if (std::exchange(started_, true)) return;
     const trace::Unnoticed unnoticed;
+    const OnProcessHeap heap;
     try {
         if (speaks_for_host()) std::for_each(settings_.warnings.begin(), settings_.warnings.end(), tell);
         if (ranks > limit::ranks)
             throw trace::Error("the job has more than " + std::to_string(limit::ranks) + " ranks");
-        const auto key = job_key(ranks);
+        const auto key = job_key(ranks, abi.running_rank != nullptr ? Ranks::threads : Ranks::processes);
         if (!key)
             throw trace::Error("the launcher gives the job no name by which its ranks could find one folder");
         describe_process();

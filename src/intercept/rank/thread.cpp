@@ -1,5 +1,6 @@
 #include "intercept/rank/thread.hpp"
 
+#include "intercept/abi/abi.hpp"
 #include "trace/memory/aside.hpp"
 
 namespace mpitrace::intercept {
@@ -35,6 +36,12 @@ void Thread::on_end(void* ended) {
 Thread* Thread::adopt() {
     auto* rank = Rank::running();
     if (rank == nullptr || !rank->recorder.recording()) return nullptr;
+    // Ranks that are user-level threads take turns on this one, so it is looked up at each call.
+    if (abi.running_rank != nullptr) {
+        if (rank->away) return nullptr;
+        return rank->threads.count > 0 ? rank->threads.all[0]
+                                       : trace::aside([rank] { return take_for(*rank); });
+    }
     return trace::aside([rank] {
         // A signal handler may have been quicker.
         if (current_ == nullptr) current_ = take_for(*rank);

@@ -24,22 +24,14 @@ constexpr std::array<std::string_view, index_of(CallbackKind::async_poll) + 1> c
     "error handler callback",
     "async poll callback"};
 
-constexpr std::size_t trampoline_count = 512;
-
 /// Enough for every callback: Fortran's attribute copy has seven words, and wait_fn has a double.
 using Trampoline = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, double);
 
-struct Callback {
-    void* function;
-    CallbackKind kind;
-    auto operator<=>(const Callback&) const = default;
-};
-
-std::array<Callback, trampoline_count> callbacks{};
+CallbackTable callbacks{};
 
 MPITRACE_CALLS_BACK Word run_callback(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h,
                                       double real, std::size_t index) {
-    const auto [function, kind] = callbacks[index];
+    const auto [function, kind] = callbacks_of(Rank::running()).all[index];
     auto* thread = Thread::current();
     std::optional<CallbackScope> scope;
     const auto code = static_cast<int>(b);
@@ -67,9 +59,14 @@ constexpr auto trampolines = []<std::size_t... Index>(std::index_sequence<Index.
 
 }  // namespace
 
+const CallbackTable& callbacks_of(const Rank* rank) {
+    return rank != nullptr && rank->brought_callbacks != nullptr ? *rank->brought_callbacks : callbacks;
+}
+
 void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind) {
     // The standard ABI has small numbers for its predefined callbacks.
     if (reinterpret_cast<Word>(function) < 4096 || is_in_mpi_library(function)) return function;
+    if (kind == CallbackKind::op && abi.sends_op_addresses) return function;
     if (kind == CallbackKind::error_handler || kind == CallbackKind::error_handler_by_value)
         recorder.expect_error_handlers();
     static std::mutex mutex;
@@ -84,8 +81,8 @@ void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind) {
                                     " different callbacks");
             return function;
         }
-        callbacks[index] = {function, kind};
-        found = assigned->emplace(callbacks[index], index).first;
+        callbacks.all[index] = {function, kind};
+        found = assigned->emplace(callbacks.all[index], index).first;
     }
     return reinterpret_cast<void*>(trampolines[found->second]);
 }

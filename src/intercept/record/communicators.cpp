@@ -30,7 +30,8 @@ public:
 
     /// The ranks in the job of the first `count` members; empty if one is not of this job.
     [[nodiscard]] std::vector<int> first_in(const Group& world, std::uint32_t count) const {
-        if (is_null(world.group_.get())) return {};
+        // AMPI gives no group for an inter-communicator.
+        if (is_null(world.group_.get()) || is_null(group_.get())) return {};
         std::vector<int> own(count);
         std::vector<int> ranks(count);
         std::iota(own.begin(), own.end(), 0);

@@ -1,0 +1,128 @@
+"""However a program finds MPI's functions, it gets the answers that it gets untraced, and is seen."""
+
+import shutil
+
+import pytest
+
+from harness import require
+from harness.findings import expectations, line_of
+
+pytestmark = pytest.mark.core
+
+SHARED = ["-DLIBRARY", "-shared", "-fPIC"]
+WITH_MPI = ["-Wl,--no-as-needed"]
+
+
+@pytest.fixture(autouse=True)
+def unsanitized(build):
+    if build.sanitize:
+        pytest.skip("a sanitizer refuses RTLD_DEEPBIND, and has to be the first library")
+
+
+def found_as_expected(job, source):
+    return dict(job.report.counts) == dict(expectations(source))
+
+
+@pytest.mark.parametrize("where", ["program", "plugin", "nowhere", "plugin without MPI"])
+def test_a_function_exists_if_it_does_untraced(mpi, build, where):
+    source = "loading/questions.c"
+    linked = ("program", "plugin")
+    program = build.compile(source, flags=WITH_MPI, compiler=None if where == "program" else "gcc")
+    plugin = [build.compile(source, flags=SHARED + WITH_MPI, compiler=None if where in linked else "gcc")]
+    job = mpi.run(program, *(plugin if where.startswith("plugin") else []), ranks=1)
+    job.assert_as_untraced()
+    assert f"MPI_Init: weak {int(where in linked)}" in job.stdout and "AMPI_Migrate: weak 0" in job.stdout
+    assert job.out.exists() == (where in linked)
+
+
+@pytest.mark.parametrize("case", ["leak", "tidy"])
+def test_calls_through_dlsym_are_seen_at_their_line(mpi, build, case):
+    job = mpi.run("loading/looked_up.c", build.libmpi, case)
+    if case == "leak":
+        job.assert_findings()
+    else:
+        assert (job.report.verdict, job.report.findings) == ("clean", [])
+
+
+def test_calls_through_ctypes(mpi, build):
+    script = (f"import ctypes; mpi = ctypes.CDLL({str(build.libmpi)!r}, ctypes.RTLD_GLOBAL)\n"
+              "mpi.MPI_Init(None, None)\n"
+              "mpi.MPI_Info_create(ctypes.byref(ctypes.c_void_p()))\n"
+              "print(hasattr(mpi, 'MPI_Isendrecv'), mpi.MPI_Finalize())")
+    job = mpi.run("/usr/bin/python3", "-c", script)
+    job.assert_as_untraced()
+    assert job.report.only(rule="info-leak")["line"] == 3
+
+
+@pytest.mark.parametrize("binding", ["now", "lazy"])
+@pytest.mark.parametrize("host", ["with MPI", "without"])
+def test_a_deeply_bound_plugin_is_seen(mpi, build, host, binding):
+    source = "loading/plugin_host.c"
+    program = build.compile(source, **({"compiler": "gcc"} if host == "without" else {"flags": ["-DWITH_MPI"]}))
+    job = mpi.run(program, build.compile(source, flags=SHARED), binding)
+    assert found_as_expected(job, source), job.report.json
+
+
+def test_mpi_that_was_started_unseen_is_inconclusive(mpi, build):
+    source = "loading/plugin_host.c"
+    job = mpi.run(build.compile(source, compiler="gcc"), build.compile(source, flags=[*SHARED, "-DEAGER"]), "now")
+    [message] = job.messages
+    assert "started MPI past mpitrace" in message
+    assert mpi.mpitrace("check", cwd=job.cwd).status == 3
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["ours first", "ours second"])
+def test_beside_a_second_tool(mpi, build, order):
+    source = "loading/two_leaks.c"
+    tool = build.compile("loading/second_tool.c", flags=[*SHARED, "-g0", "-Wl,--as-needed"])
+    preload = ":".join([str(build.library), str(tool)][::order])
+    job = mpi.run("env", f"LD_PRELOAD={preload}", build.compile(source), traced=False)
+    assert sorted(job.stdout.splitlines()) == [f"the tool sees MPI_Comm_{name}" for name in ("dup", "group")
+                                               for _ in range(2)]
+    assert found_as_expected(job, source), job.report.json
+
+
+@pytest.mark.needs("openmpi4")
+@pytest.mark.parametrize("order", [1, -1], ids=["ours first", "ours second"])
+def test_beside_eztrace(mpi, build, order):
+    require("eztrace")
+    source = "loading/two_leaks.c"
+    preload = ":".join([str(build.library), "libeztrace-openmpi.so:libeztrace-lib.so"][::order])
+    job = mpi.run("env", f"LD_PRELOAD={preload}", "EZTRACE_TRACE=openmpi", build.compile(source), traced=False)
+    # EZTrace leaks groups of its own as it starts.
+    own = ("group-leak", "two_leaks.c", line_of(source, "MPI_Init"))
+    assert {key: count for key, count in job.report.counts.items() if key != own} == expectations(source)
+    assert list(job.cwd.glob("*_trace/eztrace_log.otf2"))
+
+
+def test_an_unknown_mpi_runs_unharmed(mpi, build):
+    source = "loading/unknown_mpi.c"
+    library = build.compile(source, flags=SHARED, compiler="gcc")
+    job = mpi.run(build.compile(source, flags=[library], compiler="gcc"), ranks=None, status=4)
+    assert job.stdout == job.run_untraced().stdout == "0 7700000000\n"
+    [message] = job.messages
+    assert "Homespun MPI 9.1" in message
+    assert mpi.mpitrace("check", cwd=job.cwd).status == 3
+
+
+@pytest.mark.parametrize("binding", ["now", "lazy"])
+def test_a_call_of_a_function_that_the_mpi_lacks_is_not_clean(mpi, build, tmp_path, binding):
+    source = "loading/missing_function.c"
+    name = "-DMISSING=" + ("MPIX_Stream_progress" if build.has("openmpi") else "MPIX_Comm_ishrink")
+    library = tmp_path / "libmore.so"
+    shutil.copy(build.compile(source, flags=[*SHARED, name], compiler="gcc"), library)
+    program = build.compile(source, flags=[name, library, f"-Wl,-z,{binding}"])
+    shutil.copy(build.compile(source, flags=[*SHARED, "-DMISSING=nothing"], compiler="gcc"), library)
+    job = mpi.run(program, ranks=1, status=None)
+    assert job.run_untraced().status != 0
+    assert job.report.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("how", ["linked", "looked up", "unused"])
+def test_a_function_that_is_newer_than_the_library(mpi, build, tmp_path, how):
+    source = "loading/newer_mpi.c"
+    library = shutil.copy(build.compile(source, flags=SHARED), tmp_path / "libmpi_newer.so")
+    job = mpi.run(source, *["MPI_Group_retire"] * (how == "looked up"),
+                  flags=[*WITH_MPI, library, *["-DLINKED"] * (how == "linked")])
+    assert (job.report.verdict, job.report.findings) == ("clean" if how == "unused" else "inconclusive", [])
+    assert ["MPI_Group_retire" in message for message in job.messages] == [True] * (how != "unused")
