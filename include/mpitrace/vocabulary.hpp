@@ -240,6 +240,8 @@ enum class Attribute : std::uint32_t {
     message,
     error_code,
     error_text,
+    in_mpi,
+    moved,
 };
 
 /// OTF2 parameter ids.
@@ -261,6 +263,8 @@ enum class Parameter : std::uint32_t {
     posted,
     probed,
     unknown_send,
+    unshown_calls,
+    run,
 };
 constexpr std::uint32_t created_parameter(HandleKind kind) {
     return static_cast<std::uint32_t>(index_of(Parameter::first_lifecycle) + 2 * index_of(kind));

@@ -50,6 +50,14 @@ Expectation parse_choice(std::string_view value, const std::string& usual, const
     return is_other || normalized(value) == usual ? "" : usual + " or " + other;
 }
 
+Expectation parse_mode(std::string_view value, Settings::Mode& mode) {
+    constexpr std::array<std::string_view, 3> names = {"full", "profile", "leaks"};
+    const auto* found = std::ranges::find(names, normalized(value));
+    if (found == names.end()) return "full, profile or leaks";
+    mode = static_cast<Settings::Mode>(found - names.begin());
+    return {};
+}
+
 Expectation parse_size(std::string_view value, std::uint64_t& size) {
     const auto text = normalized(value);
     double number = 0;
@@ -102,8 +110,7 @@ constexpr std::array<Variable, 8> variables = {{
     {"MPITRACE_LABEL", [](auto value, auto& to) { return assign(value, to.label); }},
     {"MPITRACE_MAX_SIZE", [](auto value, auto& to) { return parse_size(value, to.max_size); }},
     {"MPITRACE_EXCLUDE", [](auto value, auto& to) { return parse_families(value, to.excluded_families); }},
-    {"MPITRACE_MODE",
-     [](auto value, auto& to) { return parse_choice(value, "full", "leaks", to.leaks_only); }},
+    {"MPITRACE_MODE", [](auto value, auto& to) { return parse_mode(value, to.mode); }},
     {"MPITRACE_CONVERT",
      [](auto value, auto& to) { return parse_choice(value, "exit", "later", to.convert_later); }},
     {"MPITRACE_CLOCK",

@@ -9,13 +9,15 @@ namespace mpitrace::intercept {
 
 /// The MPITRACE_* variables. docs/settings.md describes them.
 struct Settings {
+    enum class Mode : std::uint8_t { full, profile, leaks };
+
     std::filesystem::path working_directory;  ///< When the process started.
     std::filesystem::path directory;
     std::filesystem::path buffer_directory;
     std::string label;
     std::uint64_t max_size = std::uint64_t{1} << 30U;
     std::uint32_t excluded_families = 0;  ///< A bit for each Family.
-    bool leaks_only = false;
+    Mode mode = Mode::full;
     bool convert_later = false;
     bool monotonic_clock = false;
 

@@ -3,7 +3,7 @@
 namespace mpitrace::intercept {
 
 Context* Contexts::add(Context description) {
-    if (trace::peek(last_id_) >= limit::definitions)
+    if (trace::peek(last_id_) >= limit::definitions && !recorder_.sums())
         recorder_.close_timeline("there are too many communicators");
     if (!recorder_.timeline_closed()) recorder_.journal().spend(sizeof(Context) / 4);
     const std::lock_guard lock(mutex_);
@@ -14,7 +14,10 @@ Context* Contexts::add(Context description) {
     if (description.id == trace::ContextId::none)
         description.id = trace::ContextId{trace::increment(last_id_)};
     description.live = 1;
-    description.shown = !recorder_.timeline_closed();
+    // The last calls, which MPITRACE_MODE=profile keeps, mostly use those that were made first.
+    constexpr std::uint32_t kept_for_last_calls = 1024;
+    description.shown = !recorder_.timeline_closed() ||
+                        (recorder_.journal().cut() == 0 && index_of(description.id) <= kept_for_last_calls);
     *context = description;
     trace::Journal::show(*context);
     return context;

@@ -22,12 +22,17 @@ Recorder::Recorder()
                     if (!job_) trace::JobFolder::forget_latest(settings_.directory);
                     complain(cause + ". Recording stops here, and the program runs on.");
                 },
-                [this](const char* reason) { close_timeline(reason); }}) {
+                [this](const char* reason) { job_ ? cut_timeline(reason) : close_timeline(reason); }}) {
     clock_ = journal_.clock();
     set(no_counter, clock_.source() != trace::ClockSource::counter);
     if (settings_.excluded_families != 0) journal_.note_timeline_gap("MPITRACE_EXCLUDE is set");
     conditions_ |= settings_.excluded_families;
-    if (settings_.leaks_only) close_timeline("MPITRACE_MODE is leaks");
+    if (settings_.mode == Settings::Mode::leaks) close_timeline("MPITRACE_MODE is leaks");
+    if (settings_.mode == Settings::Mode::profile) {
+        conditions_ |= summing;
+        journal_.note_timeline_gap("MPITRACE_MODE is profile");
+        journal_.cut_timeline(0);
+    }
 }
 
 void Recorder::announce() {
@@ -127,8 +132,18 @@ void Recorder::abort(int code) {
 void Recorder::close_timeline(const char* reason) {
     if ((conditions_.fetch_or(closed | all_left_out) & closed) != 0) return;
     journal_.note_timeline_gap(reason);
-    if (!settings_.leaks_only)
+    if (settings_.mode != Settings::Mode::leaks)
         complain(std::string("the timeline stops here: ") + reason + ". Handles are still followed.");
+}
+
+void Recorder::cut_timeline(const char* reason) {
+    if (timeline_closed()) return;
+    // First, so that every call from that time on credits its bytes.
+    conditions_ |= summing;
+    journal_.note_timeline_gap(reason);
+    journal_.cut_timeline(now());
+    complain(std::string("the timeline stops here: ") + reason +
+             ". Calls are still summed, and handles followed.");
 }
 
 void Recorder::pause_timeline(bool pause) {

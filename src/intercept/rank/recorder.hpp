@@ -56,8 +56,10 @@ public:
     [[nodiscard]] bool has_blind_spots() const { return blind_spots_.load(std::memory_order_relaxed); }
 
     [[nodiscard]] bool timeline_has(Family family) const { return !is(left_out(family)); }
-    /// Nothing more will be added to the timeline.
-    [[nodiscard]] bool timeline_closed() const { return is(closed); }
+    /// Nothing that is added to the timeline from now on is sure to stay there.
+    [[nodiscard]] bool timeline_closed() const { return is(closed | summing); }
+    /// Calls are recorded as for the timeline, and then summed by site.
+    [[nodiscard]] bool sums() const { return is(summing); }
     void close_timeline(const char* reason);
     void pause_timeline(bool pause);
 
@@ -77,6 +79,7 @@ private:
     static constexpr std::uint32_t left_out(Family family) { return 1U << index_of(family); }
     static constexpr std::uint32_t all_left_out = (1U << family_names.size()) - 1;
     static constexpr std::uint32_t error_handlers = 1U << 26U;
+    static constexpr std::uint32_t summing = 1U << 25U;
     static constexpr std::uint32_t no_counter = 1U << 27U;
     static constexpr std::uint32_t concurrent = 1U << 28U;
     static constexpr std::uint32_t closed = 1U << 29U;
@@ -91,6 +94,7 @@ private:
     }
 
     void describe_process();
+    void cut_timeline(const char* reason);
     void update_phase();
 
     // Every call reads these.

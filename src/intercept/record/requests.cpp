@@ -48,6 +48,7 @@ bool RequestClaims::settle(Call call, Holder& holder, bool released, const mpi::
         call.unfold();
         call.thread.events.count_progress();
         completed(call, holder, status);
+        credit(call, holder, status);
         if (holder.transfer.operation == Operation::collective &&
             holder.transfer.collective == trace::CollectiveOp::create_handle)
             keep_promise(call, holder.id);

@@ -1,6 +1,7 @@
 // Calls that start, complete or free requests.
 #pragma once
 
+#include "intercept/record/credit.hpp"
 #include "intercept/record/scratch.hpp"
 #include "intercept/record/transfers.hpp"
 
@@ -100,6 +101,7 @@ inline bool RequestClaims::end_plain(Call& call, Holder& request, const mpi::Sta
         call.put(event::SendEnded{{request.id}});
     } else {
         call.put(event::ReceiveEnded{receipt(transfer, status, request.id)});
+        credit(call, request, status);
     }
     call.thread.events.count_progress();
     retire(call, HandleKind::request, request);

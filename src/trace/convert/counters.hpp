@@ -29,6 +29,11 @@ public:
                 write(static_cast<HandleKind>(kind), changed_at_);
         }
     }
+    /// Changes no longer tell how many are live.
+    void stop() {
+        for (auto& counter : counters_) counter.changes = exact_changes;
+        sample_due_ = never - 1;
+    }
     void set_all(const std::array<std::int64_t, handle_kind_count>& live, std::uint64_t time) {
         for (std::size_t kind = 0; kind < handle_kind_count; ++kind) {
             counters_[kind].live = live[kind];

@@ -3,6 +3,7 @@
 #include <deque>
 #include <queue>
 
+#include "trace/convert/remainder.hpp"
 #include "trace/convert/summary.hpp"
 #include "trace/convert/timeline.hpp"
 #include "trace/error.hpp"
@@ -45,7 +46,9 @@ public:
           counters_(locations_.front()),
           meetings_(ledger.header) {
         for (std::uint32_t thread = 0; thread < ledger.threads.size(); ++thread) {
-            timelines_.emplace_back(ledger, thread, locations_[thread], counters_, meetings_);
+            const auto head =
+                ledger.cut != nullptr ? remainders_.emplace_back(ledger, thread).head() : Sums::nowhere;
+            timelines_.emplace_back(ledger, thread, locations_[thread], counters_, meetings_, head);
             result_.progress += ledger.threads[thread]->progress;
         }
     }
@@ -56,9 +59,11 @@ public:
         main.at(result_.begin).write(otf2::program_begin, program_string, 0);
         counters_.set_all({}, result_.begin);
         merge_threads();
+        convert_remainders();
 
         result_.end = ledger_.header.last.ticks;
         for (const auto& location : locations_) result_.end = std::max(result_.end, location.time());
+        for (const auto& remainder : remainders_) result_.end = std::max(result_.end, remainder.time());
         std::vector<PendingCall> pending;
         for (auto& timeline : timelines_) {
             if (const auto call = timeline.finish(result_.end)) pending.push_back(*call);
@@ -70,6 +75,11 @@ public:
 
         const auto before = main.events();
         write_summary(ledger_, pending, main, result_.end);
+        if (!remainders_.empty()) {
+            Unshown unshown;
+            for (auto& remainder : remainders_) remainder.add_to(unshown, result_.end);
+            write_unshown(ledger_, unshown, main, result_.end);
+        }
         result_.summary_events = main.events() - before;
         const bool exited = ledger_.header.ending <= Ending::failed;
         main.at(result_.end)
@@ -99,9 +109,20 @@ private:
                 timeline.run_until(turns.empty() ? UINT64_MAX : turns.top().first);
                 if (const auto time = timeline.next_time()) {
                     turns.emplace(*time, thread);
-                } else {
+                } else if (remainders_.empty() || remainders_[thread].head() == Sums::nowhere) {
                     timeline.read_tail();
                 }
+            } catch (const DamageError& error) {
+                note_damage(error);
+            }
+        }
+    }
+
+    void convert_remainders() {
+        if (!remainders_.empty()) counters_.stop();
+        for (std::size_t thread = 0; thread < remainders_.size(); ++thread) {
+            try {
+                remainders_[thread].convert(timelines_[thread]);
             } catch (const DamageError& error) {
                 note_damage(error);
             }
@@ -146,6 +167,7 @@ private:
     Counters counters_;
     MeetingSampler meetings_;
     std::deque<Timeline> timelines_;
+    std::deque<Remainder> remainders_;  ///< One for each thread, if the timeline is cut.
     ConversionCell result_;
 };
 

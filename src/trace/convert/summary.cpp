@@ -180,4 +180,22 @@ void write_summary(const Ledger& ledger, std::span<const PendingCall> pending, L
     summary.write_communicators();
 }
 
+void write_unshown(const Ledger& ledger, const Unshown& unshown, Location& out, std::uint64_t time) {
+    for (const auto& [site, sums] : unshown.sites) {
+        if (!ledger.has(site) || (sums.calls | sums.in_mpi | sums.sent | sums.received) == 0) continue;
+        out.at(time)
+            .with(Attribute::calling_context, site)
+            .with_any(Attribute::span, sums.time)
+            .with_any(Attribute::in_mpi, sums.in_mpi)
+            .with_any(Attribute::peak, sums.longest)
+            .with_any(Attribute::bytes, sums.sent)
+            .with_any(Attribute::capacity, sums.received)
+            .with_any(Attribute::moved, sums.moved)
+            .write_parameter(Parameter::unshown_calls, sums.calls);
+    }
+    out.at(time)
+        .with(Attribute::in_mpi, unshown.run.in_mpi)
+        .write_parameter(Parameter::run, unshown.run.time);
+}
+
 }  // namespace mpitrace::trace

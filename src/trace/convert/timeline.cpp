@@ -11,10 +11,10 @@ constexpr std::uint64_t end_of_time = std::uint64_t{1} << 62U;
 }  // namespace
 
 Timeline::Timeline(const Ledger& ledger, std::uint32_t thread, Location& location, Counters& counters,
-                   MeetingSampler& meetings)
+                   MeetingSampler& meetings, std::uint64_t end)
     : ledger_(ledger),
       thread_(thread),
-      reader_(ledger, thread),
+      reader_(ledger, thread, end),
       out_(location),
       arguments_(ledger, reader_, location),
       counters_(counters),
@@ -37,17 +37,14 @@ std::optional<std::uint64_t> Timeline::next_time() {
 }
 
 void Timeline::read_tail() {
-    const auto& cell = *ledger_.threads[thread_];
-    reader_.require(cell.run_count <= cell.runs.size(), "too many folded calls");
-    // A kill can come after these were written to the events and before they were cleared here.
-    for (const auto& run : std::span(cell.runs).first(cell.run_count)) {
-        if (run.first > time_)
-            on(event::Fold{event::Delay{run.first - time_}, run.site, run.calls, run.last - run.first,
-                           run.inside});
-    }
-    if (cell.polling != SiteId::none && cell.polling_since > time_) {
-        on(event::Enter{event::Delay{cell.polling_since - time_}, cell.polling});
-    }
+    reader_.read_polls(
+        *ledger_.threads[thread_], [&] { return time_; }, *this);
+}
+
+void Timeline::end_region(std::uint64_t time) {
+    skip_to(time);
+    on(event::Return{});
+    leave();
 }
 
 std::optional<PendingCall> Timeline::finish(std::uint64_t time) {

@@ -23,8 +23,9 @@ struct PendingCall {
 /// Turns one thread's journal events into OTF2 events. Damage throws Error, and what came before it stands.
 class Timeline {
 public:
+    /// Its events end at the position `end`, if a Remainder is to bring the others.
     Timeline(const Ledger& ledger, std::uint32_t thread, Location& location, Counters& counters,
-             MeetingSampler& meetings);
+             MeetingSampler& meetings, std::uint64_t end = UINT64_MAX);
 
     /// The time of the next event, if there is one.
     std::optional<std::uint64_t> next_time();
@@ -40,6 +41,7 @@ public:
 
 private:
     friend class EventReader;
+    friend class Remainder;
 
     /// It is small, since a program can leave any number of regions open.
     struct OpenCall {
@@ -91,6 +93,7 @@ private:
     void on(const event::ErrorCode& error) { error_ = error; }
     void on(const event::WindowOpened& opened);
     void on(const event::InternalCreated& created);
+    void on(const event::Credit& /*credit*/) {}
 
     /// See event::StartNumbered for `number`.
     void start(const Definition& definition, HandleId request, std::uint64_t number);
@@ -104,6 +107,8 @@ private:
     void create(const event::Created& created, std::uint32_t flags);
 
     void advance(event::Delay delay);
+    void skip_to(std::uint64_t time) { advance(event::Delay{time - std::min(time, time_)}); }
+    void end_region(std::uint64_t time);
     void leave();
     void end_collective(const Transfer& transfer, HandleId request);
     void end_synchronization(Synchronization what, ContextId id, std::int32_t target);

@@ -84,6 +84,9 @@ enum class CellType : std::uint32_t {
     buffer,
     // In both.
     string,
+    // Only in ledgers.
+    cut,
+    window,
 };
 /// A type from here on is damage, and not a later addition.
 inline constexpr std::uint32_t cell_type_limit = 256;
@@ -193,6 +196,23 @@ struct ThreadCell : Cell {
 struct BufferCell : Cell {
     static constexpr CellType tag = CellType::buffer;
     std::uint64_t thread = 0;
+};
+
+/// Calls that begin from this time on are summed, and not logged. It is 0 if that holds for all.
+struct CutCell : Cell {
+    static constexpr CellType tag = CellType::cut;
+    std::uint64_t time = 0;
+};
+
+/// Followed by the sums of the thread's events before `start`, and then by its events from there on, up to
+/// the start of the next turn's window or to `written`.
+struct WindowCell : Cell {
+    static constexpr CellType tag = CellType::window;
+    std::uint64_t thread = 0;
+    std::uint64_t turn = 0;
+    std::uint64_t start = 0;
+    std::uint64_t defined_anew = 0;  ///< Calls from here on refer to no arguments that were defined before.
+    std::uint64_t sums_length = 0;
 };
 
 /// OTF2's numbers for collective operations.

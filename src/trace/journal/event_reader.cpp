@@ -12,16 +12,29 @@ namespace {
 
 constexpr std::uint64_t block_size = 1U << 17U;
 
+EventReader::Source source_of(const Ledger& ledger, std::uint32_t thread) {
+    const auto& cell = *ledger.threads[thread];
+    const auto logged = std::min(cell.drained, cell.written);
+    // A buffer that could not be drained ends where it is full; reading it finds out if that is mid-record.
+    return {ledger.path, log_path(ledger.path, thread), logged,
+            ledger.buffers[thread].substr(0, cell.written - logged)};
+}
+
 }  // namespace
 
-EventReader::EventReader(const Ledger& ledger, std::uint32_t thread)
-    : ledger_(ledger.path),
-      log_(log_path(ledger.path, thread)),
-      log_size_(std::min(ledger.threads[thread]->drained, ledger.threads[thread]->written)),
-      log_hash_(ledger.threads[thread]->log_hash),
-      has_sized_records_(ledger.header.version >= 4) {
-    // A buffer that could not be drained ends where it is full; reading it finds out if that is mid-record.
-    buffer_ = ledger.buffers[thread].substr(0, ledger.threads[thread]->written - log_size_);
+EventReader::EventReader(const Ledger& ledger, std::uint32_t thread, std::uint64_t end)
+    : EventReader(source_of(ledger, thread)) {
+    log_hash_ = ledger.threads[thread]->log_hash;
+    has_sized_records_ = ledger.header.version >= 4;
+    last_position_ = end;
+}
+
+EventReader::EventReader(Source source)
+    : ledger_(std::move(source.ledger)),
+      log_(std::move(source.log)),
+      log_size_(source.log_size),
+      end_position_(source.start),
+      buffer_(source.buffer) {
     block_.resize(std::min(block_size, std::min(block_size, log_size_) + buffer_.size()) +
                   2 * event::longest);
     next_ = end_ = block_.data();
@@ -35,7 +48,7 @@ void EventReader::skip(std::size_t type) {
 }
 
 void EventReader::refill() {
-    if (log_offset_ == log_size_ && buffer_.empty()) return;
+    if ((log_offset_ == log_size_ && buffer_.empty()) || end_position_ == last_position_) return;
     if (log_offset_ < log_size_ && !std::filesystem::is_regular_file(log_))
         throw DamageError(log_, "it is missing");
     if (log_offset_ == 0 && log_hash_ != 0 &&
@@ -43,6 +56,7 @@ void EventReader::refill() {
         throw DamageError(log_, "its checksum does not match");
     }
     auto filled = static_cast<std::size_t>(end_ - next_);
+    const auto first_position = position();
     std::memmove(block_.data(), next_, filled);
     const auto room = [&] { return block_.size() - event::longest - filled; };
     if (const auto wanted = std::min<std::uint64_t>(room(), log_size_ - log_offset_); wanted > 0) {
@@ -57,8 +71,10 @@ void EventReader::refill() {
         filled += copied;
         buffer_.remove_prefix(copied);
     }
+    filled = std::min<std::uint64_t>(filled, last_position_ - first_position);
     next_ = block_.data();
     end_ = next_ + filled;
+    end_position_ = first_position + filled;
 }
 
 void EventReader::fail(const char* what) const {

@@ -9,7 +9,21 @@ namespace mpitrace::trace {
 /// Reads one thread's events from its log and its buffer. Damage throws Error.
 class EventReader {
 public:
-    EventReader(const Ledger& ledger, std::uint32_t thread);
+    /// The events are `log_size` bytes of the log, and then the buffer.
+    struct Source {
+        std::filesystem::path ledger{};
+        std::filesystem::path log{};
+        std::uint64_t log_size = 0;
+        std::string_view buffer{};
+        std::uint64_t start = 0;  ///< Their position among all the thread's.
+    };
+    explicit EventReader(Source source);
+    /// The thread's events up to the position `end`.
+    EventReader(const Ledger& ledger, std::uint32_t thread, std::uint64_t end = UINT64_MAX);
+
+    [[nodiscard]] std::uint64_t position() const {
+        return end_position_ - static_cast<std::uint64_t>(end_ - next_);
+    }
 
     /// Whether a record is left.
     bool more() {
@@ -41,6 +55,20 @@ public:
         }
     }
 
+    /// Gives the polls that were not yet in the events as records. `now()` is the time of the latest record.
+    template <class Now, class Visitor>
+    void read_polls(const ThreadCell& cell, Now now, Visitor& visitor) const {
+        require(cell.run_count <= cell.runs.size(), "too many folded calls");
+        // A kill can come after these were written to the events and before they were cleared here.
+        for (const auto& run : std::span(cell.runs).first(cell.run_count)) {
+            if (run.first > now())
+                visitor.on(event::Fold{event::Delay{run.first - now()}, run.site, run.calls,
+                                       run.last - run.first, run.inside});
+        }
+        if (cell.polling != SiteId::none && cell.polling_since > now())
+            visitor.on(event::Enter{event::Delay{cell.polling_since - now()}, cell.polling});
+    }
+
     void require(bool condition, const char* what) const {
         if (!condition) [[unlikely]] {
             fail(what);
@@ -66,8 +94,10 @@ private:
     std::filesystem::path log_;
     std::uint64_t log_offset_ = 0;
     std::uint64_t log_size_;
-    std::uint64_t log_hash_;
-    bool has_sized_records_;
+    std::uint64_t log_hash_ = 0;
+    bool has_sized_records_ = true;
+    std::uint64_t end_position_;  ///< Of `end_`.
+    std::uint64_t last_position_ = UINT64_MAX;
     std::string_view buffer_;
     std::vector<char> block_;  ///< Has room for a longest record past `end_`.
     const char* next_ = nullptr;

@@ -1,5 +1,9 @@
 #include "trace/journal/event_writer.hpp"
 
+#include "trace/error.hpp"
+#include "trace/journal/windows.hpp"
+#include "trace/memory/aside.hpp"
+
 namespace mpitrace::trace {
 
 namespace {
@@ -21,8 +25,16 @@ ThreadCell* EventWriter::add_cell(Journal& journal, std::uint32_t& thread) {
 EventWriter::EventWriter(Journal& journal)
     : journal_(journal), cell_(add_cell(journal, thread_)), polls(*cell_, journal.clock().cost()) {
     move_to({tail_of(*cell_), cell_->size - sizeof(ThreadCell)});
-    pay_for_buffer();
+    if (journal.cut() != 0) {
+        pay_for_buffer();
+        return;
+    }
+    windows_ = std::make_unique<Windows>(journal, thread_);
+    const auto [room, start] = windows_->begin();
+    write_to_window(room, start);
 }
+
+EventWriter::~EventWriter() = default;
 
 void EventWriter::move_to(std::span<char> buffer) {
     next_ = std::copy(buffer_.data(), next_, buffer.data());
@@ -33,7 +45,42 @@ void EventWriter::move_to(std::span<char> buffer) {
 
 void EventWriter::set_drained(std::uint64_t bytes) {
     publish(cell_->drained, bytes);
-    origin_ = bytes - reinterpret_cast<std::uintptr_t>(buffer_.data());
+    set_start(bytes);
+}
+
+void EventWriter::set_start(std::uint64_t position) {
+    start_ = position;
+    origin_ = position - reinterpret_cast<std::uintptr_t>(buffer_.data());
+}
+
+void EventWriter::write_to_window(std::span<char> room, std::uint64_t start) {
+    next_ = room.data() + (written() - start);
+    buffer_ = room;
+    limit_ = room.data() + room.size() - event::longest;
+    set_start(start);
+    forget_definitions(written());
+}
+
+// Taking back an event before `position` has to come here again.
+void EventWriter::forget_definitions(std::uint64_t position) {
+    defined_.clear();
+    last_definition_ = position;
+    if (windows_) windows_->define_anew_from(position);
+}
+
+// Each try reads the whole log, and fails only within a very long call.
+void EventWriter::try_windows(std::string_view logged) {
+    if (written() < next_try_) return;
+    next_try_ = written() + written() / 8;
+    try {
+        auto windows = std::make_unique<Windows>(journal_, thread_);
+        const auto room = windows->take_over(logged, written() - logged.size());
+        if (!room) return;
+        windows_ = std::move(windows);
+        write_to_window(room->bytes, room->start);
+    } catch (const Error& error) {
+        journal_.stop(error.what());
+    }
 }
 
 // Each buffer is paid for before it is filled, so that the bound holds.
@@ -43,7 +90,14 @@ void EventWriter::pay_for_buffer() {
 }
 
 void EventWriter::make_room() {
-    if (buffer_.size() < journal_.buffer_size_) {
+    if (windows_) {
+        return aside([&] {
+            const auto [room, start] = windows_->turn({buffer_.data(), next_});
+            write_to_window(room, start);
+        });
+    }
+    const bool is_cut = journal_.cut() != Journal::uncut;
+    if (buffer_.size() < journal_.buffer_size_ && !is_cut) {
         const auto size = std::min(4 * buffer_.size(), journal_.buffer_size_);
         auto& larger = journal_.add<BufferCell>(size);
         larger.thread = thread_;
@@ -54,9 +108,11 @@ void EventWriter::make_room() {
         Journal::show(larger);
     }
     if (next_ > limit_) {
-        journal_.write_log(thread_, cell_->drained, {buffer_.data(), next_});
+        const std::string_view events(buffer_.data(), next_);
+        journal_.write_log(thread_, cell_->drained, events);
         set_drained(written());
         next_ = buffer_.data();
+        if (is_cut) return aside([&] { try_windows(events); });
     }
     pay_for_buffer();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <utility>
 
 #include "trace/journal/defined_arguments.hpp"
@@ -8,6 +9,8 @@
 #include "trace/journal/polls.hpp"
 
 namespace mpitrace::trace {
+
+class Windows;
 
 /// Writes one thread's events. A record is safe from a kill as soon as `put` returns.
 class EventWriter {
@@ -19,6 +22,7 @@ public:
     };
 
     explicit EventWriter(Journal& journal);
+    ~EventWriter();
 
     [[nodiscard]] std::uint32_t thread() const { return thread_; }
 
@@ -76,6 +80,10 @@ private:
     }
     void move_to(std::span<char> buffer);
     void set_drained(std::uint64_t bytes);
+    void set_start(std::uint64_t position);
+    void write_to_window(std::span<char> room, std::uint64_t start);
+    void try_windows(std::string_view logged);
+    void forget_definitions(std::uint64_t position);
     void pay_for_buffer();
     void make_room();
     static ThreadCell* add_cell(Journal& journal, std::uint32_t& thread);
@@ -90,6 +98,7 @@ private:
     char* limit_ = nullptr;
     std::uint64_t origin_ = 0;  ///< The position in the events of address 0.
     std::uint64_t time_ = 0;
+    std::uint64_t start_ = 0;            ///< The position in the events of the buffer.
     std::uint64_t paid_ = 0;             ///< Bytes that have been counted against the bound.
     std::uint64_t last_definition_ = 0;  ///< Where it ends in the events.
 
@@ -98,16 +107,17 @@ public:
 
 private:
     DefinedArguments defined_;
+    std::unique_ptr<Windows> windows_;  ///< Once the events no longer go to the log.
+    std::uint64_t next_try_ = 0;        ///< For those, as a position.
 };
 
 inline void EventWriter::rewind(Mark mark) {
     publish(cell_->written, mark.written);
-    if (mark.written < cell_->drained) set_drained(mark.written);
-    next_ = buffer_.data() + (mark.written - cell_->drained);
+    if (mark.written < start_) set_drained(mark.written);
+    next_ = buffer_.data() + (mark.written - start_);
     time_ = mark.time;
     if (mark.written < last_definition_) [[unlikely]] {
-        defined_.clear();
-        last_definition_ = 0;
+        forget_definitions(mark.written);
     }
 }
 

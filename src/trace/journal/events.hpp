@@ -313,10 +313,18 @@ struct WindowOpened {
 /// Created, of a handle that mpi4py keeps for itself.
 struct InternalCreated : Created {};
 
+/// Follows the completion of a request once the timeline is cut: bytes that belong to the call that started
+/// it.
+struct Credit {
+    SiteId site;
+    std::uint64_t sent, received;
+    auto fields() { return std::tie(site, sent, received); }
+};
+
 using Event = std::variant<Enter, Return, Fail, Fold, Created, GroupCreated, Released, Send, SendDone, Await,
                            ReceivePosted, Receive, Cancelled, Collective, CollectivePosted, LocalReduction,
                            Opened, Closed, Rma, RmaDone, RmaSync, Io, IoDone, PostedCreated, SendEnded,
                            ReceiveEnded, Start, StartRequest, StartNumbered, Define, Blocks, Members, Probed,
-                           SendUnknown, ErrorCode, WindowOpened, InternalCreated>;
+                           SendUnknown, ErrorCode, WindowOpened, InternalCreated, Credit>;
 
 }  // namespace mpitrace::trace::event

@@ -152,7 +152,7 @@ SiteId Journal::add_site(std::string_view name, Family family, Role role, std::s
     name = bounded(name);
     stack = stack.first(std::min<std::size_t>(stack.size(), limit::stack_depth));
     const std::lock_guard lock(mutex_);
-    if (sites_ == limit::definitions)
+    if (sites_.size() == limit::definitions)
         stop("more than " + std::to_string(limit::definitions) + " call stacks");
     auto& cell = place<SiteCell>(stack.size_bytes() + name.size());
     cell.family = family;
@@ -161,7 +161,33 @@ SiteId Journal::add_site(std::string_view name, Family family, Role role, std::s
     std::copy(stack.begin(), stack.end(), reinterpret_cast<Frame*>(tail_of(cell)));
     cell.name_length = static_cast<std::uint32_t>(name.copy(tail_of(cell) + stack.size_bytes(), name.size()));
     show(cell);
-    return SiteId{sites_++};
+    sites_.push_back(&cell);
+    return SiteId{static_cast<std::uint32_t>(sites_.size() - 1)};
+}
+
+Site Journal::site(SiteId id) {
+    const std::lock_guard lock(mutex_);
+    const auto& cell = *sites_.at(index_of(id));
+    const std::span stack(reinterpret_cast<const Frame*>(tail_of(cell)), cell.depth);
+    return {{tail_of(cell) + stack.size_bytes(), cell.name_length}, cell.family, cell.role, stack};
+}
+
+void Journal::cut_timeline(std::uint64_t time) {
+    auto& cell = add<CutCell>();
+    cell.time = time;
+    show(cell);
+    cut_ = time;
+}
+
+std::filesystem::path Journal::log_of(std::uint32_t thread) {
+    const std::lock_guard lock(mutex_);
+    return log_path(arena_.path(), thread);
+}
+
+// This also waits for a thread that is closing the journal, before a buffer is written over.
+void Journal::note_time() {
+    const std::lock_guard lock(mutex_);
+    header_->last = clock_.read();
 }
 
 void Journal::spend(std::uint64_t bytes) {
@@ -186,9 +212,7 @@ void Journal::write_log(std::uint32_t thread, std::uint64_t offset, std::string_
         try {
             if (!closed_ && !keep_log(thread, offset, bytes))
                 File(log_path(arena_.path(), thread), O_WRONLY | O_CREAT).write_at(offset, bytes);
-            // This also waits for a thread that is closing the journal, before the buffer is written over.
-            const std::lock_guard lock(mutex_);
-            header_->last = clock_.read();
+            note_time();
         } catch (const Error& error) {
             stop(error.what());
         }

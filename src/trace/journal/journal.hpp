@@ -12,7 +12,7 @@
 
 #include "trace/flat_map.hpp"
 #include "trace/journal/arena.hpp"
-#include "trace/journal/cells.hpp"
+#include "trace/journal/ledger.hpp"
 #include "trace/relaxed.hpp"
 
 namespace mpitrace::trace {
@@ -62,6 +62,17 @@ public:
     /// Counts bytes of timeline against the bound.
     void spend(std::uint64_t bytes);
 
+    static constexpr std::uint64_t uncut = UINT64_MAX;
+    /// Has the calls that begin from `time` on summed, and not logged. With 0, that must come before any
+    /// call.
+    void cut_timeline(std::uint64_t time);
+    [[nodiscard]] std::uint64_t cut() const { return cut_; }
+    [[nodiscard]] Site site(SiteId id);
+    [[nodiscard]] std::filesystem::path log_of(std::uint32_t thread);
+    [[nodiscard]] std::size_t buffer_size() const { return buffer_size_; }
+    /// A kill leaves no time, so this is then the last that is known.
+    void note_time();
+
 private:
     friend class EventWriter;
 
@@ -90,10 +101,11 @@ private:
     FlatMap<StringId> strings_;                        ///< By the hash of their text.
     std::size_t string_bytes_ = 0;
     std::uint32_t modules_ = 0;
-    std::uint32_t sites_ = 0;
+    std::vector<const SiteCell*> sites_;
     std::uint64_t budget_;
     std::size_t buffer_size_;
     std::atomic<std::uint64_t> spent_ = 0;
+    std::atomic<std::uint64_t> cut_ = uncut;
     std::atomic<bool> closed_ = false;
 };
 

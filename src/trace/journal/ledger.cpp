@@ -139,12 +139,20 @@ void Ledger::add(const Cell& cell) {
         case CellType::context: return contexts.push_back(&as<ContextCell>(cell));
         case CellType::thread:
             threads.push_back(&as<ThreadCell>(cell));
+            windows.emplace_back();
             return buffers.push_back(whole_tail(*threads.back()));
         case CellType::buffer: {
             const auto& buffer = as<BufferCell>(cell);
             require(buffer.thread < buffers.size(), "a buffer has no thread");
             buffers[buffer.thread] = whole_tail(buffer);
             return;
+        }
+        case CellType::cut: cut = &as<CutCell>(cell); return;
+        case CellType::window: {
+            const auto& window = as<WindowCell>(cell);
+            require(window.thread < windows.size() && window.sums_length <= whole_tail(window).size(),
+                    "a window is wrong");
+            return windows[window.thread].push_back(&window);
         }
         case CellType::handle: return handles.push_back(&as<HandleCell>(cell));
         case CellType::guess: return guesses.push_back(&as<GuessCell>(cell));

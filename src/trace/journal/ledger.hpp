@@ -53,6 +53,8 @@ public:
     std::vector<const Cell*> definitions;      ///< The cells behind the above, and the texts.
     std::vector<const ThreadCell*> threads;
     std::vector<std::string_view> buffers;  ///< One for each thread.
+    const CutCell* cut = nullptr;
+    std::vector<std::vector<const WindowCell*>> windows;  ///< By thread.
     std::vector<const HandleCell*> handles;
     std::vector<const GuessCell*> guesses;
     std::vector<const TallyCell*> tallies;

@@ -43,6 +43,12 @@ public:
             case Parameter::pending_call:
                 return visitor_.pending_call({static_cast<std::uint32_t>(value), event.context(),
                                               event.number(Attribute::age), transfer_of(event)});
+            case Parameter::unshown_calls:
+                return visitor_.unshown_calls(
+                    {event.context(), value, event.number(Attribute::span), event.number(Attribute::in_mpi),
+                     event.number(Attribute::peak), event.number(Attribute::bytes),
+                     event.number(Attribute::capacity), event.number(Attribute::moved)});
+            case Parameter::run: return visitor_.run(value, event.number(Attribute::in_mpi));
             case Parameter::collectives_entered:
                 return visitor_.collectives_entered(event.get(Attribute::communicator, CommId::none), value);
             default: return;

@@ -81,6 +81,18 @@ struct PendingCall {
     Transfer transfer;
 };
 
+/// Calls of one site that the timeline does not show.
+struct UnshownCalls {
+    CallingContextId context = CallingContextId::none;
+    std::uint64_t calls = 0;
+    Ticks time = 0;
+    Ticks in_mpi = 0;
+    Ticks longest = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t received = 0;
+    std::uint64_t moved = 0;
+};
+
 class SummaryVisitor {
 public:
     virtual ~SummaryVisitor() = default;
@@ -90,6 +102,9 @@ public:
     virtual void call_site(const SiteCounts& /*site*/) {}
     virtual void misuse(const MisuseCount& /*misuse*/) {}
     virtual void pending_call(const PendingCall& /*call*/) {}
+    virtual void unshown_calls(const UnshownCalls& /*calls*/) {}
+    /// Of the main thread's whole run, if the timeline shows a part and the rest was summed.
+    virtual void run(Ticks /*length*/, Ticks /*in_mpi*/) {}
     virtual void collectives_entered(CommId /*comm*/, std::uint64_t /*count*/) {}
 };
 

@@ -137,7 +137,22 @@ public:
         } else if (!process.whole() && !foreign) {
             ranks_["The trace of {} ends early."].add(rank);
         }
-        if (!process.timeline_gaps.empty()) {
+        if (part.killed_in_call) {
+            ranks_
+                ["The time at which {} got killed is not known. The unfinished call counts until the last "
+                 "sign of any rank, and may have lasted far longer."]
+                    .add(rank);
+        }
+        if (part.has_unshown_calls) {
+            ranks_["The timeline of {} holds a part of the run (" + std::string(process.timeline_gaps) +
+                   "). Run time, functions, call sites, callbacks and regions cover all of it, with rough "
+                   "percentiles; "
+                   "waits, requests, traffic and sizes cover that part."]
+                .add(rank);
+        }
+        // Of several reasons, only one can be that calls were summed.
+        if (part.has_unshown_calls ? process.timeline_gaps.find(';') != std::string_view::npos
+                                   : !process.timeline_gaps.empty()) {
             ranks_["The timeline of {} leaves calls out (" + std::string(process.timeline_gaps) +
                    "); their time counts as computation."]
                 .add(rank);

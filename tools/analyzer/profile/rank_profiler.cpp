@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "archive/summary.hpp"
+
 namespace mpitrace::analyzer {
 namespace {
 
@@ -15,10 +17,11 @@ using std::uint64_t;
 
 uint64_t length_of(const Endpoint& end) { return end.bytes == unknown_length ? 0 : end.bytes; }
 
-class RankProfiler final : public replay::RankConsumer {
+class RankProfiler final : public replay::RankConsumer, SummaryVisitor {
 public:
     RankProfiler(const Archive& archive, const Profiling& profiling, Rank rank, JobTotals& job)
-        : profiling_(profiling),
+        : archive_(archive),
+          profiling_(profiling),
           period_(profiling.period),
           foreign_(archive.foreign()),
           job_(job),
@@ -42,7 +45,8 @@ public:
 
     void left(const Thread& thread, const Event& leave) override {
         const auto& call = thread.calls.back();
-        const auto length = thread.now - std::min(period_.clip(call.from), thread.now);
+        const auto length =
+            thread.now + overtime(thread, leave) - std::min(period_.clip(call.from), thread.now);
         const bool recursive = call.function->family == Family::region && --depth_of(thread, call) > 0;
         if (length > 0 || period_.has(call.from)) count(thread, length, leave.time - call.from, recursive);
         if (!completed_[thread.number].empty()) share_blocking(thread, length);
@@ -96,9 +100,12 @@ public:
     }
 
     void rank_ended(std::span<const Thread> threads) override {
-        const auto end = end_.value_or(Moment{threads.front().now, threads.front().mpi});
+        const auto end =
+            end_.value_or(Moment{threads.front().now + main_overtime_, threads.front().mpi + main_overtime_});
         totals_.run = end.time - std::min(begin_.time, end.time);
         totals_.mpi = std::min(end.mpi - std::min(begin_.mpi, end.mpi), totals_.run);
+        const bool whole_run = period_.from == 0 && period_.to == UINT64_MAX;
+        if (whole_run && !process().timeline_gaps.empty()) read_summary(archive_, totals_.rank, *this);
     }
 
     void merge() override {
@@ -119,6 +126,47 @@ private:
         std::size_t depth = 0;
         RequestTotals* totals = nullptr;
     };
+
+    [[nodiscard]] const Process& process() const { return archive_.definitions().ranks[totals_.rank]; }
+
+    /// A kill leaves no time. So a call that it has ended lasts, like all around it, as long as any rank was
+    /// seen.
+    Ticks overtime(const Thread& thread, const Event& leave) {
+        if (!leave.has(Attribute::unfinished) || process().ending != Ending::killed || foreign_) return 0;
+        if (thread.calls.back().function->is_mpi()) killed_in_call_ = &thread;
+        if (killed_in_call_ != &thread) return 0;
+        totals_.killed_in_call = true;
+        const auto& clock = archive_.definitions().clock;
+        const auto ticks = std::max(period_.clip(clock.start + clock.length), thread.now) - thread.now;
+        if (thread.number == 0 && !end_) main_overtime_ = ticks;
+        const auto& call = thread.calls.back();
+        if (!call.function->is_mpi()) totals_of(call.id).in_mpi += ticks;
+        return ticks;
+    }
+
+    // As with folded polls, all but the longest count as calls of their mean duration.
+    void unshown_calls(const UnshownCalls& unshown) override {
+        const auto* context = archive_.definitions().contexts.find(unshown.context);
+        if (context == nullptr) return;
+        auto& totals = totals_of({context->region, unshown.context});
+        totals.calls += unshown.calls;
+        totals.total += unshown.time;
+        totals.in_mpi += unshown.in_mpi;
+        totals.sent += unshown.sent;
+        totals.received += unshown.received;
+        totals.moved += unshown.moved;
+        if (unshown.calls > 0) totals.durations.add(unshown.longest, 1);
+        if (unshown.calls > 1) {
+            const auto others = unshown.time - std::min(unshown.time, unshown.longest);
+            totals.durations.add(others / (unshown.calls - 1), unshown.calls - 1);
+        }
+    }
+
+    void run(Ticks length, Ticks in_mpi) override {
+        totals_.has_events = totals_.has_unshown_calls = true;
+        totals_.run = length + main_overtime_;
+        totals_.mpi = std::min(in_mpi, length) + main_overtime_;
+    }
 
     CallTotals& totals_of(CallId call) {
         auto*& row = index_[trace::mix(0, call.key())];
@@ -160,6 +208,7 @@ private:
         all.erase(first, all.end());
     }
 
+    const Archive& archive_;
     const Profiling& profiling_;
     const replay::Period period_;
     const bool foreign_;
@@ -172,6 +221,8 @@ private:
     std::vector<std::vector<Completed>> completed_;  ///< By thread.
     Moment begin_;
     std::optional<Moment> end_;
+    const Thread* killed_in_call_ = nullptr;
+    Ticks main_overtime_ = 0;
     bool started_ = false;
     bool finalized_ = false;
 };

@@ -19,6 +19,8 @@ struct RankTotals {
     Rank rank = 0;
     bool has_events = false;
     bool other_threads_call_mpi = false;
+    bool has_unshown_calls = false;  ///< They are in the totals, though not in the timeline.
+    bool killed_in_call = false;
     Ticks run = 0;
     Ticks mpi = 0;
 };

@@ -48,6 +48,16 @@ void assign_to_job(Finding& finding, std::size_t job) {
     for (auto& counts : finding.rank_counts) counts.job = job;
 }
 
+void note_timeline_gaps(const std::vector<Process>& ranks, std::vector<std::string>& remarks) {
+    const auto rank =
+        std::ranges::find_if(ranks, [](const Process& any) { return !any.timeline_gaps.empty(); });
+    if (rank == ranks.end()) return;
+    auto remark =
+        "the timeline is not whole (" + std::string(rank->timeline_gaps) +
+        "), so messages were not checked: no unmatched-send, and no deadlock among them, can be found";
+    if (std::ranges::count(remarks, remark) == 0) remarks.push_back(std::move(remark));
+}
+
 void note_missing_ranks(JobReport& report) {
     const auto ended = [&](Ending how) {
         return std::find_if(report.endings.begin(), report.endings.end(),
@@ -116,6 +126,7 @@ void Checker::add(const Archive& archive) {
 
     report.endings = describe_endings(job, outcomes);
     note_missing_ranks(report);
+    note_timeline_gaps(ranks, result_.remarks);
     for (const auto& [problem, where] : checkpoint_problems)
         report.problems.push_back(where.text() + ": " + problem);
     report.open_handles = std::move(open_handles).ranked();
