@@ -1,10 +1,11 @@
 """The archive keeps what each call was given, as OTF2's own reader sees it."""
 
 import re
+import subprocess
 
 import pytest
 
-from harness import line_of
+from harness import line_of, require
 
 pytestmark = [pytest.mark.core, pytest.mark.sanitize]
 
@@ -39,6 +40,13 @@ def test_the_readers_accept_it_and_the_program_cannot_tell(job):
     assert job.validate() == 14
     job.assert_findings()
     assert {rank["records"] for rank in job.ranks.values()} == {"arguments"}
+
+
+@pytest.mark.any_mpi
+def test_vite_draws_the_messages_between_ranks(job, mpi):
+    subprocess.run([require("vite"), job.anchor, "-e", "timeline.svg"], cwd=job.cwd, timeout=60, check=True,
+                   env=mpi.environment(QT_QPA_PLATFORM="offscreen", HOME=str(job.cwd)), capture_output=True)
+    assert (job.cwd / "timeline.svg").read_text().count("<polygon") >= 6
 
 
 def test_a_send_has_its_mode_and_buffer(job):

@@ -158,6 +158,7 @@ def test_many_open_handles_take_little_memory(mpi, build):
     cap = [] if build.sanitize else ["prlimit", f"--data={32 << 20}"]
     report = mpi.check("--threads=1", job.folder, prefix=cap)
     assert report.only(rule="request-leak")["count"] == 300000
+    assert "a rank leaves too many handles open" in report.json["remarks"][0]
 
 
 def test_an_archive_of_format_1_stays_readable(mpi):

@@ -50,7 +50,8 @@ def killed(mpi, case, ranks, computing=0, **options):
     pytest.param("mismatch", 2, "MPI_Barrier", [0, 1], marks=one_mpi)])
 def test_a_deadlock_is_reported_with_its_cycle(mpi, case, ranks, call, cycle):
     report = killed(mpi, case, ranks).report
-    [finding] = report.findings
+    finding, *causes = report.findings
+    assert [cause["rule"] for cause in causes] == (["collective-mismatch"] if case == "mismatch" else [])
     assert (finding["rule"], finding["call"], finding["cycle"]) == ("deadlock", call, cycle)
     assert (finding["ranks"], report.status) == (sorted(cycle), 1)
 

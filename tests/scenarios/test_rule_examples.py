@@ -10,10 +10,11 @@ ENTRY = re.compile(r"^## ([a-z-]+)\n\n(Error|Warning)\..*?```diff\n(.*?)```", re
 EXAMPLES = {rule: (severity.lower(), code)
             for rule, severity, code in ENTRY.findall((ROOT / "docs/rules.md").read_text())}
 # The first four end the job, or MPI may end it for them. A leaked message could explain an unmatched send.
-ALONE = ["stale-handle", "start-active-request", "call-after-finalize", "missing-finalize", "unmatched-send"]
+ALONE = ["stale-handle", "start-active-request", "call-after-finalize", "missing-finalize", "unmatched-send",
+         "collective-mismatch"]
 # MPICH over UCX aborts in MPI_Finalize if a window is left.
 NEEDS = {"session-leak": "MPI_Session_init", "win-leak": "openmpi"}
-TOGETHER = [rule for rule in EXAMPLES if rule not in [*ALONE, *NEEDS, "deadlock"]]
+TOGETHER = [rule for rule in EXAMPLES if rule not in [*ALONE, *NEEDS, "deadlock", "message-truncated"]]
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +50,11 @@ def test_a_failing_example_that_needs_its_own_job(mpi, program, rule):
     report = mpi.run(program, f"-{rule}", status=None).report
     severity = EXAMPLES[rule][0]
     assert (report.only(rule=rule)["severity"], report.status) == (severity, 1 if severity == "error" else 0)
+
+
+def test_the_truncation(mpi, program):
+    report = mpi.run(program, "-message-truncated", status=None).report
+    assert report.only(rule="message-truncated")["severity"] == "warning"
 
 
 def test_the_deadlock(mpi, program):

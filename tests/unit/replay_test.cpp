@@ -221,6 +221,20 @@ TEST_CASE("a send that was cancelled and then freed may not have left") {
     CHECK(script.told() == Lines{cancelled ? "Issend alone: miscounted" : "Issend alone: no partner"});
 }
 
+TEST_CASE("later additions to an archive change nothing in its replay") {
+    Script script(true);
+    const ScriptedArchive::Attributes unknown = {
+        {Attribute{63}, 1}, {Attribute{900}, 2}, {Attribute::flags, 1U << 31U}};
+    script.call("MPI_Send", [&] {
+        script.parameter(Parameter{900}, 1, unknown);
+        script.parameter(Parameter::arguments, 1, {{Attribute::operation, 200}, {Attribute{900}, 2}});
+        script.put(OTF2_EvtWriter_ThreadFork, unknown, OTF2_PARADIGM_USER, 2U);
+        script.put(OTF2_EvtWriter_MpiSend, unknown, 1U, 0U, 0U, 8U);
+    });
+    script.receive(1, 0);
+    CHECK(script.told() == Lines{"8 to Recv"});
+}
+
 TEST_CASE("each access is in the epoch that its origin has open on its target") {
     Script script(true);
     script.access(2, 0, 1);

@@ -10,7 +10,7 @@ static void print(const char* what, int error) {
 }
 
 static void post(int tag, MPI_Request* request) {
-    MPI_Irecv(&small[tag % 2], 1, MPI_INT, 1, tag, WORLD, request);
+    MPI_Irecv(&small[tag % 2], 1, MPI_INT, 1, tag, WORLD, request);  // expect: message-truncated x2
 }
 
 int main(int argc, char** argv) {

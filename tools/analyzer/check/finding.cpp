@@ -25,7 +25,11 @@ void Usage::merge(const Usage& other) {
 }
 
 Finding::Finding(const Rule& broken, CallSite where, std::uint64_t times)
-    : rule(&broken), site(std::move(where)), fails(broken.severity == Severity::error), count(times) {}
+    : rule(&broken),
+      site(std::move(where)),
+      severity(broken.severity),
+      fails(broken.severity == Severity::error),
+      count(times) {}
 
 std::string Finding::message() const {
     return fmt::format(fmt::runtime(rule->headline), fmt::arg("count", count),
@@ -111,7 +115,7 @@ std::vector<Finding> Findings::take() && { return std::move(findings_); }
 std::vector<Finding> Findings::ranked() && {
     const auto weight = [](const Finding& finding) {
         const bool made_often = finding.usage && finding.usage->made > 1;
-        return std::tuple(finding.rule->severity == Severity::error, !finding.rule->is_leak(),
+        return std::tuple(finding.severity == Severity::error, !finding.rule->is_leak(),
                           finding.most_on_one_rank, made_often, finding.count);
     };
     std::ranges::sort(findings_, [&](const Finding& a, const Finding& b) {

@@ -89,6 +89,7 @@ struct Finding {
 
     const Rule* rule = nullptr;
     CallSite site;
+    Severity severity;     ///< Its rule's, unless the gate is strict.
     bool fails = false;    ///< Whether it fails the gate; at first, whether it is an error.
     bool excused = false;  ///< It would fail, but is a leak that does not repeat.
     std::uint64_t count = 0;

@@ -20,7 +20,8 @@ struct JobReport {
     std::vector<std::string> problems;  ///< Files that are damaged, and ranks that are missing.
     /// The handles of ranks that ended early, largest first. They have the rule that they would break.
     std::vector<Finding> open_handles;
-    bool untraced = false;  ///< It ran, and left nothing to read.
+    bool untraced = false;    ///< It ran, and left nothing to read.
+    std::string unchecked{};  ///< Why the rules of --strict could not see all of it, if they could not.
 
     /// Whether every rank was seen from start to end.
     [[nodiscard]] bool whole() const;

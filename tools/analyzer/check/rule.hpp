@@ -17,6 +17,13 @@ struct Rule {
     std::string_view headline;
     /// One sentence for a list of rules.
     std::string_view summary;
+    /// It is an error with --strict. Without, only its name makes it fail a gate, so that gates from before
+    /// it keep their colour.
+    bool strict = false;
+
+    [[nodiscard]] Severity severity_if(bool strictly) const {
+        return strict && strictly ? Severity::error : severity;
+    }
 
     [[nodiscard]] bool is_leak() const { return name.ends_with("-leak"); }
 };

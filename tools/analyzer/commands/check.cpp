@@ -60,6 +60,8 @@ Options CheckOptions::options() {
         {"-o,--output", &output_, "FILE", "Write the report to FILE"},
         {"--fail-on", &gate_settings_.fail_on, "RULES",
          "The rules that fail the gate: names, error, warning or none, with commas (default: error)"},
+        {"--strict", &gate_settings_.strict, "",
+         "Make errors of the warnings about misuse, and be inconclusive where it could not be looked for"},
         {"--only-repeated-leaks", &gate_settings_.only_repeated_leaks, "",
          "Let a leak pass the gate if no rank has it more than once"},
         {"--ignore", &gate_settings_.ignore, "RULES", "Leave out the findings of these rules"},

@@ -70,7 +70,8 @@ public:
     Options options() override {
         constexpr std::array shared = {"--fail-on",     "--ignore",      "--suppressions",
                                        "--baseline",    "--exclude-job", "--expect-jobs",
-                                       "--source-root", "--wrapper",     "--only-repeated-leaks"};
+                                       "--source-root", "--wrapper",     "--only-repeated-leaks",
+                                       "--strict"};
         auto options = scope_.options();
         for (auto& option : check_.options()) {
             if (option.names == "-o,--output") {

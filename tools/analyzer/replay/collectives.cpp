@@ -44,6 +44,7 @@ const CollectiveJoiner::Attendance& CollectiveJoiner::attendance_of(const Group&
         const auto found = census_.ranks.find(rank);
         attendance.all_seen &= found != census_.ranks.end();
         if (found == census_.ranks.end()) continue;
+        attendance.has_failures |= found->second.failed_collective;
         attendance.has_gaps |= found->second.anything;
         attendance.lacks_collectives |= found->second.collectives || found->second.receives;
     }
@@ -79,7 +80,8 @@ void CollectiveJoiner::hand_on(const Instance& instance) {
         const bool counts_agree = census_.series.at(instance.series).size() == 1 && ordered_.size() == size;
         certainty = !counts_agree ? Certainty::miscounted : gaps ? Certainty::likely : Certainty::certain;
     }
-    const Collective collective{ordered_, size, first.all_seen && second.all_seen, certainty};
+    const Collective collective{ordered_, size, first.all_seen && second.all_seen, certainty,
+                                first.has_failures || second.has_failures};
     consumer_.collective(collective);
     waits_.add_collective(collective, comm.second_group ? first_size : 0);
 }

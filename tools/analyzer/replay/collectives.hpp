@@ -22,6 +22,7 @@ private:
     struct Attendance {
         bool all_seen = true;
         bool has_gaps = false;
+        bool has_failures = false;
         bool lacks_collectives = false;
         std::unordered_map<Rank, std::uint32_t> positions;  ///< Of those whose position is not their rank.
     };

@@ -32,8 +32,9 @@ void EndpointTracker::enter(const Event& event, RegionId region) {
 void EndpointTracker::leave(const Event& event, RegionId region) {
     if (thread_->calls.empty()) return;
     const auto family = thread_->calls.back().function->family;
-    if (event.has(Attribute::failed) && (family == Family::p2p || family == Family::request))
-        omissions_.failed_call = true;
+    if (event.has(Attribute::failed))
+        (family == Family::p2p || family == Family::request ? omissions_.failed_call
+                                                            : omissions_.failed_collective) = true;
     if (!state().pending.empty()) settle(event, thread_->calls.size());
     CallTracker::leave(event, region);
 }

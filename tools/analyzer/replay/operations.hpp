@@ -110,6 +110,7 @@ struct Collective {
     std::size_t size;                          ///< How many there should be.
     bool all_seen;  ///< Each rank of the communicator was replayed: who is not here has never come.
     Certainty certainty;
+    bool may_lack_failed = false;  ///< Who is not here may have come, in a call that returned an error.
 
     [[nodiscard]] const Endpoint& first() const { return *members.front(); }
 };

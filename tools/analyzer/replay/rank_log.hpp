@@ -44,8 +44,9 @@ private:
 struct Omissions {
     bool anything = false;  ///< The timeline has gaps.
     bool receives = false;  ///< Another tool has written it, and some do not record what a Waitall completes.
-    bool collectives = false;  ///< One was started, and the trace does not say on what.
-    bool failed_call = false;  ///< It may have moved a message or not.
+    bool collectives = false;        ///< One was started, and the trace does not say on what.
+    bool failed_call = false;        ///< It may have moved a message or not.
+    bool failed_collective = false;  ///< A call failed that may have been one.
     Unsettled unsettled_sends;
     Unsettled unsettled_receives;
 
@@ -53,7 +54,8 @@ struct Omissions {
         return anything || receives || failed_call || !unsettled_sends.empty() || !unsettled_receives.empty();
     }
     auto members() {
-        return std::tie(anything, receives, collectives, failed_call, unsettled_sends, unsettled_receives);
+        return std::tie(anything, receives, collectives, failed_call, failed_collective, unsettled_sends,
+                        unsettled_receives);
     }
 };
 

@@ -171,7 +171,7 @@ std::string gate_text(const CheckResult& result) {
         failing += finding.fails ? 1 : 0;
         excused += finding.excused ? 1 : 0;
         by_severity =
-            by_severity && (finding.fails || finding.excused) == (finding.rule->severity == Severity::error);
+            by_severity && (finding.fails || finding.excused) == (finding.severity == Severity::error);
     }
     std::string text;
     if (!by_severity) text += fmt::format("; {} chosen by --fail-on", failing);
@@ -221,7 +221,7 @@ std::vector<Detail> details_of(const FindingGroup& group, const CheckResult& res
     const auto first_stack = stack_lines(*group.front()->site);
     auto details = first;
     for (const auto* finding : std::span(group).subspan(1)) {
-        Lines lines = {fmt::format("{}: {} [{}]", name_of(finding->rule->severity), headline_of(*finding),
+        Lines lines = {fmt::format("{}: {} [{}]", name_of(finding->severity), headline_of(*finding),
                                    finding->rule->name)};
         const bool same_library = finding->usage && group.front()->usage && finding->site->in_library() &&
                                   finding->site->library == group.front()->site->library;
@@ -290,7 +290,7 @@ std::string conclusion_of(const CheckResult& result) {
         return static_cast<std::uint64_t>(std::ranges::count_if(items, wanted));
     };
     const auto errors =
-        count(result.findings, [](const Finding& f) { return f.rule->severity == Severity::error; });
+        count(result.findings, [](const Finding& f) { return f.severity == Severity::error; });
     const auto warnings = result.findings.size() - errors;
     const auto partial = count(result.jobs, [](const JobReport& job) { return !job.whole(); });
 

@@ -72,7 +72,7 @@ void add_handles(Json& json, const Finding& finding) {
 }
 
 Json finding_json(const Finding& finding, const CheckResult& result) {
-    Json json = {{"rule", finding.rule->name}, {"severity", name_of(finding.rule->severity)}};
+    Json json = {{"rule", finding.rule->name}, {"severity", name_of(finding.severity)}};
     add_handles(json, finding);
     json["message"] = finding.message();
     json["fails"] = finding.fails;

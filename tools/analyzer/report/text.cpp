@@ -60,7 +60,7 @@ private:
     void write(const FindingGroup& group) {
         const auto& finding = *group.front();
         const auto* place = finding.site->place();
-        const auto severity = finding.rule->severity;
+        const auto severity = finding.severity;
         out_ << '\n'
              << paint_(Style::bold, (place != nullptr ? place->position() : "mpitrace") + ":") << ' '
              << paint_(severity == Severity::error ? Style::error : Style::warning,

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "trace/error.hpp"
 #include "trace/file.hpp"
 
@@ -25,9 +27,10 @@ Baseline baseline_to_replace(const std::string& path) {
 }  // namespace
 
 Gate::Gate(const GateSettings& settings)
-    : failing_(rules_to_fail_on(settings.fail_on)),
+    : strict_(settings.strict),
+      failing_(rules_to_fail_on(settings.fail_on, settings.strict)),
       only_repeated_leaks_(settings.only_repeated_leaks),
-      ignored_(rules_to_ignore(settings.ignore)),
+      ignored_(rules_to_ignore(settings.ignore, settings.strict)),
       target_(settings.write_baseline) {
     for (const auto& path : settings.suppressions)
         suppressions_.add(read_entry_file(path, Suppressions::kind));
@@ -35,16 +38,34 @@ Gate::Gate(const GateSettings& settings)
     if (!target_.empty()) replaced_ = baseline_to_replace(target_);
 }
 
+void Gate::note_unchecked(CheckResult& result) const {
+    std::map<std::string, std::vector<const JobReport*>> by_reason;
+    for (const auto& job : result.jobs) {
+        if (!job.unchecked.empty()) by_reason[job.unchecked].push_back(&job);
+    }
+    for (const auto& [reason, jobs] : by_reason) {
+        const auto which = jobs.size() == 1 ? jobs.front()->title() : fmt::format("{} jobs", jobs.size());
+        (strict_ ? result.problems : result.remarks)
+            .push_back(
+                fmt::format("the messages and collectives of {} were not all compared: {}", which, reason));
+    }
+}
+
 void Gate::apply(CheckResult& result) const {
+    note_unchecked(result);
     // Before any is set aside, so that this changes no other's fingerprint.
     add_fingerprints(result.findings);
     for (auto& finding : result.findings) {
+        finding.severity = finding.rule->severity_if(strict_);
         const bool chosen = failing_.contains(finding.rule);
         finding.excused =
             chosen && only_repeated_leaks_ && finding.rule->is_leak() && finding.most_on_one_rank == 1;
         finding.fails = chosen && !finding.excused;
         if (finding.excused) finding.notes.push_back({"it does not repeat, so it passes the gate", nullptr});
     }
+    // Misuse goes first among the errors, since it is often the cause of the others.
+    std::stable_partition(result.findings.begin(), result.findings.end(),
+                          [&](const Finding& finding) { return strict_ && finding.rule->strict; });
     suppressions_.apply(result);
     result.set_aside(result.ignored, [&](const Finding& finding) { return ignored_.contains(finding.rule); });
     if (baseline_) {

@@ -14,6 +14,7 @@ struct GateSettings {
     std::string baseline;
     std::string write_baseline;
     bool only_repeated_leaks = false;
+    bool strict = false;
 };
 
 class Gate {
@@ -26,6 +27,9 @@ public:
     [[nodiscard]] std::vector<std::string> write_baseline(const CheckResult& result) const;
 
 private:
+    void note_unchecked(CheckResult& result) const;
+
+    bool strict_;
     RuleSet failing_;
     bool only_repeated_leaks_;
     RuleSet ignored_;

@@ -10,23 +10,27 @@
 namespace mpitrace::analyzer {
 namespace {
 
-RuleSet rules_of(Severity severity) {
+RuleSet rules_of(Severity severity, bool strict) {
     RuleSet rules;
     for (const auto& rule : all_rules()) {
-        if (rule.severity == severity) rules.insert(&rule);
+        if (rule.severity_if(strict) == severity) rules.insert(&rule);
     }
     return rules;
 }
 
-/// `warning` is what the word of that name stands for.
-RuleSet rules_named(const std::string& name, const RuleSet& warning) {
+enum class Purpose : std::uint8_t { fail_on, ignore };
+
+RuleSet rules_named(const std::string& name, Purpose purpose, bool strict) {
     const auto word = rule_spelling(name);
-    if (word == "error" || word == "errors") return rules_of(Severity::error);
-    if (word == "warning" || word == "warnings") return warning;
-    return rules_matching(word == "all" ? "*" : word);
+    const bool warnings = word == "warning" || word == "warnings";
+    if (word == "error" || word == "errors") return rules_of(Severity::error, strict);
+    if (warnings && purpose == Purpose::ignore) return rules_of(Severity::warning, strict);
+    // Nobody who asks to fail on warnings means to let errors pass.
+    return rules_matching(warnings || word == "all" ? "*" : word);
 }
 
-RuleSet choose(const std::string& option, const std::vector<std::string>& lists, const RuleSet& warning) {
+RuleSet choose(const std::vector<std::string>& lists, Purpose purpose, bool strict) {
+    const std::string option = purpose == Purpose::fail_on ? "--fail-on" : "--ignore";
     RuleSet chosen;
     for (auto list : lists) {
         std::replace(list.begin(), list.end(), ',', ' ');
@@ -37,8 +41,10 @@ RuleSet choose(const std::string& option, const std::vector<std::string>& lists,
         std::istringstream names(list);
         for (std::string name; names >> name;) {
             if (rule_spelling(name) == "none") continue;
-            auto rules = rules_named(name, warning);
+            auto rules = rules_named(name, purpose, strict);
             if (rules.empty()) throw std::runtime_error(option + ": " + unknown_rule(name));
+            if (purpose == Purpose::fail_on && !strict && find_rule(rule_spelling(name)) == nullptr)
+                std::erase_if(rules, [](const Rule* rule) { return rule->strict; });
             chosen.merge(rules);
         }
     }
@@ -66,13 +72,12 @@ std::string unknown_rule(std::string_view name) {
     return "unknown rule '" + std::string(name) + "': the rules are " + comma_list(all_rules(), &Rule::name);
 }
 
-RuleSet rules_to_fail_on(const std::vector<std::string>& lists) {
-    // Nobody who asks to fail on warnings means to let errors pass.
-    return lists.empty() ? rules_of(Severity::error) : choose("--fail-on", lists, rules_matching("*"));
+RuleSet rules_to_fail_on(const std::vector<std::string>& lists, bool strict) {
+    return lists.empty() ? rules_of(Severity::error, strict) : choose(lists, Purpose::fail_on, strict);
 }
 
-RuleSet rules_to_ignore(const std::vector<std::string>& lists) {
-    return choose("--ignore", lists, rules_of(Severity::warning));
+RuleSet rules_to_ignore(const std::vector<std::string>& lists, bool strict) {
+    return choose(lists, Purpose::ignore, strict);
 }
 
 }  // namespace mpitrace::analyzer

@@ -19,7 +19,7 @@ RuleSet rules_matching(std::string_view pattern);
 std::string unknown_rule(std::string_view name);
 
 /// The rules that the values of --fail-on or --ignore name. Both throw for an unknown name.
-RuleSet rules_to_fail_on(const std::vector<std::string>& lists);
-RuleSet rules_to_ignore(const std::vector<std::string>& lists);
+RuleSet rules_to_fail_on(const std::vector<std::string>& lists, bool strict = false);
+RuleSet rules_to_ignore(const std::vector<std::string>& lists, bool strict = false);
 
 }  // namespace mpitrace::analyzer

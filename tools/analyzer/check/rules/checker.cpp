@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "check/rules/detectors.hpp"
+#include "check/rules/payloads.hpp"
 #include "check/shared_states.hpp"
 
 namespace mpitrace::analyzer {
@@ -48,16 +49,6 @@ void assign_to_job(Finding& finding, std::size_t job) {
     for (auto& counts : finding.rank_counts) counts.job = job;
 }
 
-void note_timeline_gaps(const std::vector<Process>& ranks, std::vector<std::string>& remarks) {
-    const auto rank =
-        std::ranges::find_if(ranks, [](const Process& any) { return !any.timeline_gaps.empty(); });
-    if (rank == ranks.end()) return;
-    auto remark =
-        "the timeline is not whole (" + std::string(rank->timeline_gaps) +
-        "), so messages were not checked: no unmatched-send, and no deadlock among them, can be found";
-    if (std::ranges::count(remarks, remark) == 0) remarks.push_back(std::move(remark));
-}
-
 void note_missing_ranks(JobReport& report) {
     const auto ended = [&](Ending how) {
         return std::find_if(report.endings.begin(), report.endings.end(),
@@ -73,6 +64,17 @@ void note_missing_ranks(JobReport& report) {
                               "-x LD_PRELOAD; MPICH: mpiexec "
                               "-genv LD_PRELOAD PATH; Slurm: srun --export=ALL), or that MPITRACE_DIR is not "
                               "one folder that all hosts share");
+}
+
+std::string why_unchecked(const std::vector<Process>& ranks) {
+    for (const auto& rank : ranks) {
+        if (!rank.timeline_gaps.empty())
+            return "the timeline is not whole (" + std::string(rank.timeline_gaps) +
+                   "), so no unmatched-send, and no deadlock among messages, can be found either";
+        if (rank.whole() && !rank.has_arguments) return "an earlier mpitrace recorded no arguments";
+        if (holds_too_much(rank)) return "a rank leaves too many handles open";
+    }
+    return {};
 }
 
 }  // namespace
@@ -126,7 +128,7 @@ void Checker::add(const Archive& archive) {
 
     report.endings = describe_endings(job, outcomes);
     note_missing_ranks(report);
-    note_timeline_gaps(ranks, result_.remarks);
+    report.unchecked = why_unchecked(ranks);
     for (const auto& [problem, where] : checkpoint_problems)
         report.problems.push_back(where.text() + ": " + problem);
     report.open_handles = std::move(open_handles).ranked();

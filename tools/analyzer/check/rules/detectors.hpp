@@ -25,6 +25,8 @@ void find_deadlocks(const Job& job, const std::vector<RankOutcome>& outcomes, Fi
 void apply_operation_rules(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
 
 std::unique_ptr<OperationRule> unmatched_sends(const OperationRule::Context& context);
+std::unique_ptr<OperationRule> message_mismatch(const OperationRule::Context& context);
+std::unique_ptr<OperationRule> collective_mismatch(const OperationRule::Context& context);
 
 /// The finding of a leak rule for a site of leaks_between.
 Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSite& open,

@@ -1,5 +1,7 @@
 #include "check/rules/operation_rule.hpp"
 
+#include <set>
+
 #include "check/rules/detectors.hpp"
 #include "check/wording.hpp"
 #include "replay/replay.hpp"
@@ -12,7 +14,8 @@ using replay::Endpoint;
 Transfer transfer_of(const Endpoint& endpoint) {
     Transfer transfer;
     transfer.comm = endpoint.comm;
-    if (endpoint.bytes != unknown_length) transfer.bytes = endpoint.bytes;
+    const bool has_length = endpoint.kind != Endpoint::Kind::receive || endpoint.completed();
+    if (has_length && endpoint.bytes != unknown_length) transfer.bytes = endpoint.bytes;
     if (endpoint.kind == Endpoint::Kind::send) {
         transfer.operation = Operation::send;
         transfer.destination = endpoint.named_peer;
@@ -82,7 +85,15 @@ bool Offences::keep_example(Entry& entry, const Endpoint& offender) {
     return first;
 }
 
+bool Offences::is_earliest(std::uint64_t series, const Endpoint& offender) const {
+    const auto known = earliest_.find(series);
+    return known == earliest_.end() || offender.ordinal < known->second.offender.ordinal;
+}
+
 void Offences::merge(const Offences& other) {
+    for (const auto& [series, earliest] : other.earliest_) {
+        if (is_earliest(series, earliest.offender)) earliest_[series] = earliest;
+    }
     for (const auto& [key, part] : other.entries_) {
         auto& entry = entries_[key];
         entry.count += part.count;
@@ -92,7 +103,14 @@ void Offences::merge(const Offences& other) {
     }
 }
 
-void Offences::add_to(Findings& findings, const Job& job) const {
+void Offences::add_to(Findings& findings, const Job& job) && {
+    for (const auto& entry : earliest_) {
+        const auto& earliest = entry.second;
+        if (!earliest.rule.empty())
+            add(earliest.rule, earliest.offender, [&] { return earliest.explanation; });
+    }
+    // The first rank's notes stand for those of all that repeat its mistake.
+    std::set<std::pair<CallingContextId, std::string>> explained;
     for (auto it = entries_.begin(); it != entries_.end();) {
         const auto rank = std::get<Rank>(it->first);
         Findings of_rank;
@@ -103,8 +121,10 @@ void Offences::add_to(Findings& findings, const Job& job) const {
                 finding.examples.push_back({0, rank, example.thread, example.start,
                                             describe(job.definitions(), rank, transfer_of(example))});
             }
-            for (const auto& [text, context] : entry.explanation.notes)
-                finding.notes.push_back({text, job.sites.find(context)});
+            if (explained.emplace(std::get<1>(key), std::get<2>(key)).second) {
+                for (const auto& [text, context] : entry.explanation.notes)
+                    finding.notes.push_back({text, job.sites.find(context)});
+            }
             finding.fix = entry.explanation.fix;
             of_rank.add(std::move(finding));
         }

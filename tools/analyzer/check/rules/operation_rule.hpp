@@ -26,9 +26,19 @@ public:
         ++entry.count;
         if (keep_example(entry, offender)) entry.explanation = explain();
     }
+    /// Of the collectives of one series that are added like this, only the earliest is an offence.
+    template <class Explain>
+    void add_earliest(std::uint64_t series, std::string_view rule, const replay::Endpoint& offender,
+                      const Explain& explain) {
+        if (is_earliest(series, offender)) earliest_[series] = {std::string(rule), offender, explain()};
+    }
+    /// None of those that follow `member` is one.
+    void excuse_from(std::uint64_t series, const replay::Endpoint& member) {
+        add_earliest(series, "", member, [] { return Explanation{}; });
+    }
     void merge(const Offences& other);
-    void add_to(Findings& findings, const Job& job) const;
-    auto members() { return std::tie(entries_); }
+    void add_to(Findings& findings, const Job& job) &&;
+    auto members() { return std::tie(entries_, earliest_); }
 
 private:
     struct Entry {
@@ -38,10 +48,19 @@ private:
         auto members() { return std::tie(count, examples, explanation); }
     };
 
+    struct Earliest {
+        std::string rule;  ///< Empty if it is excused.
+        replay::Endpoint offender;
+        Explanation explanation;
+        auto members() { return std::tie(rule, offender, explanation); }
+    };
+
+    [[nodiscard]] bool is_earliest(std::uint64_t series, const replay::Endpoint& offender) const;
     /// Returns whether it has become the first.
     static bool keep_example(Entry& entry, const replay::Endpoint& offender);
 
     std::map<std::tuple<Rank, CallingContextId, std::string>, Entry> entries_;
+    std::map<std::uint64_t, Earliest> earliest_;
 };
 
 /// Each of the analyzer's processes has its own, and it sees only that one's share of the operations.

@@ -9,6 +9,7 @@ namespace mpitrace::analyzer {
 namespace {
 
 constexpr std::string_view leaked = "leaked {count} {handle}{s} made by {call}";
+constexpr bool strict = true;
 
 }  // namespace
 
@@ -48,6 +49,13 @@ std::span<const Rule> all_rules() {
         {"handle-growth", Severity::warning,
          "{handle}s made by {call} pile up all through the run, to {count}",
          "The live handles of one call site grow in number all through the run."},
+        {"type-mismatch", Severity::warning, "{call} expected other types than were sent{times}",
+         "A send and the receive that matched it differ in their type signatures.", strict},
+        {"message-truncated", Severity::warning, "{call} had no room for its message{times}",
+         "A receive is shorter than the message that it matched.", strict},
+        {"collective-mismatch", Severity::warning, "ranks disagree about {call}{times}",
+         "The members of a collective differ in call, order, root, op or type signature, or one never comes.",
+         strict},
     };
     return rules;
 }
@@ -63,7 +71,7 @@ std::span<const JobDetector> job_detectors() {
 }
 
 std::span<const MakeOperationRule> operation_rules() {
-    static constexpr std::array rules = {unmatched_sends};
+    static constexpr std::array rules = {unmatched_sends, message_mismatch, collective_mismatch};
     return rules;
 }
 

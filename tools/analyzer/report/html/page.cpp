@@ -182,7 +182,7 @@ Json excerpt_of(const Frame* place, SourceLines& sources) {
 Json finding_json(const Finding& finding, const CheckResult& result, SourceLines& sources) {
     const auto* place = finding.site->place();
     Json json = {{"rule", finding.rule->name},
-                 {"severity", name_of(finding.rule->severity)},
+                 {"severity", name_of(finding.severity)},
                  {"headline", page_text(headline_of(finding))},
                  {"place", place != nullptr ? page_text(place->text()) : ""},
                  {"source", excerpt_of(place, sources)},
