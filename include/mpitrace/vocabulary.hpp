@@ -95,6 +95,8 @@ inline constexpr std::uint32_t no_store = 1U << 17U;
 inline constexpr std::uint32_t no_put = 1U << 18U;
 inline constexpr std::uint32_t no_precede = 1U << 19U;
 inline constexpr std::uint32_t no_succeed = 1U << 20U;
+/// A keyval whose delete callback is the application's.
+inline constexpr std::uint32_t cleans_up = 1U << 21U;
 }  // namespace flag
 
 /// What a call does to a window, other than an access. Its target is `any_peer` for all ranks.
@@ -265,6 +267,7 @@ enum class Parameter : std::uint32_t {
     unknown_send,
     unshown_calls,
     run,
+    world_attribute,
 };
 constexpr std::uint32_t created_parameter(HandleKind kind) {
     return static_cast<std::uint32_t>(index_of(Parameter::first_lifecycle) + 2 * index_of(kind));

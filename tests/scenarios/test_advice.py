@@ -120,3 +120,23 @@ def test_a_test_frameworks_frames_take_one_line(mpi, build):
     assert len(job.report.findings[0]["stack"]) > 20
     frames = re.findall(r" #\d.*", mpi.mpitrace("check", job.folder).stdout)
     assert "in test_copy" in frames[-2] and re.fullmatch(r" #\d+-#\d+ \d+ frames of .*_pytest.*", frames[-1])
+
+
+@pytest.mark.core
+def test_clean_up_that_hangs_on_the_world(mpi, build):
+    source = "check/private_copy.c"
+    assert [f["rule"] for f in mpi.run(source, "self", ranks=1).report.findings] == ["info-leak"]
+    report = mpi.run(source, "world", ranks=1).report
+    assert report.only(rule="info-leak")["cause"]["id"] == "made-once"
+    if build.has("openmpi5"):
+        leak = report.only(rule="comm-leak")
+        assert f"private_copy.c:{line_of(source, 'MPI_Comm_set_attr')}" in leak["cause"]["text"]
+        assert leak["cause"]["id"] == "cleaned-up-on-world" and "MPI_COMM_SELF" in leak["fix"]
+
+
+@pytest.mark.needs("mpi4py")
+def test_what_mpi4py_caches_is_no_leak_between_checkpoints(mpi, build):
+    script = "python/reducing_step.py"
+    job = mpi.run(build.python, PROGRAMS / script)
+    report = job.check("--from-checkpoint=before", "--to-checkpoint=after")
+    assert dict(report.counts) == {("comm-leak", "reducing_step.py", line_of(script, "script's own")): 2}

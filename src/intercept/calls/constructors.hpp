@@ -116,15 +116,18 @@ struct MakeKeyval : Timed {
         const int code = call.forward();
         Origin origin;
         if (mpi4py::owns_keyval_at(call.output().address)) origin.flags = flag::internal;
+        if (origin.flags == 0 && is_trampoline(std::get<1>(call.arguments))) origin.flags = flag::cleans_up;
         if (code == mpi::success) create(call, call.output(), origin);
         return code;
     }
 };
 
 struct SetAttribute : Timed {
-    static int run(auto& call, mpi::Comm, int keyval, const void* value) {
+    static int run(auto& call, mpi::Comm comm, int keyval, const void* value) {
         const int code = call.forward();
         mpi4py::note_attribute(call.values(), keyval, value);
+        if (code == mpi::success && value_of(comm) == value_of(abi.comm_world))
+            note_world_attribute(call, keyval);
         return code;
     }
 };

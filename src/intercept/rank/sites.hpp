@@ -27,6 +27,7 @@ struct Site {
     Family family{};
     /// Only the native start of a stack that goes on in Python. It is not in the journal.
     bool partial = false;
+    std::atomic<bool> has_world_attribute{};  ///< Whether the journal has its WorldAttributeCell.
     std::vector<trace::Frame> stack;
     std::array<std::atomic<Tally*>, handle_kind_count> tallies{};
 };

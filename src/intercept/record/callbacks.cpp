@@ -1,5 +1,6 @@
 #include "intercept/record/callbacks.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -61,6 +62,11 @@ constexpr auto trampolines = []<std::size_t... Index>(std::index_sequence<Index.
 
 const CallbackTable& callbacks_of(const Rank* rank) {
     return rank != nullptr && rank->brought_callbacks != nullptr ? *rank->brought_callbacks : callbacks;
+}
+
+bool is_trampoline(const void* function) {
+    return std::ranges::any_of(trampolines,
+                               [&](auto each) { return reinterpret_cast<const void*>(each) == function; });
 }
 
 void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind) {

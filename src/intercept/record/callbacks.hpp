@@ -42,6 +42,8 @@ const CallbackTable& callbacks_of(const Rank* rank);
 /// Null, and MPI's own functions, stay as they are.
 void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind);
 
+bool is_trampoline(const void* function);
+
 inline void wrap(Recorder& recorder, void*& function, CallbackKind kind) {
     function = trampoline_for(recorder, function, kind);
 }

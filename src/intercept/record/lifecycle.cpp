@@ -47,6 +47,16 @@ void refill_spare_cells(Thread& thread) {
     thread.spare->thread = static_cast<std::uint16_t>(thread.events.thread());
 }
 
+void note_world_attribute(Call call, int keyval) {
+    const auto* value = call.values().find(HandleKind::keyval, value_of(keyval));
+    const auto* holder = value != nullptr ? value->latest() : nullptr;
+    if (holder == nullptr || !holder->has(flag::cleans_up) || call.site.has_world_attribute.exchange(true))
+        return;
+    auto& cell = call.recorder().journal().add<trace::WorldAttributeCell>();
+    cell.site = call.site.id;
+    trace::Journal::show(cell);
+}
+
 void check_stale(const Thread& thread, const Site& site, Value& value) {
     // MPI can give a callback a handle of its own, with any value.
     if (thread.state.callback != nullptr || thread.rank.threads.unreturned_callbacks > 0 ||

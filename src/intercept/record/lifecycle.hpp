@@ -99,6 +99,9 @@ inline Holder* create(Call& call, const Variable& variable, const Origin& origin
     return create(call, variable.kind, variable.value(), variable.address, origin);
 }
 
+/// Notes the call's site, if the keyval has a delete callback of the application's.
+[[gnu::cold]] void note_world_attribute(Call call, int keyval);
+
 [[gnu::cold]] void check_stale(const Thread& thread, const Site& site, Value& value);
 
 /// Notes that a call uses a handle. Returns null for a value that was never seen.

@@ -72,6 +72,13 @@ public:
         }
     }
 
+    void write_world_attributes() {
+        for (const auto* cell : ledger_.world_attributes)
+            out_.at(time_)
+                .with(Attribute::calling_context, cell->site)
+                .write_parameter(Parameter::world_attribute, 0);
+    }
+
     void write_pending(const PendingCall& call) {
         auto event = out_.at(time_);
         with_transfer(event, call.transfer)
@@ -176,6 +183,7 @@ void write_summary(const Ledger& ledger, std::span<const PendingCall> pending, L
     summary.write_open_handles();
     summary.write_call_sites();
     summary.write_misuses();
+    summary.write_world_attributes();
     for (const auto& call : pending) summary.write_pending(call);
     summary.write_communicators();
 }

@@ -87,6 +87,7 @@ enum class CellType : std::uint32_t {
     // Only in ledgers.
     cut,
     window,
+    world_attribute,
 };
 /// A type from here on is damage, and not a later addition.
 inline constexpr std::uint32_t cell_type_limit = 256;
@@ -326,6 +327,13 @@ struct MisuseCell : Cell {
     SiteId released_at = SiteId::none;
     Misuse misuse{};
     HandleKind kind{};
+};
+
+/// A site that has set an attribute of MPI_COMM_WORLD with a delete callback, which not every MPI runs.
+struct WorldAttributeCell : Cell {
+    static constexpr CellType tag = CellType::world_attribute;
+    SiteId site{};
+    HandleKind kind = HandleKind::keyval;
 };
 
 struct ConversionCell : Cell {

@@ -159,6 +159,7 @@ void Ledger::add(const Cell& cell) {
         case CellType::tally: return tallies.push_back(&as<TallyCell>(cell));
         case CellType::milestone: return milestones.push_back(&as<MilestoneCell>(cell));
         case CellType::misuse: return misuses.push_back(&as<MisuseCell>(cell));
+        case CellType::world_attribute: return world_attributes.push_back(&as<WorldAttributeCell>(cell));
         case CellType::location: return locations.push_back(&as<LocationCell>(cell));
         case CellType::marker: return markers.push_back(&as<MarkerCell>(cell));
         case CellType::meeting: return meetings.push_back(&as<MeetingCell>(cell));
@@ -201,6 +202,7 @@ void Ledger::check_references() {
     keep_resolved(tallies);
     keep_resolved(milestones);
     keep_resolved(misuses);
+    keep_resolved(world_attributes);
     keep_resolved(markers);
 }
 

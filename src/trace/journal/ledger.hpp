@@ -60,6 +60,7 @@ public:
     std::vector<const TallyCell*> tallies;
     std::vector<const MilestoneCell*> milestones;
     std::vector<const MisuseCell*> misuses;
+    std::vector<const WorldAttributeCell*> world_attributes;
     const ConversionCell* conversion = nullptr;
     std::vector<const LocationCell*> locations;
     std::vector<const MarkerCell*> markers;

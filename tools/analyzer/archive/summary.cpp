@@ -40,6 +40,7 @@ public:
             case Parameter::open_handle: return hold_handle(event, value);
             case Parameter::call_site: return hold_site(event, value);
             case Parameter::misuse: return visitor_.misuse(misuse_of(event, value));
+            case Parameter::world_attribute: return visitor_.world_attribute(event.context());
             case Parameter::pending_call:
                 return visitor_.pending_call({static_cast<std::uint32_t>(value), event.context(),
                                               event.number(Attribute::age), transfer_of(event)});

@@ -101,6 +101,7 @@ public:
     virtual void open_handle(const OpenHandle& /*handle*/) {}
     virtual void call_site(const SiteCounts& /*site*/) {}
     virtual void misuse(const MisuseCount& /*misuse*/) {}
+    virtual void world_attribute(CallingContextId /*context*/) {}
     virtual void pending_call(const PendingCall& /*call*/) {}
     virtual void unshown_calls(const UnshownCalls& /*calls*/) {}
     /// Of the main thread's whole run, if the timeline shows a part and the rest was summed.

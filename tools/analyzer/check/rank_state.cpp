@@ -47,6 +47,7 @@ public:
     }
 
     void misuse(const MisuseCount& misuse) override { state_.misuses.push_back(misuse); }
+    void world_attribute(CallingContextId context) override { state_.world_attributes.push_back(context); }
     void pending_call(const PendingCall& call) override { blockages_[call.thread].call = call; }
     void collectives_entered(CommId comm, std::uint64_t count) override {
         state_.outcome.collectives_entered[comm] = count;

@@ -68,6 +68,8 @@ struct RankState {
     std::vector<SiteUsage> sites;
     std::map<std::pair<HandleKind, const CallStack*>, std::size_t> site_index;
     std::vector<MisuseCount> misuses;
+    std::vector<CallingContextId>
+        world_attributes;  ///< The calls that hung a delete callback on MPI_COMM_WORLD.
     RankOutcome outcome;
 
     /// Null if the summary has no counts for that site.

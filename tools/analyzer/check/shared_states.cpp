@@ -19,8 +19,9 @@ struct Members {
     }
     // Sites are addresses in one process; `restore_sites` finds them again.
     static auto of(RankState& state) {
-        auto& [rank, damage, open, candidate_lists, sites, site_index, misuses, outcome] = state;
-        return std::tie(rank, damage, open, candidate_lists, sites, misuses, outcome);
+        auto& [rank, damage, open, candidate_lists, sites, site_index, misuses, world_attributes, outcome] =
+            state;
+        return std::tie(rank, damage, open, candidate_lists, sites, misuses, world_attributes, outcome);
     }
     static auto of(OpenSite& open) {
         auto& [kind, site, count, flags, newest, examples, history, candidates] = open;

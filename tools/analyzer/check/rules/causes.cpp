@@ -81,11 +81,36 @@ std::optional<Cause> late_release(const Job& job, const RankState& state, const 
                  "have that release run before MPI_Finalize"};
 }
 
+/// Libraries set such attributes for all kinds of things, so only one from the function that made the handle
+/// counts.
+std::optional<Cause> clean_up_on_world(const Job& job, const RankState& state, const OpenSite& open) {
+    const std::string_view mpi = job.archive.description().mpi;
+    // These do run the callback.
+    if (mpi.starts_with("Open MPI v4") || mpi.starts_with("MPICH") || open.site->frames.empty())
+        return std::nullopt;
+    const auto maker = [](const CallStack& site) {
+        const auto& frame = site.frames[site.python() ? site.blamed : 0];
+        return std::tie(frame.function, frame.module);
+    };
+    for (const auto context : state.world_attributes) {
+        const auto site = job.sites.at(context);
+        if (site->frames.empty() || std::get<0>(maker(*site)).empty() || maker(*site) != maker(*open.site))
+            continue;
+        return Cause{
+            "cleaned-up-on-world",
+            site->text() +
+                " leaves clean-up to a delete callback on MPI_COMM_WORLD, which MPI_Finalize need not run",
+            "have the attribute set on MPI_COMM_SELF, whose delete callbacks MPI_Finalize always runs first"};
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Cause> likely_cause(const Job& job, const RankState& state, const OpenSite& open) {
     if (open.is(flag::freed)) return std::nullopt;
     if (auto cause = late_release(job, state, open)) return cause;
+    if (auto cause = clean_up_on_world(job, state, open)) return cause;
     const auto* usage = state.usage_of(open.kind, open.site);
     const auto made = std::max(open.count, usage != nullptr ? usage->made : 0);
     if (open.kind == HandleKind::request) {
