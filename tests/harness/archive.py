@@ -120,7 +120,7 @@ def read_ranks(anchor):
 
 
 class ArgumentTable:
-    """The definitions on one location. Each is its attributes, and lists of (length, attributes) for its runs."""
+    """The definitions on one location. Each has its attributes, and (length, attributes) of its runs."""
 
     def __init__(self):
         self._by_id, self._latest = {}, None

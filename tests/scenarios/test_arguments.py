@@ -92,7 +92,8 @@ def test_a_derived_type_has_its_exact_signature_and_extent(job, tag, expected):
 
 
 def test_each_start_of_a_persistent_request_has_its_arguments(job):
-    assert [values(job, send, "flags send_signature send_address") for send in starts(job, "MPI_Start", 0)] == [
+    sends = starts(job, "MPI_Start", 0)
+    assert [values(job, send, "flags send_signature send_address") for send in sends] == [
         [PERSISTENT | SYNCHRONOUS, "MPI_SHORT", 128]] * 2
 
 
@@ -119,7 +120,8 @@ def test_a_collective_has_its_root_op_and_the_buffers_that_count(job):
     assert [values(job, *starts(job, "MPI_Ibcast", rank), names) for rank in (0, 2)] == [
         [2, None, 3], [2, 3, None]]
     names = "op flags send_signature send_address receive_address"
-    assert values(job, *starts(job, "MPI_Iallreduce", 1), names) == ["MPI_MAX", IN_PLACE, "MPI_DOUBLE", None, 64]
+    assert values(job, *starts(job, "MPI_Iallreduce", 1), names) == [
+        "MPI_MAX", IN_PLACE, "MPI_DOUBLE", None, 64]
     names = "send_units bytes receive_units"
     assert [values(job, *starts(job, "MPI_Scatter", rank), names) for rank in (0, 1)] == [
         [None, None, 4], [4, 48, 4]]
@@ -174,7 +176,8 @@ def test_the_collectives_of_a_file_are_numbered(job):
     calls = ["MPI_File_set_size", "MPI_File_write_at", "MPI_File_write_at_all", "MPI_File_close"]
     records = [record for call in calls for record in starts(job, call, 2)]
     assert [record.attributes.get("ordinal") for record in records] == [1, None, 2, 3]
-    assert values(job, records[2], "flags send_signature send_units") == [WRITES | COLLECTIVE, "MPI_DOUBLE", 2]
+    assert values(job, records[2], "flags send_signature send_units") == [
+        WRITES | COLLECTIVE, "MPI_DOUBLE", 2]
     assert records[2].given["file"].name == "data"
 
 
@@ -187,7 +190,8 @@ def test_a_call_that_fails_has_its_code_and_starts_nothing(job):
 
 def test_a_send_that_is_cancelled_and_freed_has_no_known_outcome(mpi):
     job = mpi.run(PROGRAM, "abandoned", ranks=1)
-    started, ended = job.archive.records("MpiIsend", "MpiIsendComplete", "MpiRequestCancelled", "unknown send")
+    ends = ["MpiIsendComplete", "MpiRequestCancelled", "unknown send"]
+    started, ended = job.archive.records("MpiIsend", *ends)
     assert (ended.kind, ended.value) == ("unknown send", started.request_id)
 
 

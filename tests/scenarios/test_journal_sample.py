@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.any_mpi, pytest.mark.sanitize]
 
 
 # All are of samples/journal-1/program.c, with this many steps in its loop.
-@pytest.mark.parametrize("version, steps", [(1, 100), (2, 200), (3, 500)])
+@pytest.mark.parametrize("version, steps", [(1, 100), (2, 200), (3, 500), (4, 100)])
 def test_format(mpi, tmp_path, version, steps):
     job = shutil.copytree(Path(__file__).parents[1] / f"samples/journal-{version}", tmp_path / "job")
     report = mpi.check(job)
@@ -27,3 +27,5 @@ def test_format(mpi, tmp_path, version, steps):
     expected = {"MpiIsend": 2 * steps, "MpiIsendComplete": 2 * steps - 6, "MpiIrecv": 2 * steps, "RmaPut": 2,
                 "IoOperationComplete": 2, "request created": 4 * steps, "request released": 4 * steps - 6}
     assert {name: records[name] for name in expected} == expected
+    assert (records["arguments"] > 0) == (version >= 4)
+    assert mpi.check("--strict", "--fail-on", "none", job).status == (0 if version >= 4 else 3)

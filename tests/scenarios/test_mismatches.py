@@ -24,7 +24,8 @@ def test_legal_look_alikes_are_clean(mpi):
 
 
 @pytest.mark.parametrize("case, ranks, notes", [
-    ("member", [1], ["rank 0 sent 2 x (MPI_INT, 2 MPI_DOUBLE)", "rank 1 expected 2 x (MPI_INT, 2 MPI_INT64_T)"]),
+    ("member", [1], ["rank 0 sent 2 x (MPI_INT, 2 MPI_DOUBLE)",
+                     "rank 1 expected 2 x (MPI_INT, 2 MPI_INT64_T)"]),
     ("returned", [1], ["rank 0 sent 5 MPI_INT", "rank 1 had room for 4 MPI_INT"]),
     ("op", [0], ["rank 0 reduces with MPI_MAX", "rank 1 reduces with MPI_SUM"]),
     ("root", [2], ["rank 2 names root 1", "rank 0 names root 0"]),
@@ -51,7 +52,8 @@ def test_the_cause_of_an_abort_is_named(mpi):
 # With 34 ranks the root's blocks are too many to list.
 @pytest.mark.parametrize("ranks, note", [
     (3, "rank 0 expects 1 MPI_INT from rank 2"),
-    pytest.param(34, "rank 0 takes part, and the length of some rank's block is not what its receiver expects",
+    pytest.param(34, "rank 0 takes part, and the length of some rank's block is not what its receiver "
+                     "expects",
                  marks=pytest.mark.needs("openmpi"))])
 def test_varying_counts_are_compared_though_the_collective_never_ends(mpi, ranks, note):
     finding = mpi.run(PROGRAM, "varying", ranks=ranks, status=None).report.only(rule="collective-mismatch")

@@ -14,7 +14,8 @@ pytestmark = [pytest.mark.needs("openmpi4"), pytest.mark.any_mpi]
 
 def assert_clean(job):
     assert job.messages == []
-    assert (job.report.errors, job.report.status) == ([], 0)
+    report = job.check("--strict")
+    assert (report.errors, report.status) == ([], 0)
     return job.validate(timeout=900)  # Millions of events are printed.
 
 

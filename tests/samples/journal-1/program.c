@@ -1,5 +1,5 @@
 // The program of the sample journals: 2 ranks, with MPITRACE_CONVERT=later and MPITRACE_MAX_SIZE=400K, or 2M
-// from format 3 on, so that a buffer grows. Each ledger is cut to its used size.
+// for format 3, so that a buffer grows. Each ledger is cut to its used size.
 #include <mpi.h>
 
 static void keep(void* in, void* out, int* count, MPI_Datatype* type) {}
