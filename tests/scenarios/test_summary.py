@@ -31,7 +31,8 @@ def test_a_report_shows_some_candidates_of_many(mpi, guesses):
     assert certain["candidates"] == [] and "more_candidates" not in certain
     others = [finding for finding in guesses.report.findings if finding is not certain]
     assert [(len(other["candidates"]), other["more_candidates"]) for other in others] == [(32, True)] * 64
-    assert mpi.mpitrace("check", guesses.folder).stdout.count("and more") == 64
+    # They stand at one line, so the text shows them together.
+    assert mpi.mpitrace("check", guesses.folder).stdout.count("and more") == 1
 
 
 def test_a_candidate_that_is_not_shown_still_matches(guesses, tmp_path):

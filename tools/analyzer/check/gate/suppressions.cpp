@@ -156,6 +156,7 @@ void Suppressions::add(const EntryFile& file) {
 }
 
 void Suppressions::apply(CheckResult& result) const {
+    if (entries_.empty()) return;
     for (const auto& entry : entries_) result.suppressions.push_back(entry.use);
     result.set_aside(result.suppressed, [&](const Finding& finding) {
         for (const auto i : entries_for(finding)) {
