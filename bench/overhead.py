@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import json
 import math
 import os
 import re
@@ -9,7 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
-from typing import Dict, List, Sequence, Tuple
+from typing import Any, Dict, List, Sequence, Tuple
 
 from launch import EZTRACE, MPITRACE, UNTRACED, Launcher, Run, interleave, print_table, ratio, spread
 from many_sites import with_sites
@@ -235,9 +236,25 @@ class Benchmark:
             ["ranks", "endpoints", "the busiest process's share"],
             [f"{ranks:,}", f"{sum(joined):,}", f"{max(joined) / sum(joined):.1%}"]])
 
+    def gain(self) -> None:
+        pipeline = self.launcher.compile("pipeline")
+
+        def profile_with(delay_ms: int) -> Dict[str, Any]:
+            self.launcher.job(MPITRACE, pipeline, str(delay_ms))
+            printed = self.read(self.launcher.command, "profile", "--format=json").output
+            return dict(json.loads(printed)["jobs"][0])
+
+        runs = interleave(min(3, self.rounds), [60, 0], profile_with)
+        predicted = median(run["delays"][0]["gain"] for run in runs[60])
+        real = median(run["run_time"] for run in runs[60]) - median(run["run_time"] for run in runs[0])
+        print_table("The gain of mending one slow rank", [
+            ["predicted seconds", "real seconds", "ratio"],
+            [f"{predicted:.2f}", f"{real:.2f}", f"{predicted / real:.2f}"]])
+
 
 def main() -> None:
-    parts = ["calls", "programs", "memory", "analysis", "scaling", "reports", "sites", "ranks", "shares"]
+    parts = ["calls", "programs", "memory", "analysis", "scaling", "reports", "sites", "ranks", "shares",
+             "gain"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
     parser.add_argument("--rounds", type=int, default=15)

@@ -26,6 +26,7 @@ inline constexpr Traits ready = 1U << 12U;
 inline constexpr Traits neighbourhood = 1U << 13U;
 inline constexpr Traits of_some_members = 1U << 14U;  ///< A constructor that only the new members call.
 inline constexpr Traits matched = 1U << 15U;          ///< It receives what a probe has matched.
+inline constexpr Traits polls = 1U << 16U;            ///< A test, or a probe that does not block.
 }  // namespace trait
 
 Traits traits_of(std::string function);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "text/numbers.hpp"
 
@@ -21,6 +22,38 @@ std::string waiting_text(const WaitProfile& wait, const SiteLabels& labels) {
                        labels.text(wait.site), seconds_text(wait.total), causes.at(index_of(wait.kind)),
                        wait.late_rank, part >= 1 ? "all" : fmt::format("{:.0f}%", 100 * part),
                        wait.late_site->call);
+}
+
+Highlight greatest_delay(const Profile& profile) {
+    const auto& first = profile.delays.front();
+    auto together = first;
+    std::uint64_t ranks = 1;
+    for (const auto& delay : std::span(profile.delays).subspan(1)) {
+        if (delay.after != first.after || delay.before != first.before || delay.seconds < first.seconds / 10)
+            continue;
+        together.seconds += delay.seconds;
+        together.gain += delay.gain;
+        ++ranks;
+    }
+    const auto between = fmt::format("between {} and {}", first.after->text(), first.before->text());
+    const auto effect = [&](const Delay& delay) {
+        if (delay.gain < notable * profile.run_time)
+            return "that makes the others wait " + seconds_text(delay.seconds);
+        return fmt::format("without that the job would take about {}, not {}",
+                           seconds_text(std::max(profile.run_time - delay.gain, 0.0)),
+                           seconds_text(profile.run_time));
+    };
+    // A rank that is slow throughout is late by no more than it works longer.
+    if (first.excess > first.gain / 2 && first.excess > notable * profile.run_time) {
+        return {fmt::format("Rank {} spends {} more than the others {}; {}", first.rank,
+                            seconds_text(first.excess), between, effect(first)),
+                first.before};
+    }
+    if (ranks == 1)
+        return {fmt::format("Rank {} falls behind {}; {}", first.rank, between, effect(first)), first.before};
+    return {fmt::format("The slowness moves: {} take turns in falling behind {}; {}", counted(ranks, "rank"),
+                        between, effect(together)),
+            first.before};
 }
 
 Highlight imbalance(const Profile& profile) {
@@ -48,7 +81,15 @@ std::vector<Highlight> highlights_of(const Profile& profile, const CallProfile* 
                      counted(costliest->calls, "call")),
          costliest->site}};
 
-    for (std::size_t index = 0; index < std::min<std::size_t>(profile.waits.size(), 2); ++index) {
+    double delayed = 0;
+    for (const auto& delay : profile.delays)
+        delayed += delay.before == profile.delays.front().before ? delay.seconds : 0;
+    const bool explained = delayed >= notable * all;
+    if (explained) lines.insert(lines.begin(), greatest_delay(profile));
+
+    // The rank that a call waits for may only have passed a delay on.
+    for (std::size_t index = 0; !explained && index < std::min<std::size_t>(profile.waits.size(), 2);
+         ++index) {
         const auto& wait = profile.waits[index];
         if (wait.total >= notable * all)
             lines.push_back({waiting_text(wait, labels_of(profile)), wait.late_site});

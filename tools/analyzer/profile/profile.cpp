@@ -6,8 +6,8 @@
 #include <map>
 
 #include "archive/rank_set.hpp"
+#include "profile/causes/causes.hpp"
 #include "profile/highlights.hpp"
-#include "profile/profiler.hpp"
 #include "replay/replay.hpp"
 #include "text/numbers.hpp"
 #include "trace/error.hpp"
@@ -197,7 +197,8 @@ private:
 Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scope) {
     const auto& definitions = archive.definitions();
     const auto& clock = definitions.clock;
-    auto result = replay::analyse<Profiler>(archive, {period_of(clock, scope), ranks_in(archive, scope)});
+    const Profiling profiling{period_of(clock, scope), ranks_in(archive, scope)};
+    auto result = replay::analyse<Profiler>(archive, profiling);
 
     Profile profile;
     profile.job = archive.description();
@@ -207,6 +208,7 @@ Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scop
 
     Caveats caveats;
     for (const auto& part : result.totals.ranks) {
+        if (profiling.in_scope[part.rank] == 0) continue;
         caveats.add(part, definitions.ranks[part.rank], archive.foreign());
         if (part.has_events)
             profile.ranks.push_back({part.rank, clock.seconds(part.run), clock.seconds(part.mpi), 0, 0});
@@ -217,6 +219,7 @@ Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scop
     std::move(result.totals.traffic).finish(profile);
     result.waits.finish(clock, places, profile);
     caveats.finish(result, profile);
+    add_causes(archive, profiling, result, places, profile);
     profile.highlights = highlights_of(profile, costliest ? &*costliest : nullptr);
     return profile;
 }

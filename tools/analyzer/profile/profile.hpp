@@ -103,6 +103,36 @@ struct RequestProfile {
     std::uint64_t polls = 0;  ///< Tests in vain.
 };
 
+/// The main threads' own time between two call sites.
+struct StretchProfile {
+    CallSite after;
+    CallSite before;
+    double total = 0;
+    std::uint64_t ranks = 0;  ///< How many spent time in it,
+    double least = 0;
+    double most = 0;
+    Rank most_rank = 0;
+    double critical = 0;  ///< Its time on the critical path.
+
+    [[nodiscard]] double mean() const { return total / static_cast<double>(ranks); }
+};
+
+struct PathShare {
+    Rank rank = 0;
+    double seconds = 0;
+};
+
+/// A stretch in which one rank fell behind.
+struct Delay {
+    Rank rank = 0;
+    CallSite after;
+    CallSite before;
+    double seconds = 0;  ///< The waiting that it caused, directly and down the chain.
+    double gain = 0;     ///< An estimate of the run time that removing it would save.
+    double excess =
+        0;  ///< Over the whole run, how much longer the rank works after `after` than the others do.
+};
+
 /// One of the few things that matter most.
 struct Highlight {
     std::string text;
@@ -133,6 +163,9 @@ struct Profile {
     std::vector<Traffic> traffic;  ///< By sender and receiver; only pairs with messages.
     std::vector<SizeClass> sizes;  ///< Rising; only classes with messages.
 
+    std::vector<Delay> delays;
+    std::vector<PathShare> critical_path;
+    std::vector<StretchProfile> stretches;
     std::vector<WaitProfile> waits;
     std::vector<RequestProfile> requests;  ///< By time blocked.
 };

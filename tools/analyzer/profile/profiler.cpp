@@ -10,6 +10,7 @@ using replay::Unpaired;
 void Profiler::Result::merge(const Result& other) {
     totals.merge(other.totals);
     waits.merge(other.waits);
+    long_waits.merge(other.long_waits);
     unknown_waits += other.unknown_waits;
     backwards += other.backwards;
 }
@@ -40,8 +41,12 @@ void Profiler::unpaired(const replay::Endpoint& endpoint, Unpaired why) {
 }
 
 void Profiler::waited(const replay::Wait& wait) {
-    const auto length = terms_.period.clip(wait.late.time) - terms_.period.clip(wait.from);
-    if (length > 0 && terms_.in_scope[wait.rank] != 0) result.waits.add(wait, length);
+    const auto from = terms_.period.clip(wait.from);
+    const auto to = terms_.period.clip(wait.late.time);
+    if (from == to) return;
+    if (terms_.in_scope[wait.rank] != 0) result.waits.add(wait, to - from);
+    if (wait.call.thread == 0 && wait.late.rank != wait.rank)
+        result.long_waits.add({from, to, wait.rank, wait.late.rank});
 }
 
 }  // namespace mpitrace::analyzer

@@ -1,6 +1,7 @@
 // The profile's consumer of the replay.
 #pragma once
 
+#include "profile/causes/wait_chains.hpp"
 #include "profile/rank_profiler.hpp"
 #include "profile/waits.hpp"
 
@@ -12,11 +13,12 @@ public:
     struct Result {
         JobTotals totals;
         WaitTotals waits;
+        LongWaits long_waits;
         std::uint64_t unknown_waits = 0;  ///< Endpoints of which the trace lacks what they were matched with.
         std::uint64_t backwards = 0;      ///< Messages that seem to arrive before they are sent.
 
         void merge(const Result& other);
-        auto members() { return std::tie(totals, waits, unknown_waits, backwards); }
+        auto members() { return std::tie(totals, waits, long_waits, unknown_waits, backwards); }
     };
 
     Profiler(const Archive& archive, Terms terms) : archive_(archive), terms_(std::move(terms)) {}

@@ -34,6 +34,10 @@ public:
         if (!std::exchange(totals_.has_events, true)) begin_ = {period_.clip(call.from), 0};
         if (function.family == Family::region) ++depth_of(thread, call);
         if (!function.is_mpi()) return;
+        if (const auto stretch = finder_.entered(thread)) {
+            auto& time = stretches_[stretch->id.key()];
+            time = {stretch->id, totals_.rank, time.ticks + static_cast<std::int64_t>(stretch->own)};
+        }
         if (thread.number != 0) {
             totals_.other_threads_call_mpi = true;
         } else if (!finalized_) {
@@ -45,6 +49,7 @@ public:
 
     void left(const Thread& thread, const Event& leave) override {
         const auto& call = thread.calls.back();
+        finder_.left(thread);
         const auto length =
             thread.now + overtime(thread, leave) - std::min(period_.clip(call.from), thread.now);
         const bool recursive = call.function->family == Family::region && --depth_of(thread, call) > 0;
@@ -102,6 +107,7 @@ public:
     void rank_ended(std::span<const Thread> threads) override {
         const auto end =
             end_.value_or(Moment{threads.front().now + main_overtime_, threads.front().mpi + main_overtime_});
+        totals_.begin = begin_.time;
         totals_.run = end.time - std::min(begin_.time, end.time);
         totals_.mpi = std::min(end.mpi - std::min(begin_.mpi, end.mpi), totals_.run);
         const bool whole_run = period_.from == 0 && period_.to == UINT64_MAX;
@@ -110,8 +116,9 @@ public:
 
     void merge() override {
         job_.traffic.add(totals_.rank, traffic_);
-        if (profiling_.in_scope[totals_.rank] == 0) return;
         job_.ranks.push_back(totals_);
+        stretches_.for_each([&](const StretchTime& time) { job_.stretches.push_back(time); });
+        if (profiling_.in_scope[totals_.rank] == 0) return;
         for (const auto& [call, totals] : rows_) job_.add(call, totals);
     }
 
@@ -215,6 +222,8 @@ private:
     JobTotals& job_;
     RankTotals totals_;
     RankTraffic traffic_;
+    StretchFinder finder_{foreign_};
+    trace::FlatMap<StretchTime> stretches_;
     std::deque<std::pair<CallId, CallTotals>> rows_;
     trace::FlatMap<CallTotals*> index_;
     trace::FlatMap<std::uint32_t> open_regions_;
@@ -237,6 +246,7 @@ void JobTotals::add(CallId call, const CallTotals& totals) {
 
 void JobTotals::merge(const JobTotals& other) {
     ranks.insert(ranks.end(), other.ranks.begin(), other.ranks.end());
+    stretches.insert(stretches.end(), other.stretches.begin(), other.stretches.end());
     for (const auto& entry : other.calls) add(entry.second.first, entry.second.second);
     traffic.merge(other.traffic);
 }

@@ -1,6 +1,7 @@
 // Adds up the calls of one rank.
 #pragma once
 
+#include "profile/causes/stretches.hpp"
 #include "profile/totals.hpp"
 #include "profile/traffic.hpp"
 #include "replay/consumer.hpp"
@@ -21,19 +22,21 @@ struct RankTotals {
     bool other_threads_call_mpi = false;
     bool has_unshown_calls = false;  ///< They are in the totals, though not in the timeline.
     bool killed_in_call = false;
+    Ticks begin = 0;
     Ticks run = 0;
     Ticks mpi = 0;
 };
 
 /// What the calls of some ranks come to.
 struct JobTotals {
-    std::vector<RankTotals> ranks;  ///< Those in scope.
+    std::vector<RankTotals> ranks;
+    std::vector<StretchTime> stretches;
     std::unordered_map<std::uint64_t, std::pair<replay::CallId, CallTotals>> calls;
     JobTraffic traffic;
 
     void add(replay::CallId call, const CallTotals& totals);
     void merge(const JobTotals& other);
-    auto members() { return std::tie(ranks, calls, traffic); }
+    auto members() { return std::tie(ranks, stretches, calls, traffic); }
 };
 
 /// It merges into `job`.

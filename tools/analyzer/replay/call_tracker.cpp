@@ -14,7 +14,8 @@ CallTracker::CallTracker(const Archive& archive, Rank rank, RankConsumer& consum
       consumer_(consumer),
       threads_(std::max<std::size_t>(definitions_.ranks.at(rank).threads.size(), 1)),
       thread_(threads_.data()),
-      period_(period) {
+      period_(period),
+      microsecond_(definitions_.clock.ticks_per_second / 1'000'000) {
     for (std::uint32_t number = 0; number < threads_.size(); ++number) threads_[number].number = number;
     outside_.function = &unknown_function;
 }
@@ -52,6 +53,7 @@ void CallTracker::enter(const Event& event, RegionId region) {
     call.from = event.time;
     call.position = event.position;
     call.calls = event.get<std::uint64_t>(Attribute::calls, 1);
+    call.span = event.number(Attribute::span);
     call.mpi_before = thread_->mpi;
     call.in_mpi = function->is_mpi();
     if (calls.size() > 1) {
@@ -69,11 +71,28 @@ void CallTracker::leave(const Event& event, RegionId /*region*/) {
     advance(event.time);
     consumer_.left(*thread_, event);
     const auto& call = calls.back();
+    if (call.calls > 1 && call.function->is(trait::polls)) note_spin(call, event.time);
     const auto nested = call.function->family == Family::region
                             ? call.nested
                             : thread_->now - std::min(period_.clip(call.from), thread_->now);
     calls.pop_back();
     if (!calls.empty()) calls.back().nested += nested;
+}
+
+void CallTracker::note_spin(const OpenCall& polls, Ticks left) {
+    const auto between = polls.span - std::min(polls.span, left - polls.from);
+    if (between / polls.calls > microsecond_) return;
+    if (!blocked_since(polls)) thread_->spin_from = polls.from;
+    thread_->spin_until = std::max(thread_->spin_until, polls.from + polls.span);
+}
+
+std::optional<Ticks> CallTracker::blocked_since(const OpenCall& call) const {
+    if (!call.function->is(trait::polls))
+        return call.function->is(trait::waits) ? std::optional(call.from) : std::nullopt;
+    // A pause among untimed polls can come to lie between the spin and the test that ends it.
+    const auto slack = 10 * microsecond_ + (thread_->spin_until - thread_->spin_from) / 8;
+    const bool spins = thread_->spin_until > 0 && call.from <= thread_->spin_until + slack;
+    return spins ? std::optional(thread_->spin_from) : std::nullopt;
 }
 
 const OpenCall& CallTracker::call_at(const Event& event) {

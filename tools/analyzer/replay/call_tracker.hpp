@@ -35,6 +35,8 @@ protected:
 
     /// The innermost call. For a record outside any, it is a call of no function that starts with the record.
     const OpenCall& call_at(const Event& event);
+    /// Since when the thread has waited for what this call completes; nothing for a test that ends no spin.
+    [[nodiscard]] std::optional<Ticks> blocked_since(const OpenCall& call) const;
     TrackedHandle* find(std::uint64_t id) { return handles_.find(trace::mix(0, id)); }
     /// The reference lasts until the next handle is added.
     TrackedHandle& start_request(const Event& event, std::uint64_t id);
@@ -49,10 +51,12 @@ protected:
 
 private:
     void advance(Ticks time);
+    void note_spin(const OpenCall& polls, Ticks left);
     void activate(TrackedHandle& request, const OpenCall& call);
     void release(const Event& event, TrackedHandle& handle);
 
     const Period period_;
+    const Ticks microsecond_;
     Ticks latest_ = 0;
     OpenCall outside_;
     trace::FlatMap<TrackedHandle> handles_;

@@ -24,6 +24,7 @@ struct OpenCall {
     Ticks from = 0;
     std::uint64_t position = 0;  ///< Of its Enter.
     std::uint64_t calls = 1;     ///< More if they were folded.
+    Ticks span = 0;              ///< If so, from the first one's start to the last one's end.
     Ticks mpi_before = 0;        ///< Thread::mpi when it was entered.
     Ticks nested = 0;            ///< Its time in callbacks and other MPI calls, within the period.
     std::uint32_t regions_around = 0;
@@ -36,10 +37,15 @@ struct Thread {
     std::vector<OpenCall> calls;  ///< Outermost first.
     Ticks now = 0;                ///< Its latest event, within the period.
     Ticks mpi = 0;                ///< A clock that runs only inside MPI, within the period.
+    /// Its latest spin: polls that failed, with next to nothing between them. That counts as being inside
+    /// MPI.
+    Ticks spin_from = 0;
+    Ticks spin_until = 0;
 
     /// Its MPI clock at a later time, if nothing happens until then.
     [[nodiscard]] Ticks mpi_at(Ticks time) const {
-        return mpi + (!calls.empty() && calls.back().in_mpi && time > now ? time - now : 0);
+        const auto until = !calls.empty() && calls.back().in_mpi ? time : std::min(time, spin_until);
+        return mpi + (until > now ? until - now : 0);
     }
 };
 

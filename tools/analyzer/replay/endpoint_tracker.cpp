@@ -99,12 +99,12 @@ void EndpointTracker::settle(const Event& event, std::size_t depth) {
     while (first != all.begin() && std::prev(first)->depth >= depth) --first;
     const auto& call = call_at(event);
     const bool returned = !event.has(Attribute::unfinished);
+    const auto since = blocked_since(call);
     const auto blocked_for = [&](const Endpoint& endpoint) {
-        return endpoint.kind <= Kind::collective &&
-               (endpoint.request == no_request || call.function->is(trait::waits));
+        return endpoint.kind <= Kind::collective && (endpoint.request == no_request || since);
     };
 
-    Call completion{call.id, call.from, event.time, thread_->number, 0};
+    Call completion{call.id, since.value_or(call.from), event.time, thread_->number, 0};
     for (auto it = first; it != all.end(); ++it) {
         auto& endpoint = log_[it->slot];
         // No record says that the receive took a message: it was from MPI_PROC_NULL, say.
@@ -128,6 +128,7 @@ void EndpointTracker::settle(const Event& event, std::size_t depth) {
             close(it->slot);
         }
     }
+    if (first != all.end()) thread_->spin_from = thread_->spin_until = 0;
     all.erase(first, all.end());
     if (const auto matched = std::exchange(state().matched, no_slot); matched != no_slot)
         adopt_probe(matched);

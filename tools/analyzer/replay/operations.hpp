@@ -21,7 +21,8 @@ struct Call {
     Ticks from = 0;
     Ticks to = 0;
     std::uint32_t thread = 0;
-    /// For how many endpoints it blocked: 0 for a test.
+    /// For how many endpoints it blocked: 0 for a test, unless it ends a spin, and then `from` is the spin's
+    /// start.
     std::uint32_t awaited = 0;
 };
 

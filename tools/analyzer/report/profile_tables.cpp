@@ -33,10 +33,39 @@ Table call_table(std::string_view key, std::string_view title, const std::vector
                           : ""};
 }
 
+template <class Row>
+std::vector<ColumnOf<Row>> with_bounds(std::vector<ColumnOf<Row>> columns) {
+    columns.insert(columns.end(), {{"after.call", "after", Unit::call, &Row::after},
+                                   {"after.", "where", Unit::site, &Row::after},
+                                   {"before.call", "before", Unit::call, &Row::before},
+                                   {"before.", "where", Unit::site, &Row::before}});
+    return columns;
+}
+
 }  // namespace
 
 std::vector<Table> tables_of(const Profile& profile) {
     std::vector<Table> tables = {
+        {"delays", "Delays", profile.delays,
+         with_bounds<Delay>({{"rank", "rank", Unit::rank, &Delay::rank},
+                             {"seconds", "made others wait", Unit::seconds, &Delay::seconds},
+                             {"gain", "gain", Unit::seconds, &Delay::gain},
+                             {"excess", "", Unit::change, &Delay::excess}}),
+         "Where a rank's own work fell behind. Gain is an estimate of the run time that removing it would "
+         "save."},
+        {"critical_path",
+         "Critical path",
+         profile.critical_path,
+         {{"rank", "rank", Unit::rank, &PathShare::rank},
+          {"seconds", "time on it", Unit::seconds, &PathShare::seconds}}},
+        {"stretches", "Your own code", profile.stretches,
+         with_bounds<StretchProfile>({{"total", "total", Unit::seconds, &StretchProfile::total},
+                                      {"ranks", "ranks", Unit::count, &StretchProfile::ranks},
+                                      {"min", "min", Unit::seconds, &StretchProfile::least},
+                                      {"mean", "mean", Unit::seconds, &StretchProfile::mean},
+                                      {"max", "max", Unit::seconds, &StretchProfile::most},
+                                      {"max_rank", "on rank", Unit::rank, &StretchProfile::most_rank},
+                                      {"critical", "critical", Unit::seconds, &StretchProfile::critical}})},
         call_table("functions", "Functions", profile.functions, true, false),
         call_table("call_sites", "Call sites", profile.call_sites, true, true),
         {"waits",

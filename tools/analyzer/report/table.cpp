@@ -73,8 +73,12 @@ void write_table_json(const Table& table, JsonStream& out) {
     out.begin_array(table.key);
     for (std::size_t row = 0; row < table.size; ++row) {
         Json json;
-        for (const auto& column : table.columns)
-            add_members(json, std::string(column.key), column.cell(row), column.unit);
+        for (const auto& column : table.columns) {
+            const auto dot = column.key.find('.');
+            auto& object =
+                dot == std::string_view::npos ? json : json[std::string(column.key.substr(0, dot))];
+            add_members(object, std::string(column.key.substr(dot + 1)), column.cell(row), column.unit);
+        }
         out.add(json);
     }
     out.end();

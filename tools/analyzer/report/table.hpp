@@ -17,7 +17,8 @@ enum class Unit : std::uint8_t { text, call, site, count, rank, size, bytes, sec
 
 template <class Row>
 struct ColumnOf {
-    /// A site has the keys KEYfile, KEYline, KEYfunction, KEYmodule and KEYstack.
+    /// A site has the keys KEYfile, KEYline, KEYfunction, KEYmodule and KEYstack. In JSON, "a.b" is b
+    /// within a.
     std::string_view key;
     std::string_view title;  ///< Empty if the column is only for programs.
     Unit unit = Unit::count;

@@ -86,7 +86,10 @@ void add_profile(Json& job, Profile profile, PageSites& sites, std::size_t share
     std::erase_if(profile.call_sites, std::mem_fn(&CallProfile::outside_run));
     std::ranges::stable_sort(profile.ranks, std::greater(), &RankProfile::caused);
     for (const auto& table : tables_of(profile)) {
-        const auto* order = table.key == "ranks" ? "caused" : table.key == "requests" ? "blocked" : "total";
+        const auto* order = table.key == "ranks"                                    ? "caused"
+                            : table.key == "requests"                               ? "blocked"
+                            : table.key == "delays" || table.key == "critical_path" ? "seconds"
+                                                                                    : "total";
         if (table.key == "sizes") {
             job["sizes"] = table_json(table, table.size, order, sites);
         } else if (table.key != "traffic") {
