@@ -98,4 +98,4 @@ def test_a_sanitizer_has_the_last_word(mpi, build):
     with mpi.start(program, "main", "idle", ranks=1, env={"ASAN_OPTIONS": "detect_leaks=0:atexit=1"}) as job:
         job.wait()
     assert_converted(job)
-    assert job.status == 4 and "AddressSanitizer exit stats" in job.stderr and "WARNING" not in job.stderr
+    assert job.status == 4 and "AddressSanitizer exit stats" in job.stderr and "ASan" not in job.stderr
