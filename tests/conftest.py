@@ -16,7 +16,6 @@ def pytest_addoption(parser):
     parser.addoption("--build", default=str(ROOT / "build"), help="the CMake build folder to test")
     parser.addoption("--mpi", choices=mpis.NAMES, help="the MPI to use, if not the one that CMake found")
     parser.addoption("--command", help="the mpitrace command to use, if not the build's own")
-    parser.addoption("--openmpi5", metavar="PREFIX", help="an Open MPI 5, to run a build for 4.1 under")
     parser.addoption("--foreign-library", help="a libmpitrace.so for another processor, to run under qemu")
     parser.addoption("--python", action="append", help="a Python whose stacks to test; may be repeated")
     parser.addoption("--kill-rounds", type=int, default=int(os.environ.get("KILL_ROUNDS", 3)),

@@ -52,6 +52,14 @@ def ampi(mpi, build):
     return Mpi(Build(build.folder, mpicc=compiler, mpirun=shutil.which("charmrun")), mpi.new_folder)
 
 
+def test_doctor_knows_each_way_of_linking(mpi, ampi):
+    ours = static_flags(ampi.build)
+    cases = [(["-charm-shared"], 0, "uses ampi"), (ours, 0, "uses ampi"), ([], 1, " ".join(ours))]
+    for flags, status, text in cases:
+        result = mpi.mpitrace("doctor", ampi.build.compile("ampi/ring.c", flags=flags))
+        assert result.status == status and text in result.stdout
+
+
 def run(mpi, ampi, source, *arguments, linked="shared", processes=1):
     flags = ["-charm-shared"] if linked == "shared" else static_flags(ampi.build)
     launch = [] if processes == 1 else [ampi.build.mpirun, "++local", "++no-va-randomization", f"+p{processes}"]

@@ -26,12 +26,12 @@ def run_alike(mpi, program, *arguments, ranks=1, **options):
     return job
 
 
-def assert_only_the_leak(job):
+def assert_only_the_leak(job, matched=True):
     """It is found with its own stack, so the calls before it have left nothing behind."""
     assert {key: count for key, count in job.report.counts.items() if key[0] != "call-failed"} == THE_LEAK
     [leak] = job.report.errors
     assert [frame["function"].rstrip("()") for frame in leak["stack"]] == ["leak_a_group", "main"]
-    job.validate()
+    job.validate(matched)
 
 
 def assert_stops(job, cause):
@@ -50,6 +50,7 @@ def test_a_timer_interrupts_calls_and_malloc(mpi):
     assert_only_the_leak(run_alike(mpi, "signals.c", "timer"))
 
 
+@pytest.mark.needs("openmpi")  # With MPICH the program does not survive untraced either.
 def test_a_crash_handler_on_a_small_stack(mpi):
     job = run_alike(mpi, "signals.c", "crash", status=42)
     assert (job.stdout.splitlines()[0], job.report.status) == ("rank 0 crashed", 3)
@@ -84,9 +85,10 @@ def test_a_broken_stack_is_only_short(mpi, case):
 
 @pytest.mark.parametrize("mode", ["full", "leaks"])
 @pytest.mark.parametrize("how", ["longjmp", "throw", "return"])
-def test_an_error_handler_leaves_its_call(mpi, how, mode):
+def test_an_error_handler_leaves_its_call(mpi, build, how, mode):
     job = run_alike(mpi, "error_jumps.cpp", how, ranks=2, env={"MPITRACE_MODE": mode})
-    assert_only_the_leak(job)
+    # MPICH calls the handler before it completes a persistent receive, whose message then stays unknown.
+    assert_only_the_leak(job, matched=how == "return" or not build.has("mpich"))
 
 
 def test_fibers_yield_inside_a_callback(mpi):

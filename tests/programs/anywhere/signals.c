@@ -51,9 +51,9 @@ static void ask(int unused) {
 static MPI_Info info;
 static MPI_Request receive;
 static int message;
-static void free_info(int unused) {
+static void free_info(int number) {
     MPI_Info_free(&info);
-    MPI_Send(&message, 1, MPI_INT, 0, 0, SELF);
+    MPI_Send(&number, 1, MPI_INT, 0, 0, SELF);
 }
 
 static sigjmp_buf back;

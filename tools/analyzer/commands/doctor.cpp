@@ -99,8 +99,12 @@ private:
     void no_shared_mpi(const std::string& name, const ElfImage& elf) {
         if (!elf.defines("MPI_Init"))
             return unknown(name + " links no MPI. One that it loads later is traced");
-        if (elf.contains("Adaptive MPI"))
-            return problem(name + " has AMPI linked into it: link it with -charm-shared");
+        if (elf.contains("Adaptive MPI")) {
+            if (elf.defines("__wrap_MPI_Init")) return ok(name + " uses ampi, linked into it with our flags");
+            const auto folder = own_library().parent_path().string();
+            return problem(name + " has AMPI linked into it: link it with -charm-shared, or with -Wl,@" +
+                           folder + "/mpitrace/ampi.flags -L" + folder + " -lmpitrace_ampi");
+        }
         problem(name + " has MPI linked into it: link it with the shared MPI library");
     }
 
