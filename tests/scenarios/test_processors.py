@@ -47,4 +47,4 @@ def test_variadic_functions_leave_their_callers_whole(run):
 
 
 def test_callbacks(run):
-    run("handles/callbacks.c")
+    run("handles/callbacks.c", ranks=2)
