@@ -48,9 +48,11 @@ def test_handles_pass_through_callbacks_and_c_without_a_finding(job):
     job.archive.assert_all_released()
 
 
-def test_each_call_is_recorded_once_under_its_c_name_at_its_line(job, comparable):
+def test_each_call_is_recorded_once_under_its_c_name_at_its_line(job, build, comparable):
     written = {(name, number): 1 for number, line in enumerate(SOURCE.read_text().splitlines(), 1)
                for name in re.findall(r"call (MPI_\w+)", line)}
+    if build.has("mpich5"):  # Its binding converts a handle inside the op and the error handler.
+        written |= {("MPI_Type_c2f", None): 1, ("MPI_Comm_c2f", None): 1}
     recorded = Counter()
     for call in job.archive.calls(rank=1):
         place = call.attributes["calling_context"].parent.source_code_location

@@ -16,12 +16,12 @@ __attribute__((constructor)) static void start(void) {
 int MPI_Init(int* argc, char*** argv) { return next_init(argc, argv); }
 
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* copy) {
-    puts("the tool sees MPI_Comm_dup");
+    fputs("the tool sees MPI_Comm_dup\n", stdout);  // In one write, since MPICH leaves stdout unbuffered.
     return next_dup(comm, copy);
 }
 
 #pragma weak PMPI_Comm_group
 int MPI_Comm_group(MPI_Comm comm, MPI_Group* group) {
-    puts("the tool sees MPI_Comm_group");
+    fputs("the tool sees MPI_Comm_group\n", stdout);
     return PMPI_Comm_group(comm, group);
 }
