@@ -27,10 +27,10 @@ def flags(request, build):
 
 @pytest.fixture(scope="module")
 def comparable(build, flags):
-    """Takes the lines out of counts where the compiler gives most calls the line of their procedure."""
+    """Takes the lines out of counts where the compiler gives many calls the line of their procedure."""
     def without_lines(counts):
         return Counter(key[:-1] for key in Counter(counts).elements())
-    return dict if build.gfortran < 16 or "-DFORM_mpif" in flags else without_lines
+    return dict if build.gfortran < 15 or "-DFORM_mpif" in flags else without_lines
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def test_handles_pass_through_callbacks_and_c_without_a_finding(job):
 def test_each_call_is_recorded_once_under_its_c_name_at_its_line(job, build, comparable):
     written = {(name, number): 1 for number, line in enumerate(SOURCE.read_text().splitlines(), 1)
                for name in re.findall(r"call (MPI_\w+)", line)}
-    if build.has("mpich5"):  # Its binding converts a handle inside the op and the error handler.
+    if build.has("MPIX_Op_create_x"):  # That binding converts a handle inside the op and the error handler.
         written |= {("MPI_Type_c2f", None): 1, ("MPI_Comm_c2f", None): 1}
     recorded = Counter()
     for call in job.archive.calls(rank=1):
