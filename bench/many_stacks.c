@@ -6,21 +6,23 @@
 static MPI_Request* copies;
 static int made;
 
-static void descend(int count) {
-    if (count == 1) {
+// Each bit of `path` chooses a line, so the stacks are as deep however many there are.
+static void descend(int path, int depth) {
+    if (depth == 0) {
         MPI_Request request;
         MPI_Isend(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &request);
         copies[made++] = request;
-        return;
+    } else if (path % 2 == 0) {
+        descend(path / 2, depth - 1);
+    } else {
+        descend((path - 1) / 2, depth - 1);
     }
-    descend(count / 2);
-    descend(count - count / 2);
 }
 
 int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     copies = calloc((size_t)atoi(argv[1]), sizeof *copies);
-    descend(atoi(argv[1]));
+    for (int path = 0; path < atoi(argv[1]); ++path) descend(path, 14);
     MPI_Waitall(made / 2, copies, MPI_STATUSES_IGNORE);
     return MPI_Finalize();
 }

@@ -189,12 +189,12 @@ class Benchmark:
 
         stacks = self.launcher.compile_file(Path(__file__).with_name("many_stacks.c"), "-O0")
         few = self.size(1600)
-        rows = [["ten times the", "step", "seconds", "ratio", "MiB", "ratio"]]
+        rows = [["ten times the", "step", "CPU seconds", "ratio", "MiB", "ratio"]]
         for name, commands in [("call sites and symbols", [program_with(few), program_with(10 * few)]),
                                ("stacks with one value", [[stacks, str(few)], [stacks, str(10 * few)]])]:
             runs = interleave(min(3, self.rounds), range(2), lambda size: measure(commands[size]))
             for step, title in enumerate(["traced job", "`check`"]):
-                seconds = [median(run[step].seconds for run in runs[size]) for size in runs]
+                seconds = [median(run[step].cpu_seconds for run in runs[size]) for size in runs]
                 mib = [max(run[step].peak_mib[-1] for run in runs[size]) for size in runs]
                 rows.append([name, title, "{:.2f} to {:.2f}".format(*seconds),
                              f"{seconds[1] / seconds[0]:.1f}", "{:.0f} to {:.0f}".format(*mib),
