@@ -56,6 +56,7 @@ def test_a_crash_handler_on_a_small_stack(mpi):
     assert (job.stdout.splitlines()[0], job.report.status) == ("rank 0 crashed", 3)
 
 
+@pytest.mark.needs("openmpi")  # MPICH can hang when a handler sends inside a wait, traced or not.
 @pytest.mark.parametrize("case, cause", [("free", "MPI_Info_free was called by a signal handler"),
                                          ("jump", "MPI_Info_free was called after a jump")])
 def test_a_release_that_cannot_be_recorded_ends_the_recording(mpi, case, cause):
