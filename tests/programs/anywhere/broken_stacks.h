@@ -4,7 +4,8 @@
 #include <stdint.h>
 
 // Switches stacks as a simple library of fibers does: its unwinding table knows nothing of the switch.
-void call_on_stack(void (*function)(void), void* top);
+void call_on_stack(void (*function)(void), void* top) __asm__("call_on_stack");
+#if defined(__x86_64__) || defined(__aarch64__)
 __asm__(
     ".pushsection .text\n.p2align 4\ncall_on_stack: .cfi_startproc\n"
 #ifdef __x86_64__
@@ -15,6 +16,7 @@ __asm__(
     "mov sp, x1\n blr x0\n mov sp, x19\n ldp x19, x30, [sp], 16\n"
 #endif
     "ret\n .cfi_endproc\n.popsection");
+#endif
 
 // Calls `function` while the saved frame pointer and the return address are overwritten.
 __attribute__((noinline)) static void call_smashed(void (*function)(void), uintptr_t frame,
