@@ -12,7 +12,8 @@ SOURCE = PROGRAMS / "anywhere/walker.cpp"
 
 @pytest.mark.parametrize("triple, emulator, flags", [
     (None, None, []),
-    pytest.param("aarch64-linux-gnu", "qemu-aarch64", ["-mbranch-protection=standard"], marks=pytest.mark.slow),
+    pytest.param("aarch64-linux-gnu", "qemu-aarch64", ["-mbranch-protection=standard"],
+                 marks=pytest.mark.slow),
     pytest.param("powerpc64le-linux-gnu", "qemu-ppc64le", [], marks=pytest.mark.slow),
 ], ids=["native", "aarch64", "ppc64le"])
 def test_stacks_are_those_of_backtrace(tmp_path, triple, emulator, flags):

@@ -49,6 +49,7 @@ static void complete(int form) {
 static void truncate_a_message(int form, bool persistent) {
     if (world_rank() == 1) {
         MPI_Send(data, 2, MPI_INT, 0, 0, WORLD);
+        MPI_Send(data, 1, MPI_INT, 0, 0, WORLD);
         return;
     }
     (persistent ? MPI_Recv_init : MPI_Irecv)(data, 1, MPI_INT, 1, 0, WORLD, requests);
@@ -56,7 +57,10 @@ static void truncate_a_message(int form, bool persistent) {
     MPI_Irecv(data + 1, 1, MPI_INT, 0, 0, SELF, requests + 1);
     attempt([=] { complete(form); });
     printf("form %d, persistent %d: null %d\n", form, persistent, requests[0] == MPI_REQUEST_NULL);
-    if (requests[0] != MPI_REQUEST_NULL) MPI_Request_free(requests);
+    if (requests[0] == MPI_REQUEST_NULL) MPI_Recv_init(data, 1, MPI_INT, 1, 0, WORLD, requests);
+    MPI_Start(requests);
+    MPI_Wait(requests, MPI_STATUS_IGNORE);
+    MPI_Request_free(requests);
     MPI_Send(data, 1, MPI_INT, 0, 0, SELF);
     MPI_Wait(requests + 1, MPI_STATUS_IGNORE);
 }

@@ -51,17 +51,18 @@ static void ask(int unused) {
 static MPI_Info info;
 static MPI_Request receive;
 static int message;
-static void free_info(int number) {
+static void free_info(int unused) {
     MPI_Info_free(&info);
-    MPI_Send(&number, 1, MPI_INT, 0, 0, SELF);
+    MPI_Send(NULL, 0, MPI_INT, 0, 0, SELF);
 }
 
 static sigjmp_buf back;
 static void jump(int unused) { siglongjmp(back, 1); }
 
 static void report_crash(int unused) {
-    printf("rank %d crashed\n", world_rank());
-    fflush(stdout);
+    char text[] = "rank ? crashed\n";
+    text[5] = '0' + world_rank();
+    write(STDOUT_FILENO, text, strlen(text));
     _exit(42);
 }
 
@@ -82,8 +83,8 @@ int main(int argc, char** argv) {
         set_timer(0, 0);
     }
     if (is(argv[1], "crash")) {
-        // The kernel's own frame takes up to MINSIGSTKSZ, and stdio some more.
-        const size_t size = sysconf(_SC_MINSIGSTKSZ) + 8192;
+        // The kernel's own frame takes up to MINSIGSTKSZ.
+        const size_t size = sysconf(_SC_MINSIGSTKSZ) + 4096;
         const stack_t small = {.ss_sp = new_stack(size), .ss_size = size};
         sigaltstack(&small, NULL);
         handle(SIGSEGV, report_crash);
