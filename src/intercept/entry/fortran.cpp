@@ -18,15 +18,15 @@ Word forward(const FortranCall& call, void* binding) {
 class BindingScope {
 public:
     BindingScope(Thread& thread, FortranCall& call) : thread_(thread) {
-        thread.state.inside = true;
+        thread.go_inside();
         thread.state.call.site = nullptr;
         thread.state.fortran = &call;
     }
     BindingScope(const BindingScope&) = delete;
     BindingScope& operator=(const BindingScope&) = delete;
     ~BindingScope() {
-        thread_.state.inside = false;
         thread_.state.fortran = nullptr;
+        thread_.go_outside();
     }
 
 private:

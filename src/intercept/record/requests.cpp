@@ -89,8 +89,10 @@ void RequestClaims::before_start() {
     tests_ = false;
     for (auto* holder : holders_) {
         if (holder == nullptr || !holder->has(flag::persistent)) continue;
-        if (holder->has(flag::active) && holder->held->latest() == holder && !holder->guessed &&
-            holder->failed != holder->id) {
+        if (holder->failed == holder->id) {
+            // Its last operation has ended in an error handler that did not return.
+            freed_request(call_, *holder);
+        } else if (holder->has(flag::active) && holder->held->latest() == holder && !holder->guessed) {
             call_.rank().misuses.report(
                 {Misuse::start_active_request, HandleKind::request, &call_.site, holder->made_at});
         }
