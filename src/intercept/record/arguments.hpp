@@ -73,8 +73,8 @@ inline event::Arguments arguments_of(const Transfer& transfer, std::uint32_t fla
 
 template <class... Details>
 [[gnu::noinline, gnu::cold]] event::ArgumentsId define(trace::EventWriter& events, trace::ArgumentsKey key,
-                                                       Transfer transfer, std::uint32_t flags,
-                                                       Details... details) {
+                                                       const Transfer& transfer, std::uint32_t flags,
+ const Details&... details) {
     const auto id = events.define(key, arguments_of(transfer, flags, details...));
     (details.list(events), ...);
     return id;
@@ -86,9 +86,9 @@ inline event::ArgumentsId refer_to(Call& call, const Transfer& transfer, std::ui
     call.unfold();
     const auto key = key_of(transfer, flags, details...);
     const auto id = call.thread.events.find(key);
-    return likely(id != event::ArgumentsId::none)
-               ? id
-               : define(call.thread.events, key, transfer, flags, details...);
+    if (likely(id != event::ArgumentsId::none)) return id;
+    // It is given copies, so that the originals can stay in registers.
+    return [&](auto... copies) { return define(call.thread.events, key, copies...); }(transfer, flags, details...);
 }
 
 inline event::ArgumentsId refer_to(Call& call, const KeptArguments& kept) {

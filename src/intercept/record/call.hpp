@@ -118,14 +118,19 @@ public:
     ~CallScope() { finish(); }
 };
 
+[[gnu::noinline]] inline Site& search_site(Thread& thread, trace::Anchor anchor, const SiteName& name, std::uint64_t purpose,
+                  const Site* callback) {
+    return *thread.stacks.search(anchor, purpose,
+                                 [&](const auto& trace) { return &thread.rank.sites.of_call(name, trace, callback); });
+}
+
 /// The site of the application's call at `anchor`. `purpose` tells apart the names that one stack can call.
 [[gnu::always_inline]] inline Site& site_at(Thread& thread, trace::Anchor anchor, const SiteName& name,
                                             std::uint64_t purpose, const Site* callback) {
     thread.spin.site = trace::SiteId::none;
     if (callback != nullptr) purpose = trace::mix(purpose, callback->id);
-    auto& site = *thread.stacks.find(anchor, purpose, [&thread, &name, callback](const auto& trace) {
-        return &thread.rank.sites.of_call(name, trace, callback);
-    });
+    const auto& known = thread.stacks.latest(anchor);
+    auto& site = likely(known.is_at(anchor, purpose)) ? *known.value : search_site(thread, anchor, name, purpose, callback);
     if (site.partial) [[unlikely]] {
         return thread.rank.sites.complete(name, site, thread.python_sites);
     }

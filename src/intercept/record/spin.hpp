@@ -17,11 +17,11 @@ inline void try_spin(Thread& thread, trace::Anchor anchor, const void* variable)
     if (!thread.events.polls.batch_begins()) return;
     thread.go_inside();
     const auto request = request_at(variable);
-    const auto* stack = thread.stacks.latest(anchor);
+    const auto* stack = &thread.stacks.latest(anchor);
     const auto* value = thread.find(HandleKind::request, request);
     auto* holder = value != nullptr ? value->latest() : nullptr;
     // The count of its tests must have begun, and be far from its limit.
-    if (stack != nullptr && stack->value == thread.state.call.site && stack->frame == anchor.frame &&
+    if (stack->value == thread.state.call.site && stack->frame == anchor.frame &&
         holder != nullptr && holder->has(flag::active) &&
         holder->times(Step::tested) - 1 < UINT32_MAX - UINT16_MAX) {
         thread.spin = {stack, request, holder, holder->id, stack->value->id};

@@ -41,35 +41,21 @@ public:
         }
     };
 
+    StackCache() { clear(); }
+    StackCache(const StackCache&) = delete;
+    StackCache& operator=(const StackCache&) = delete;
+
     /// `make(Backtrace)` gives the value of a stack that is new. `purpose` tells apart uses of one stack.
     template <class Make>
     [[gnu::always_inline]] Value find(Anchor anchor, std::uint64_t purpose, Make make) {
-        const auto* known = latest(anchor);
-        return likely(known != nullptr) && known->is_at(anchor, purpose) ? known->value
-                                                                         : search(anchor, purpose, make);
+        const auto& known = latest(anchor);
+        return likely(known.is_at(anchor, purpose)) ? known.value : search(anchor, purpose, make);
     }
-    /// The stack that was last found at this anchor, or at one that shares its slot. It lasts until the next
-    /// `find`.
-    [[nodiscard]] const Known* latest(Anchor anchor) const { return latest_[slot_of(anchor)]; }
+    /// The stack that was last found at this anchor or at one that shares its slot, or else one that is at no
+    /// anchor. It lasts until the next `find`.
+    [[nodiscard]] const Known& latest(Anchor anchor) const { return *latest_[slot_of(anchor)]; }
 
-    void clear() {
-        latest_.fill(nullptr);
-        by_key_ = {};
-        stacks_.clear();
-    }
-
-private:
-    /// Frames of varying size can make any number of stacks.
-    static constexpr std::size_t most_stacks = 1U << 14U;
-    static constexpr std::size_t slots = 1024;
-    static constexpr std::uintptr_t zero = 0;
-    static constexpr Witness never{&zero, 1};
-
-    static std::uintptr_t bits(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
-    static std::size_t slot_of(Anchor anchor) {
-        return (bits(anchor.return_address) + bits(anchor.frame) / 16) % slots;
-    }
-
+    /// The rest of `find`, for a stack that is not the latest.
     template <class Make>
     [[gnu::noinline]] Value search(Anchor anchor, std::uint64_t purpose, Make make) {
         auto key = mix(purpose, bits(anchor.return_address), bits(anchor.frame));
@@ -96,14 +82,33 @@ private:
         });
     }
 
+    void clear() {
+        latest_.fill(&nowhere_);
+        by_key_ = {};
+        stacks_.clear();
+    }
+
+private:
+    /// Frames of varying size can make any number of stacks.
+    static constexpr std::size_t most_stacks = 1U << 14U;
+    static constexpr std::size_t slots = 1024;
+    static constexpr std::uintptr_t zero = 0;
+    static constexpr Witness never{&zero, 1};
+
+    static std::uintptr_t bits(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+    static std::size_t slot_of(Anchor anchor) {
+        return (bits(anchor.return_address) + bits(anchor.frame) / 16) % slots;
+    }
+
     Value found(Anchor anchor, const Known& known) {
-        latest_[slot_of(anchor)] = known.doubtful_pages.empty() ? &known : nullptr;
+        latest_[slot_of(anchor)] = known.doubtful_pages.empty() ? &known : &nowhere_;
         return known.value;
     }
 
-    std::array<const Known*, slots> latest_{};
+    std::array<const Known*, slots> latest_;
     FlatMap<const Known*> by_key_;
     std::deque<Known> stacks_;
+    Known nowhere_{};
 };
 
 }  // namespace mpitrace::trace
