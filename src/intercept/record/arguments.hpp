@@ -88,7 +88,9 @@ inline event::ArgumentsId refer_to(Call& call, const Transfer& transfer, std::ui
     const auto id = call.thread.events.find(key);
     if (likely(id != event::ArgumentsId::none)) return id;
     // It is given copies, so that the originals can stay in registers.
-    return [&](auto... copies) { return define(call.thread.events, key, copies...); }(transfer, flags, details...);
+    Transfer copy;
+    copy_fields(transfer, copy);
+    return [&](auto... copies) { return define(call.thread.events, key, copy, flags, copies...); }(details...);
 }
 
 inline event::ArgumentsId refer_to(Call& call, const KeptArguments& kept) {

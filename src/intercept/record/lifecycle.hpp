@@ -1,6 +1,8 @@
 // The creation, use and release of handles of every kind.
 #pragma once
 
+#include <tuple>
+
 #include "intercept/rank/values.hpp"
 #include "intercept/record/call.hpp"
 
@@ -18,6 +20,16 @@ struct Origin {
     Context* own_context = nullptr;
     bool posted = false;  ///< The call has put this request into the timeline.
 };
+
+/// Field by field, since a copy of the whole would need the original in memory.
+inline void copy_fields(const trace::Transfer& from, trace::Transfer& to) {
+    const auto& [operation, collective, reduction, unused, context, destination, send_tag, source, receive_tag,
+                 root, neighbours, ordinal, sent, received, op_handle] = from;
+    std::tie(to.operation, to.collective, to.reduction, to.unused, to.context, to.destination, to.send_tag, to.source,
+             to.receive_tag, to.root, to.neighbours, to.ordinal, to.sent, to.received, to.op_handle) =
+        std::tie(operation, collective, reduction, unused, context, destination, send_tag, source, receive_tag,
+                 root, neighbours, ordinal, sent, received, op_handle);
+}
 
 // The rare turns of a creation.
 Tally& add_tally(Thread& thread, Site& site, HandleKind kind);
@@ -72,7 +84,7 @@ inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word ad
     holder.site = call.site.id;
     holder.parent = origin.parent;
     holder.members = origin.members;
-    holder.transfer = origin.transfer;
+    copy_fields(origin.transfer, holder.transfer);
     holder.held = &value;
     holder.address = address;
     holder.made_at = &call.site;
