@@ -41,8 +41,9 @@ enum class Allowed : std::uint8_t { while_initialized, anytime, anytime_since_4 
 
 struct Function : SiteName {
     FunctionId id;
-    std::string_view meaning;  ///< The same for all forms of one function.
-    bool folds;                ///< It is left in the timeline only as a count, unless something comes of it.
+    std::string_view meaning;   ///< The same for all forms of one function.
+    std::uint64_t meaning_key;  ///< Its hash, which is quicker to compare.
+    bool folds;                 ///< It is left in the timeline only as a count, unless something comes of it.
     Allowed allowed;
 };
 

@@ -38,8 +38,6 @@ std::array<void*, entry_point_count> targets{};
 
 }  // namespace
 
-#define MPITRACE_LIST(...) __VA_ARGS__
-
 // The first call takes a function of its own, so that the others save no register before they jump.
 #define MPITRACE_C(index, symbol, name, parameters, arguments)                                        \
     [[gnu::cold, gnu::noinline]] static Word first_##symbol parameters {                              \
@@ -53,9 +51,10 @@ std::array<void*, entry_point_count> targets{};
 
 #define MPITRACE_FORTRAN(index, symbol, name, parameters, arguments)                \
     extern "C" [[gnu::visibility("default")]] Word symbol parameters {              \
+        auto words = fortran_words arguments;                                       \
         FortranCall call{function(FunctionId::name##_),                             \
                          {__builtin_frame_address(0), __builtin_return_address(0)}, \
-                         {MPITRACE_LIST arguments}};                                \
+                         words};                                                    \
         return call_fortran(call, target_of(index, #symbol, FunctionId::name##_));  \
     }
 

@@ -1,6 +1,6 @@
 #include "intercept/entry/fortran.hpp"
 
-#include <tuple>
+#include <utility>
 
 #include "intercept/entry/binding.hpp"
 #include "intercept/record/callbacks.hpp"
@@ -9,10 +9,13 @@
 namespace mpitrace::intercept {
 namespace {
 
-Word forward(const FortranCall& call, void* binding) {
-    return std::apply(
-        [&](auto... words) { return reinterpret_cast<Word (*)(decltype(words)...)>(binding)(words...); },
-        call.arguments);
+[[gnu::always_inline]] inline Word forward(const FortranCall& call, void* binding) {
+    const auto pass = [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+        return reinterpret_cast<Word (*)(decltype(Word{Index})...)>(binding)(call.arguments[Index]...);
+    };
+    return call.arguments.size() == few_fortran_words
+               ? pass(std::make_index_sequence<few_fortran_words>())
+               : pass(std::make_index_sequence<2 * few_fortran_words>());
 }
 
 class BindingScope {

@@ -17,7 +17,9 @@ using enum CallbackKind;
 
 template <class Behaviour>
 constexpr Function describe(FunctionId id, const char* name, Family family, std::string_view meaning) {
-    return {{name, family, Behaviour::role}, id, meaning, Behaviour::folds, Behaviour::allowed};
+    std::uint64_t key = 0;
+    for (const char letter : meaning) key = trace::mix(key, letter);
+    return {{name, family, Behaviour::role}, id, meaning, key, Behaviour::folds, Behaviour::allowed};
 }
 
 constexpr std::array<Function, function_count> functions = {
@@ -45,6 +47,11 @@ constexpr bool is_frequent(std::string_view name) {
 /// The way of a call. Functions with the same behaviour and arguments share it.
 template <class Behaviour, Literal Signature, class Real, class Result, class... Arguments>
 struct Way {
+    /// A verdict can do without such a call.
+    static constexpr bool only_asks =
+        Behaviour::folds && Signature.view().find_first_of(pointer_letters) == std::string_view::npos;
+    static constexpr bool converts = std::is_same_v<Behaviour, Conversion>;
+
     static Real real(const Function& called) {
         return reinterpret_cast<Real>(real_functions[index_of(called.id)]);
     }
@@ -59,9 +66,7 @@ struct Way {
     static Result take(const Function& called, trace::Anchor anchor, Arguments... arguments) {
         if (auto* thread = Thread::about_to_call(called))
             return record(*thread, called, anchor, false, arguments...);
-        // A verdict can do without a mere question.
-        if constexpr (!Behaviour::folds || Signature.view().find('R') != std::string_view::npos)
-            check_inner_call(called, anchor);
+        if constexpr (!only_asks) check_inner_call(called, anchor);
         const auto result = real(called)(arguments...);
         if constexpr (requires { &Behaviour::after_unrecorded; }) {
             if (result == mpi::success) Behaviour::after_unrecorded(arguments...);
@@ -115,6 +120,10 @@ private:
 
 template <FunctionId Id, class AnyWay, class Result, class... Arguments>
 Result wrapper(Arguments... arguments) {
+    // A Fortran binding converts each handle that it is given.
+    if constexpr (AnyWay::converts) {
+        if (Thread::is_inside_mpi()) return AnyWay::real(functions[index_of(Id)])(arguments...);
+    }
     return no_tail_call(AnyWay::take(
         functions[index_of(Id)], {__builtin_frame_address(0), __builtin_return_address(0)}, arguments...));
 }

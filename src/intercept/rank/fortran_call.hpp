@@ -1,9 +1,20 @@
 #pragma once
 
+#include <span>
+
 #include "intercept/abi/functions.hpp"
 #include "trace/stack/unwind.hpp"
 
 namespace mpitrace::intercept {
+
+/// A binding is passed this many words, or twice as many, whatever it takes.
+inline constexpr std::size_t few_fortran_words = 8;
+
+template <class... Words>
+std::array<Word, (sizeof...(Words) <= few_fortran_words ? 1 : 2) * few_fortran_words> fortran_words(
+    Words... words) {
+    return {words...};
+}
 
 /// A call of the application's that is on its way through the MPI's Fortran binding.
 struct FortranCall {
@@ -11,7 +22,7 @@ struct FortranCall {
     trace::Anchor anchor;
     /// In the order of the C function's parameters. Where those point to handles, these are the program's
     /// variables.
-    std::array<Word, 16> arguments;
+    std::span<Word> arguments;
     bool recorded = false;
 };
 

@@ -80,11 +80,4 @@ std::uint64_t Thread::total_progress() const {
     return sum;
 }
 
-// A binding also converts handles and asks for sizes. Those calls are MPI's own.
-bool Thread::serves_fortran(const Function& called) const {
-    const auto* fortran = state.fortran;
-    return fortran != nullptr && !fortran->recorded &&
-           (fortran->function.id == called.id || fortran->function.meaning == called.meaning);
-}
-
 }  // namespace mpitrace::intercept

@@ -154,7 +154,12 @@ private:
     [[gnu::constructor]] static void make_end_key();
     static void on_end(void* ended);
     std::uint64_t reserve_ids() { return rank.threads.id_blocks++ * id_block + 1; }
-    bool serves_fortran(const Function& called) const;
+    // A binding also converts handles and asks for sizes. Those calls are MPI's own.
+    [[nodiscard]] bool serves_fortran(const Function& called) const {
+        const auto* fortran = state.fortran;
+        return fortran != nullptr && !fortran->recorded &&
+               fortran->function.meaning_key == called.meaning_key;
+    }
 
     [[gnu::tls_model("initial-exec")]] static inline thread_local Thread* current_ = nullptr;
     std::uint64_t next_id_;

@@ -74,7 +74,7 @@ inline event::Arguments arguments_of(const Transfer& transfer, std::uint32_t fla
 template <class... Details>
 [[gnu::noinline, gnu::cold]] event::ArgumentsId define(trace::EventWriter& events, trace::ArgumentsKey key,
                                                        const Transfer& transfer, std::uint32_t flags,
- const Details&... details) {
+                                                       const Details&... details) {
     const auto id = events.define(key, arguments_of(transfer, flags, details...));
     (details.list(events), ...);
     return id;
@@ -90,7 +90,8 @@ inline event::ArgumentsId refer_to(Call& call, const Transfer& transfer, std::ui
     // It is given copies, so that the originals can stay in registers.
     Transfer copy;
     copy_fields(transfer, copy);
-    return [&](auto... copies) { return define(call.thread.events, key, copy, flags, copies...); }(details...);
+    return
+        [&](auto... copies) { return define(call.thread.events, key, copy, flags, copies...); }(details...);
 }
 
 inline event::ArgumentsId refer_to(Call& call, const KeptArguments& kept) {

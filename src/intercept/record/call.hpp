@@ -118,10 +118,11 @@ public:
     ~CallScope() { finish(); }
 };
 
-[[gnu::noinline]] inline Site& search_site(Thread& thread, trace::Anchor anchor, const SiteName& name, std::uint64_t purpose,
-                  const Site* callback) {
-    return *thread.stacks.search(anchor, purpose,
-                                 [&](const auto& trace) { return &thread.rank.sites.of_call(name, trace, callback); });
+[[gnu::noinline]] inline Site& search_site(Thread& thread, trace::Anchor anchor, const SiteName& name,
+                                           std::uint64_t purpose, const Site* callback) {
+    return *thread.stacks.search(anchor, purpose, [&](const auto& trace) {
+        return &thread.rank.sites.of_call(name, trace, callback);
+    });
 }
 
 /// The site of the application's call at `anchor`. `purpose` tells apart the names that one stack can call.
@@ -130,7 +131,8 @@ public:
     thread.spin.site = trace::SiteId::none;
     if (callback != nullptr) purpose = trace::mix(purpose, callback->id);
     const auto& known = thread.stacks.latest(anchor);
-    auto& site = likely(known.is_at(anchor, purpose)) ? *known.value : search_site(thread, anchor, name, purpose, callback);
+    auto& site = likely(known.is_at(anchor, purpose)) ? *known.value
+                                                      : search_site(thread, anchor, name, purpose, callback);
     if (site.partial) [[unlikely]] {
         return thread.rank.sites.complete(name, site, thread.python_sites);
     }

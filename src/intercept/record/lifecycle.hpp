@@ -23,12 +23,13 @@ struct Origin {
 
 /// Field by field, since a copy of the whole would need the original in memory.
 inline void copy_fields(const trace::Transfer& from, trace::Transfer& to) {
-    const auto& [operation, collective, reduction, unused, context, destination, send_tag, source, receive_tag,
-                 root, neighbours, ordinal, sent, received, op_handle] = from;
-    std::tie(to.operation, to.collective, to.reduction, to.unused, to.context, to.destination, to.send_tag, to.source,
-             to.receive_tag, to.root, to.neighbours, to.ordinal, to.sent, to.received, to.op_handle) =
-        std::tie(operation, collective, reduction, unused, context, destination, send_tag, source, receive_tag,
-                 root, neighbours, ordinal, sent, received, op_handle);
+    const auto& [operation, collective, reduction, unused, context, destination, send_tag, source,
+                 receive_tag, root, neighbours, ordinal, sent, received, op_handle] = from;
+    std::tie(to.operation, to.collective, to.reduction, to.unused, to.context, to.destination, to.send_tag,
+             to.source, to.receive_tag, to.root, to.neighbours, to.ordinal, to.sent, to.received,
+             to.op_handle) =
+        std::tie(operation, collective, reduction, unused, context, destination, send_tag, source,
+                 receive_tag, root, neighbours, ordinal, sent, received, op_handle);
 }
 
 // The rare turns of a creation.
@@ -95,6 +96,7 @@ inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word ad
     value.add(holder, call.is_serial(kind));
     thread.recent(address) = &holder;
 
+    if (!shown) return &holder;
     if (kind == HandleKind::group) {
         call.put(event::GroupCreated{id, origin.members, origin.parent, origin.second_parent});
     } else if (origin.posted) {

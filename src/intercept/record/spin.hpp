@@ -21,9 +21,8 @@ inline void try_spin(Thread& thread, trace::Anchor anchor, const void* variable)
     const auto* value = thread.find(HandleKind::request, request);
     auto* holder = value != nullptr ? value->latest() : nullptr;
     // The count of its tests must have begun, and be far from its limit.
-    if (stack->value == thread.state.call.site && stack->frame == anchor.frame &&
-        holder != nullptr && holder->has(flag::active) &&
-        holder->times(Step::tested) - 1 < UINT32_MAX - UINT16_MAX) {
+    if (stack->value == thread.state.call.site && stack->frame == anchor.frame && holder != nullptr &&
+        holder->has(flag::active) && holder->times(Step::tested) - 1 < UINT32_MAX - UINT16_MAX) {
         thread.spin = {stack, request, holder, holder->id, stack->value->id};
     }
     thread.go_outside();
