@@ -49,11 +49,10 @@ static void ask(int unused) {
 }
 
 static MPI_Info info;
-static MPI_Request receive;
-static int message;
+static int* forbidden;
 static void free_info(int unused) {
     MPI_Info_free(&info);
-    MPI_Send(NULL, 0, MPI_INT, 0, 0, SELF);
+    mprotect(forbidden, guard_size, PROT_READ);
 }
 
 static sigjmp_buf back;
@@ -92,11 +91,12 @@ int main(int argc, char** argv) {
     }
     if (is(argv[1], "free") || is(argv[1], "jump")) {
         MPI_Info_create(&info);
-        MPI_Irecv(&message, 1, MPI_INT, 0, 0, SELF, &receive);
-        handle(SIGALRM, is(argv[1], "free") ? free_info : jump);
-        set_timer(300000, 0);
+        // The signal comes inside MPI, at a place that MPI can be interrupted at.
+        forbidden = (int*)(new_stack(guard_size) - guard_size);
+        int largest = 0;
+        handle(SIGSEGV, is(argv[1], "free") ? free_info : jump);
         if (sigsetjmp(back, 1)) free_info(0);
-        MPI_Wait(&receive, MPI_STATUS_IGNORE);
+        MPI_Reduce_local(forbidden, &largest, 1, MPI_INT, MPI_MAX);
     }
     leak_a_group();
     puts("done");
