@@ -50,13 +50,11 @@ def test_a_timer_interrupts_calls_and_malloc(mpi):
     assert_only_the_leak(run_alike(mpi, "signals.c", "timer"))
 
 
-@pytest.mark.needs("openmpi")  # With MPICH the program does not survive untraced either.
 def test_a_crash_handler_on_a_small_stack(mpi):
     job = run_alike(mpi, "signals.c", "crash", status=42)
     assert (job.stdout.splitlines()[0], job.report.status) == ("rank 0 crashed", 3)
 
 
-@pytest.mark.needs("openmpi")  # MPICH can hang when a handler sends inside a wait, traced or not.
 @pytest.mark.parametrize("case, cause", [("free", "MPI_Info_free was called by a signal handler"),
                                          ("jump", "MPI_Info_free was called after a jump")])
 def test_a_release_that_cannot_be_recorded_ends_the_recording(mpi, case, cause):
