@@ -86,7 +86,9 @@ class Function(NamedTuple):
         forms = ["_f08", "_f08ts"] if set(self.parameters) & set(ADDRESSES) else ["_f08"]
         stem = self.name.lower()
         if self.is_large:
-            return [name for form in forms for name in (f"{stem}{form}_", f"{stem[:-2]}{form}_large_")]
+            return [name for form in forms for name in (f"{stem}{form}_", f"{stem[:-2]}{form}_large_")] + (
+                # Open MPI 6 has these two the other way round.
+                [stem[:-2] + "_f08_c_"] if stem.startswith(("mpi_type_get_env", "mpi_type_get_con")) else [])
         stems = [stem, stem + "_cptr"] if "baseptr" in self.parameters else [stem]
         names = [f"{stem}{form}_" for form in forms] + [name + end for name in stems for end in ("_", "__")]
         # MPICH's mpi_f08 names these without the x.

@@ -9,7 +9,7 @@ from pathlib import Path
 from .build import COMPILERS, PROGRAMS, ROOT
 
 KINDS = "Request Group Op Comm Datatype Info Win File Message Session Errhandler".split()
-NOT_WRAPPED = re.compile(r"MPI_Wtime|MPI_Wtick|MPI_T_\w+|MPI_[A-Z0-9_]+")
+NOT_WRAPPED = re.compile(r"MPI_Wtime|MPI_Wtick|MPI_T_\w+|MPI_[A-Z0-9_]+|MPI_[a-z_]+_fn")
 
 
 def described():

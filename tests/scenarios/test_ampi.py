@@ -81,11 +81,11 @@ def test_ops_classes_and_attributes_on_ampi(mpi, ampi, case):
     assert job.validate() == 4
 
 
-@pytest.mark.parametrize("linked", ["shared", "static"])
-def test_a_rank_that_migrates_makes_the_job_inconclusive(mpi, ampi, linked):
-    job = run(mpi, ampi, "ampi/handles.c", "migrate", "+ampiEnableMigrateToPe", linked=linked, processes=2)
+@pytest.mark.parametrize("linked, trip", [("shared", "away"), ("static", "back")])
+def test_a_rank_that_migrates_makes_the_job_inconclusive(mpi, ampi, linked, trip):
+    job = run(mpi, ampi, "ampi/migrate.c", trip, "+ampiEnableMigrateToPe", linked=linked, processes=2)
     job.assert_as_untraced()
-    assert job.stdout.count("the attribute is deleted") == 4
+    assert job.stdout.count("is done") == 4
     assert (job.report.verdict, job.report.findings) == ("inconclusive", [])
     assert "migrated" in mpi.mpitrace("check", job.folder).stdout
 

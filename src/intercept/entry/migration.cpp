@@ -1,10 +1,11 @@
-// AMPI's calls in which a rank can move to another process. It takes its stack along, and nothing else of
+// AMPI's calls in which a rank can move to another process. It takes its stack along, and nothing
+// else of
 // ours.
 #include <unistd.h>
 
 #include "intercept/entry/binding.hpp"
 #include "intercept/process/linkage.hpp"
-#include "intercept/record/callbacks.hpp"
+#include "intercept/rank/rank.hpp"
 #include "trace/hash.hpp"
 
 namespace mpitrace::intercept {
@@ -27,18 +28,13 @@ Migrate* real(std::string_view name) {
 Word migrate(Migrate* call, Word argument) {
     auto* rank = find_mpi() ? Rank::running() : nullptr;
     if (rank == nullptr) return call(argument);
-    // The rank's keyvals and requests go on naming their callbacks by our trampolines.
-    const CallbackTable callbacks = callbacks_of(rank);
     const auto home = this_process();
     const bool was_away = rank->away.exchange(true);
     const auto result = call(argument);
     if (this_process() == home) {
         rank->away = was_away;
-    } else {
-        find_mpi();
-        auto& arrived = *Rank::running();
-        arrived.away = true;
-        delete std::exchange(arrived.brought_callbacks, new CallbackTable(callbacks));
+    } else if (find_mpi()) {
+        Rank::running()->away = true;
     }
     return result;
 }

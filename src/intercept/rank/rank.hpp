@@ -8,8 +8,6 @@
 
 namespace mpitrace::intercept {
 
-struct CallbackTable;
-
 /// The threads that have called MPI for one rank. Only Thread works on this.
 struct Threads {
     std::mutex mutex;
@@ -42,8 +40,6 @@ public:
     bool ends_in_finalize = false;  ///< It has called an MPI_Finalize that does not return.
     /// It is migrating, or has done so. Its calls are only forwarded.
     std::atomic<bool> away = false;
-    /// What the trampolines meant in the process that it has come from.
-    const CallbackTable* brought_callbacks = nullptr;
 
     Rank* const older = newest();
 

@@ -28,11 +28,19 @@ constexpr std::array<std::string_view, index_of(CallbackKind::async_poll) + 1> c
 /// Enough for every callback: Fortran's attribute copy has seven words, and wait_fn has a double.
 using Trampoline = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, double);
 
-CallbackTable callbacks{};
+constexpr std::size_t trampoline_count = 512;
+
+struct Callback {
+    void* function;
+    CallbackKind kind;
+    auto operator<=>(const Callback&) const = default;
+};
+
+std::array<Callback, trampoline_count> callbacks{};
 
 MPITRACE_CALLS_BACK Word run_callback(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h,
                                       double real, std::size_t index) {
-    const auto [function, kind] = callbacks_of(Rank::running()).all[index];
+    const auto [function, kind] = callbacks[index];
     auto* thread = Thread::current();
     std::optional<CallbackScope> scope;
     const auto code = static_cast<int>(b);
@@ -60,10 +68,6 @@ constexpr auto trampolines = []<std::size_t... Index>(std::index_sequence<Index.
 
 }  // namespace
 
-const CallbackTable& callbacks_of(const Rank* rank) {
-    return rank != nullptr && rank->brought_callbacks != nullptr ? *rank->brought_callbacks : callbacks;
-}
-
 bool is_trampoline(const void* function) {
     return std::ranges::any_of(trampolines,
                                [&](auto each) { return reinterpret_cast<const void*>(each) == function; });
@@ -87,8 +91,8 @@ void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind) {
                                     " different callbacks");
             return function;
         }
-        callbacks.all[index] = {function, kind};
-        found = assigned->emplace(callbacks.all[index], index).first;
+        callbacks[index] = {function, kind};
+        found = assigned->emplace(callbacks[index], index).first;
     }
     return reinterpret_cast<void*>(trampolines[found->second]);
 }

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "intercept/rank/rank.hpp"
+#include "intercept/rank/recorder.hpp"
 
 namespace mpitrace::intercept {
 
@@ -23,21 +23,6 @@ enum class CallbackKind : std::uint8_t {
     error_handler_by_value,  ///< It is given the error code, not a pointer to it.
     async_poll,
 };
-
-struct Callback {
-    void* function;
-    CallbackKind kind;
-    auto operator<=>(const Callback&) const = default;
-};
-
-inline constexpr std::size_t trampoline_count = 512;
-
-/// What each trampoline stands for.
-struct CallbackTable {
-    std::array<Callback, trampoline_count> all;
-};
-/// That of this process, unless the rank has come from another.
-const CallbackTable& callbacks_of(const Rank* rank);
 
 /// Null, and MPI's own functions, stay as they are.
 void* trampoline_for(Recorder& recorder, void* function, CallbackKind kind);

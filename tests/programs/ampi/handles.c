@@ -1,4 +1,4 @@
-// handles [leak|migrate|stay]: ops, groups, wildcards, a class of requests and an attribute, on AMPI.
+// handles [leak|stay]: ops, groups, wildcards, a class of requests and an attribute, on AMPI.
 #include "scenario.h"
 
 static void add(void* in, void* sum, int* count, MPI_Datatype* type) { *(int*)sum += *(int*)in; }
@@ -9,7 +9,6 @@ static int advance(void* request, MPI_Status* status) {
     return MPI_Grequest_complete(*(MPI_Request*)request);
 }
 static int await_all(int count, void** states, double timeout, MPI_Status* status) { return MPI_SUCCESS; }
-static int ignore(MPI_Comm comm, int key, void* value, void* state) { return MPI_SUCCESS; }
 static int free_group(MPI_Comm comm, int key, void* group, void* state) {
     puts("the attribute is deleted");
     return MPI_Group_free(group);
@@ -20,11 +19,6 @@ int main(int argc, char** argv) {
     const int leaking = leaks(argc, argv);
     int rank = world_rank();
     int key = 0;
-    // So that the processes do not see their callbacks in one order.
-    if (rank >= 2) {
-        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, ignore, &key, NULL);
-        MPI_Comm_free_keyval(&key);
-    }
     MPI_Group kept;
     MPI_Comm_group(WORLD, &kept);
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_group, &key, NULL);
@@ -51,7 +45,7 @@ int main(int argc, char** argv) {
     MPI_Comm_split(WORLD, rank % 2, rank, &half);
     MPI_Barrier(half);
     MPI_Comm_free(&half);
-    if (argc > 1 && !leaking) AMPI_Migrate_to_pe(is(argv[1], "migrate") || rank >= 2);
+    if (argc > 1 && !leaking) AMPI_Migrate_to_pe(rank >= 2);
     MPI_Barrier(WORLD);
     printf("rank %d: sum %d, got %d\n", rank, sum, other);
     MPI_Comm_free_keyval(&key);
