@@ -152,10 +152,12 @@ enum class Misuse : std::uint8_t {
     stale_handle,
     start_active_request,
     call_after_finalize,
-    active_request_freed
+    active_request_freed,
+    invalid_argument,
 };
-inline constexpr std::array<std::string_view, 4> misuse_names = {
-    "stale-handle", "start-active-request", "call-after-finalize", "active-request-freed"};
+inline constexpr std::array<std::string_view, 5> misuse_names = {"stale-handle", "start-active-request",
+                                                                 "call-after-finalize",
+                                                                 "active-request-freed", "invalid-argument"};
 
 enum class Ending : std::uint8_t {
     exited,     ///< The application returned from main or called exit.

@@ -29,9 +29,16 @@ ROLES = {
     **{role: (name, name) for role, (_, name) in HANDLES.items()},
     **dict.fromkeys(["int", "dest", "source", "root", "target", "tag", "keyval"], ("int", "int")),
     **dict.fromkeys(ADDRESSES + ["callback"], ("void*", "void*")),
-    "count": ("int", "Count"), "displ": ("int", "Aint"), "extent": ("Aint", "Count"),
+    "count": ("int", "Count"), "stride": ("int", "Count"), "displ": ("int", "Aint"), "extent": ("Aint", "Count"),
     "large": ("Count", "Count"), "aint": ("Aint", "Aint"), "offset": ("Offset", "Offset"),
     "string": ("const char*", "const char*"), "status": ("Status", "Status"), "...": ("...", "..."),
+}
+
+# What stands in a signature for the other roles that are checked.
+SIGNS = {
+    "keyval*": "K", "count": "#", "count[]": "%", "type[]": "&", "dest": ">", "source": "<", "root": "^",
+    "target": "@", "tag": "=", "sendbuf": "[", "recvbuf": "]", "buffer": "|", "status*": "$",
+    **dict.fromkeys(["int*", "count*", "large*", "aint*", "extent*", "offset*"], "*"),
 }
 
 LINE = re.compile(r"(?P<prefix>MPI(?:X|\[X\])?)_(?P<name>\w+)(?P<large>\[_c\])?\((?P<parameters>[^)]*)\)"
@@ -64,9 +71,9 @@ class Function(NamedTuple):
 
     @property
     def signature(self) -> str:
-        """A letter for each handle, a capital for one that MPI can change, and a dot for anything else."""
+        """A letter for each handle, a capital for one that MPI can change, a sign from SIGNS, or a dot."""
         letters = {role: letter for role, (letter, _) in HANDLES.items()}
-        letters.update({f"{role}*": letter.upper() for role, letter in letters.items()}, **{"keyval*": "K"})
+        letters.update({f"{role}*": letter.upper() for role, letter in letters.items()}, **SIGNS)
         return "".join(letters.get(parameter, ".") for parameter in self.parameters if parameter != "...")
 
     @property

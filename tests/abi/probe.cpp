@@ -40,6 +40,7 @@ extern "C" [[gnu::visibility("default")]] void show_abi(const mpi::Status* recei
     show("MPI_ROOT", abi.root);
     show("MPI_ANY_TAG", abi.any_tag);
     show("MPI_UNDEFINED", abi.undefined);
+    show("MPI_TAG_UB", abi.tag_ub);
     show("MPI_THREAD_MULTIPLE", abi.thread_multiple);
     show("MPI_ERR_TRUNCATE", abi.err_truncate);
     show("MPI_ERR_IN_STATUS", abi.err_in_status);

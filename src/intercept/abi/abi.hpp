@@ -31,6 +31,7 @@ struct Abi {
     Word in_place;
     int any_source, proc_null, root, any_tag;
     int undefined = -32766;
+    int tag_ub;
     int thread_multiple;
     int err_truncate, err_in_status, err_pending;
     int cart, graph, dist_graph;

@@ -143,6 +143,7 @@ Abi ampi_abi() {
         .proc_null = -2,
         .root = -3,
         .any_tag = (1 << 30) + 1,
+        .tag_ub = -2,
         .thread_multiple = 4,
         .err_truncate = 15,
         .err_in_status = 18,

@@ -45,6 +45,7 @@ struct Function : SiteName {
     std::uint64_t meaning_key;  ///< Its hash, which is quicker to compare.
     bool folds;                 ///< It is left in the timeline only as a count, unless something comes of it.
     Allowed allowed;
+    bool has_own_checks;  ///< Beyond those of its arguments' roles.
 };
 
 }  // namespace mpitrace::intercept

@@ -145,6 +145,7 @@ Abi mpich_abi() {
         .proc_null = -1,
         .root = -3,
         .any_tag = -1,
+        .tag_ub = 0x64400001,
         .thread_multiple = 3,
         .err_truncate = 14,
         .err_in_status = 17,

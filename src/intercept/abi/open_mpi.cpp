@@ -181,6 +181,7 @@ Abi open_mpi_abi() {
         .proc_null = -2,
         .root = -4,
         .any_tag = -1,
+        .tag_ub = 0,
         .thread_multiple = 3,
         .err_truncate = 15,
         .err_in_status = 18,

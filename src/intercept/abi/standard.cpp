@@ -153,6 +153,7 @@ Abi standard_abi() {
         .proc_null = -3,
         .root = -4,
         .any_tag = -2,
+        .tag_ub = 501,
         .thread_multiple = 4096,
         .err_truncate = 15,
         .err_in_status = 19,

@@ -37,7 +37,9 @@ inline void create_if_derived(Call& call, const Variable& given) {
     } else {
         create(call, given);
     }
-    if (!is_known) measure(call.rank(), value);
+    if (is_known) return;
+    value.unready = false;  // It may or may not be committed.
+    measure(call.rank(), value);
 }
 
 inline const Layout& layout_of(Call& call, mpi::Datatype type) {
@@ -46,10 +48,14 @@ inline const Layout& layout_of(Call& call, mpi::Datatype type) {
 
 /// Makes a datatype of copies of another.
 struct MakeDatatype : Timed {
-    static int run(auto& call, auto...) {
+    static int run(auto& call, auto... arguments) {
         const int code = call.forward();
-        if (const auto* made = code == mpi::success ? create(call, call.output()) : nullptr)
-            measure_copies(call.rank(), *made->held, layout_of(call, call.template first<'t'>()));
+        const auto* made = code == mpi::success ? create(call, call.output()) : nullptr;
+        if (made == nullptr) return code;
+        auto* old = call.values().find(HandleKind::datatype, value_of(call.template first<'t'>()));
+        // Only a duplicate, which takes no other argument, is committed with its original.
+        made->held->unready = sizeof...(arguments) > 2 || (old != nullptr && old->unready);
+        measure_copies(call.rank(), *made->held, layout_of(call.rank(), old));
         return code;
     }
 };
@@ -60,6 +66,7 @@ struct MakeStruct : Timed {
         const int code = call.forward();
         const auto* made = code == mpi::success ? create(call, call.output()) : nullptr;
         if (made == nullptr) return code;
+        made->held->unready = true;
         trace::Pattern pattern;
         for (std::size_t member = 0; member < static_cast<std::size_t>(members); ++member)
             add_member(pattern, layout_of(call, handle_at(types, member)), counts[member]);
@@ -70,7 +77,8 @@ struct MakeStruct : Timed {
 
 struct Commit : Timed {
     static int run(auto& call, const mpi::Stored<mpi::Datatype>* type) {
-        if (type != nullptr) use(call, HandleKind::datatype, value_of(handle_at(type)));
+        auto* value = type != nullptr ? use(call, HandleKind::datatype, value_of(handle_at(type))) : nullptr;
+        if (value != nullptr && !value->predefined) value->unready = false;
         return call.forward();
     }
     /// MPICH's mpi_f08 describes an array section by a datatype of its own, and passes that to the recorded

@@ -7,6 +7,7 @@
 #include "intercept/calls/mpich_extensions.hpp"
 #include "intercept/calls/process.hpp"
 #include "intercept/calls/windows.hpp"
+#include "intercept/checks/screen.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -19,7 +20,8 @@ template <class Behaviour>
 constexpr Function describe(FunctionId id, const char* name, Family family, std::string_view meaning) {
     std::uint64_t key = 0;
     for (const char letter : meaning) key = trace::mix(key, letter);
-    return {{name, family, Behaviour::role}, id, meaning, key, Behaviour::folds, Behaviour::allowed};
+    return {{name, family, Behaviour::role}, id, meaning, key, Behaviour::folds, Behaviour::allowed,
+            checks::has_own_checks(meaning)};
 }
 
 constexpr std::array<Function, function_count> functions = {
@@ -60,6 +62,8 @@ struct Way {
                          Arguments... arguments) {
         Invocation<Signature, Real, Arguments...> call(thread, called, anchor, fast, arguments...);
         call.template use_arguments<Behaviour::exempt>();
+        // A null handle can be converted like any other.
+        if constexpr (!std::is_base_of_v<Conversion, Behaviour>) checks::screen(call, called);
         return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
     }
 

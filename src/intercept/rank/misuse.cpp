@@ -2,13 +2,15 @@
 
 namespace mpitrace::intercept {
 
-void Misuses::report(const MisuseReport& report) {
+void Misuses::report(const MisuseReport& report, trace::StringId text) {
     const auto id_of = [](const Site* site) { return site != nullptr ? site->id : trace::SiteId::none; };
 
     const std::lock_guard lock(mutex_);
     auto*& cell = cells_[report];
     if (cell == nullptr) {
-        cell = &journal_.add<trace::MisuseCell>();
+        auto& added = journal_.add<trace::WordedMisuseCell>();
+        added.text = text;
+        cell = &added;
         cell->misuse = report.misuse;
         cell->kind = report.kind;
         cell->site = id_of(report.site);
@@ -17,6 +19,13 @@ void Misuses::report(const MisuseReport& report) {
     }
     ++cell->count;
     trace::Journal::show(*cell);
+}
+
+bool Misuses::repeat(const MisuseReport& report) {
+    const std::lock_guard lock(mutex_);
+    const auto found = cells_.find(report);
+    if (found != cells_.end()) ++found->second->count;
+    return found != cells_.end();
 }
 
 void Misuses::withdraw() {

@@ -10,6 +10,7 @@ struct MisuseReport {
     const Site* site;
     const Site* made_at = nullptr;
     const Site* released_at = nullptr;
+    std::size_t argument = 0;
     auto operator<=>(const MisuseReport&) const = default;
 };
 
@@ -19,7 +20,9 @@ public:
     explicit Misuses(trace::Journal& journal) : journal_(journal) {}
 
     /// To be called before the call is forwarded, since MPI may not survive it.
-    [[gnu::cold]] void report(const MisuseReport& report);
+    [[gnu::cold]] void report(const MisuseReport& report, trace::StringId text = {});
+    /// Counts it once more, if it has been reported.
+    bool repeat(const MisuseReport& report);
     /// Takes back all that was reported.
     void withdraw();
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "intercept/abi/mpi.hpp"
+#include "intercept/rank/reductions.hpp"
 #include "trace/hash.hpp"
 
 namespace mpitrace::intercept {
@@ -13,6 +14,10 @@ namespace mpitrace::intercept {
 void Values::predefine(HandleKind kind, std::uint64_t number, std::string_view name) {
     auto& value = get(kind, number);
     value.predefined = true;
+    if (kind == HandleKind::datatype) {
+        value.unready = is_null(kind, number);
+        value.reductions |= reductions_for(name);
+    }
     const auto* reduction = std::find(reduction_names.begin(), reduction_names.end(), name);
     if (reduction != reduction_names.end())
         value.reduction = static_cast<std::uint8_t>(reduction - reduction_names.begin());
@@ -82,6 +87,7 @@ Value::Release Value::stale() {
 void Value::revive() {
     const Guard guard(*this);
     last_release_ = {};
+    if (!predefined) unready = false;
 }
 
 Value::Sharing& Value::sharing() {

@@ -97,6 +97,8 @@ public:
     const HandleKind kind;
     std::atomic<bool> predefined = false;
     std::uint8_t reduction = 0;             ///< A predefined op's index in `reduction_names`.
+    std::uint16_t reductions = 0;           ///< Of a predefined datatype: see reductions_for.
+    std::atomic<bool> unready = false;      ///< A datatype that is null, or not committed.
     std::atomic<Layout*> layout = nullptr;  ///< Of a datatype.
     std::atomic<Context*> context = nullptr;
 

@@ -74,7 +74,7 @@ inline constexpr std::array<AttributeDefinition, index_of(Attribute::moved) + 1>
     {"synchronization", OTF2_TYPE_UINT8, "What the call does to a window"},
     {"message", OTF2_TYPE_UINT64, "The id of the message handle that the receive takes"},
     {"error_code", OTF2_TYPE_INT32, "The error code that the call returned"},
-    {"error_text", OTF2_TYPE_STRING, "MPI's words for the class of that error"},
+    {"error_text", OTF2_TYPE_STRING, "MPI's words for the class of an error, or ours for a misuse"},
     {"in_mpi", OTF2_TYPE_UINT64, "Ticks spent in MPI calls"},
     {"moved", OTF2_TYPE_UINT64, "Bytes of one-sided calls and I/O"},
 }};

@@ -65,7 +65,11 @@ public:
             auto event = out_.at(time_);
             if (ledger_.has(misuse->made_at)) event.with(Attribute::made_at, misuse->made_at);
             if (ledger_.has(misuse->released_at)) event.with(Attribute::released_at, misuse->released_at);
-            if (misuse->misuse != Misuse::call_after_finalize) event.with(Attribute::kind, misuse->kind);
+            if (misuse->size >= sizeof(WordedMisuseCell))
+                with_string(event, Attribute::error_text, ledger_,
+                            static_cast<const WordedMisuseCell*>(misuse)->text);
+            if (misuse->misuse != Misuse::call_after_finalize && misuse->misuse != Misuse::invalid_argument)
+                event.with(Attribute::kind, misuse->kind);
             event.with(Attribute::misuse, misuse->misuse)
                 .with(Attribute::calling_context, misuse->site)
                 .write_parameter(Parameter::misuse, misuse->count);

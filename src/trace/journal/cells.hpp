@@ -329,6 +329,11 @@ struct MisuseCell : Cell {
     HandleKind kind{};
 };
 
+/// The same, if the cell is large enough.
+struct WordedMisuseCell : MisuseCell {
+    alignas(8) StringId text{};  ///< What is wrong, and on a second line what to do.
+};
+
 /// A site that has set an attribute of MPI_COMM_WORLD with a delete callback, which not every MPI runs.
 struct WorldAttributeCell : Cell {
     static constexpr CellType tag = CellType::world_attribute;

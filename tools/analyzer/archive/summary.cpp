@@ -116,7 +116,8 @@ private:
                 event.context(),
                 event.get(Attribute::made_at, CallingContextId::none),
                 event.get(Attribute::released_at, CallingContextId::none),
-                times};
+                times,
+                optional_of<std::uint32_t>(event, Attribute::error_text)};
     }
     void hold_handle(const Event& event, std::uint64_t id) {
         handle_.id = id;

@@ -72,6 +72,7 @@ struct MisuseCount {
     CallingContextId made_at = CallingContextId::none;
     CallingContextId released_at = CallingContextId::none;
     std::uint64_t times = 0;
+    std::optional<std::uint32_t> text;  ///< A string: what is wrong, and on a second line what to do.
 };
 
 struct PendingCall {

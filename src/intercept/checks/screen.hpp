@@ -1,0 +1,77 @@
+// A quick look at each call's arguments. What passes is valid; the rest is examined.
+#pragma once
+
+#include "intercept/checks/arguments.hpp"
+#include "intercept/record/invocation.hpp"
+
+namespace mpitrace::intercept::checks {
+
+inline Word word_of(const void* pointer) { return reinterpret_cast<Word>(pointer); }
+inline Word word_of(std::int64_t number) { return static_cast<Word>(number); }
+template <HandleKind Kind>
+Word word_of(mpi::Handle<Kind> handle) {
+    return value_of(handle);
+}
+
+inline bool is_unready(Call& call, mpi::Datatype type) {
+    const auto* value = call.thread.find(HandleKind::datatype, value_of(type));
+    return value != nullptr && value->unready.load(std::memory_order_relaxed);
+}
+
+inline bool may_not_apply(Call& call, mpi::Op op, mpi::Datatype type) {
+    const auto* known = call.thread.find(HandleKind::op, value_of(op));
+    const auto* elements = call.thread.find(HandleKind::datatype, value_of(type));
+    return known != nullptr && known->predefined.load(std::memory_order_relaxed) &&
+           (elements == nullptr || (elements->reductions >> known->reduction & 1U) == 0);
+}
+
+/// The letters are those of generate.py.
+template <std::size_t Index, class AnyCall>
+bool is_suspect(AnyCall& call) {
+    constexpr auto roles = AnyCall::signature;
+    constexpr char role = roles[Index];
+    constexpr auto is_any_of = [](std::string_view letters) { return letters.find(role) != letters.npos; };
+    const auto given = std::get<Index>(call.arguments);
+    if constexpr (role == '#') {
+        return given < 0;
+    } else if constexpr (is_any_of("><^@")) {
+        if (call.context == nullptr || likely(static_cast<std::uint32_t>(given) < call.context->peers()))
+            return false;
+        return role == '^' || (given != abi.proc_null && (role != '<' || given != abi.any_source));
+    } else if constexpr (role == '=') {
+        return unlikely(static_cast<std::uint32_t>(given) > least_tag_limit) &&
+               (roles[Index - 1] != '<' || given != abi.any_tag);
+    } else if constexpr (role == '[' && roles.find_first_of("^>") == roles.npos) {
+        return given == nullptr;
+    } else if constexpr (is_any_of("[]|")) {
+        return word_of(given) + 1 <= 2;  // Null, or MPI_IN_PLACE of any ABI.
+    } else if constexpr (role == '$') {
+        return given == nullptr && !is_ignored(given);
+    } else if constexpr (role == '*' || is_any_of(pointer_letters)) {
+        return given == nullptr;
+    } else if constexpr (role == 't') {
+        return is_unready(call, given);
+    } else if constexpr (role == 'o' && AnyCall::has('t')) {
+        return may_not_apply(call, given, call.template first<'t'>());
+    } else if constexpr (is_any_of("cwf") && Index == roles.find_first_of("cwf")) {
+        return call.context == nullptr;
+    } else if constexpr (is_any_of("cgo")) {
+        return is_null(given);
+    } else {
+        return is_any_of("%&");
+    }
+}
+
+/// To be called before the call is forwarded.
+template <class AnyCall>
+void screen(AnyCall& call, const Function& called) {
+    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+        if (unlikely(called.has_own_checks || (is_suspect<Index>(call) || ...))) {
+            const std::array<Word, sizeof...(Index)> words = {word_of(std::get<Index>(call.arguments))...};
+            examine({call.thread, call.site, call.context, called, AnyCall::signature, words});
+        }
+    }
+    (std::make_index_sequence<AnyCall::signature.size()>());
+}
+
+}  // namespace mpitrace::intercept::checks
