@@ -7,6 +7,8 @@ import pytest
 from harness import line_of
 
 THE_LEAK = {("group-leak", "places.h", line_of("anywhere/places.h", "The one leak")): 1}
+# The programs make such errors on purpose, to get into their handlers.
+PROVOKED = ("call-failed", "message-truncated", "invalid-argument")
 # The programs' own lazy binding would take more stack than any call.
 BOUND = ["-Wl,-z,now"]
 
@@ -28,7 +30,7 @@ def run_alike(mpi, program, *arguments, ranks=1, **options):
 
 def assert_only_the_leak(job, matched=True):
     """It is found with its own stack, so the calls before it have left nothing behind."""
-    assert {key: count for key, count in job.report.counts.items() if key[0] != "call-failed"} == THE_LEAK
+    assert {key: count for key, count in job.report.counts.items() if key[0] not in PROVOKED} == THE_LEAK
     [leak] = job.report.errors
     assert [frame["function"].rstrip("()") for frame in leak["stack"]] == ["leak_a_group", "main"]
     job.validate(matched)
