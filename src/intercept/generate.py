@@ -5,10 +5,10 @@ Each of those files is named after a Family, and describes one MPI function on a
 
     MPI[X]_Name[_c](parameter, ...) -> result = MPI_Other: Behaviour
 
-[X] and [_c] say that it has an MPIX_ and a large-count form too. A parameter is a role from ROLES, followed by *
-if MPI can write through it, or by [] if MPI only reads. The result is given unless it is an error code.
-MPI_Other is a function that a Fortran binding may reach through this one, or the other way round. The behaviour
-is a type from calls/. A line does no harm with an MPI that lacks the function.
+[X] and [_c] say that it has an MPIX_ and a large-count form too. A parameter is a role from ROLES,
+followed by * if MPI can write through it, or by [] if MPI only reads. The result is given unless it is an
+error code. MPI_Other is a function that a Fortran binding may reach through this one, or the other way
+round. The behaviour is a type from calls/. A line does no harm with an MPI that lacks the function.
 """
 
 import argparse
@@ -29,7 +29,8 @@ ROLES = {
     **{role: (name, name) for role, (_, name) in HANDLES.items()},
     **dict.fromkeys(["int", "dest", "source", "root", "target", "tag", "keyval"], ("int", "int")),
     **dict.fromkeys(ADDRESSES + ["callback"], ("void*", "void*")),
-    "count": ("int", "Count"), "stride": ("int", "Count"), "displ": ("int", "Aint"), "extent": ("Aint", "Count"),
+    "count": ("int", "Count"), "stride": ("int", "Count"), "displ": ("int", "Aint"),
+    "extent": ("Aint", "Count"),
     "large": ("Count", "Count"), "aint": ("Aint", "Aint"), "offset": ("Offset", "Offset"),
     "string": ("const char*", "const char*"), "status": ("Status", "Status"), "...": ("...", "..."),
 }
@@ -150,7 +151,8 @@ def main() -> None:
 
     stubs = [(f.name, "P" + f.name, f.words) for f in functions]
     stubs += [(name, name, 1) for name in ("AMPI_Migrate", "AMPI_Migrate_to_pe")]
-    write(output / "stubs.inc", [f"MPITRACE_STUB({name}, {real}, {words(count)})" for name, real, count in stubs])
+    write(output / "stubs.inc",
+          [f"MPITRACE_STUB({name}, {real}, {words(count)})" for name, real, count in stubs])
     # Nothing else would take a function from its archive. --undefined does not insist.
     write(output / "ampi.flags",
           ["--export-dynamic"] + [f"--wrap={name} --undefined={real}" for name, real, _ in stubs])

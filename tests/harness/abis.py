@@ -31,7 +31,8 @@ def preprocessed(build, option):
 
 def shape(parameter):
     """What the way of passing it depends on, and what it points to if we may read that."""
-    words = re.findall(r"\w+|[*\[]|\.\.\.", re.sub(r"\bconst\b|\bStored\b|\bMPI_(?=[A-Z][a-z])", "", parameter))
+    bare = re.sub(r"\bconst\b|\bStored\b|\bMPI_(?=[A-Z][a-z])", "", parameter)
+    words = re.findall(r"\w+|[*\[]|\.\.\.", bare)
     name = {"Aint": "long", "Count": "long", "Offset": "long", "Fint": "int", "_Bool": "int", "bool": "int",
             "MPIX_Stream": "int", "MPIX_Grequest_class": "int"}.get(words[0], words[0])
     if name not in ("int", "long", "Status", "...", *KINDS):
@@ -40,7 +41,7 @@ def shape(parameter):
 
 
 def shapes(result, parameters):
-    return [shape(result)] + [shape(each) for each in parameters.split(",") if each.strip() not in ("", "void")]
+    return [shape(each) for each in [result, *parameters.split(",")] if each.strip() not in ("", "void")]
 
 
 def wrong_declarations(build):
@@ -53,7 +54,8 @@ def wrong_declarations(build):
 
 
 def undescribed(names):
-    return {name for name in names if re.match("MPIX?_", name) and not NOT_WRAPPED.fullmatch(name)} - set(described())
+    wanted = {name for name in names if re.match("MPIX?_", name) and not NOT_WRAPPED.fullmatch(name)}
+    return wanted - set(described())
 
 
 def constants_program(build, *flags):
@@ -74,7 +76,7 @@ def wrong_constants(output):
     ours, theirs = ({name: int(value) for name, value in re.findall(rf"^{side} (\w+) (\S+)$", output, re.M)}
                     for side in ("ours", "theirs"))
     # Another name of a handle needs no entry, and an MPI may define a datatype that it lacks as the null one.
-    lacking = {name for name, value in theirs.items() if name.startswith("MPI") and name != "MPI_DATATYPE_NULL"
+    lacking = {name for name, value in theirs.items() if name.startswith("MPI")
                and value == theirs["MPI_DATATYPE_NULL"] and re.search(r"\d$|COMPLEX|CXX", name)}
     return {name: (ours.get(name), value) for name, value in theirs.items() if name not in lacking
             and (ours[name] != value if name in ours else value not in ours.values())}, len(theirs)

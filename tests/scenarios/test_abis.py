@@ -28,7 +28,8 @@ def test_each_declaration_is_the_headers(build):
 def test_each_constant_and_layout_is_the_headers(mpi, build):
     if build.sanitize:
         pytest.skip("the probe would need the sanitizer's runtime")
-    wrong, compared = abis.wrong_constants(mpi.run(abis.constants_program(build), ranks=1, traced=False).stdout)
+    job = mpi.run(abis.constants_program(build), ranks=1, traced=False)
+    wrong, compared = abis.wrong_constants(job.stdout)
     assert wrong == {}
     assert compared > 120
 

@@ -62,8 +62,9 @@ def test_doctor_knows_each_way_of_linking(mpi, ampi):
 
 def run(mpi, ampi, source, *arguments, linked="shared", processes=1):
     flags = ["-charm-shared"] if linked == "shared" else static_flags(ampi.build)
-    launch = [] if processes == 1 else [ampi.build.mpirun, "++local", "++no-va-randomization", f"+p{processes}"]
-    return mpi.run(*launch, ampi.build.compile(source, flags=flags), *arguments, "+vp4", "++quiet", ranks=None)
+    launch = [ampi.build.mpirun, "++local", "++no-va-randomization", f"+p{processes}"] * (processes > 1)
+    program = ampi.build.compile(source, flags=flags)
+    return mpi.run(*launch, program, *arguments, "+vp4", "++quiet", ranks=None)
 
 
 @pytest.mark.parametrize("processes", [1, 2])

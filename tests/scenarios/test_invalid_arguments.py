@@ -15,7 +15,8 @@ INVALID = "arguments/invalid.c"
 def test_each_is_named_with_its_value(mpi):
     job = mpi.run(INVALID, ranks=1)
     job.assert_as_untraced()
-    expected = {number: quote[1] for number, line in enumerate((PROGRAMS / INVALID).read_text().splitlines(), 1)
+    lines = (PROGRAMS / INVALID).read_text().splitlines()
+    expected = {number: quote[1] for number, line in enumerate(lines, 1)
                 if (quote := re.search(r'// "(.*)"$', line))}
     found = {f["line"]: f["notes"][0]["text"] for f in job.report.findings if f["rule"] == "invalid-argument"}
     assert found.keys() == expected.keys()

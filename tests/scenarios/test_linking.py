@@ -58,14 +58,16 @@ def test_calls_through_ctypes(mpi, build):
 @pytest.mark.parametrize("host", ["with MPI", "without"])
 def test_a_deeply_bound_plugin_is_seen(mpi, build, host, binding):
     source = "loading/plugin_host.c"
-    program = build.compile(source, **({"compiler": "gcc"} if host == "without" else {"flags": ["-DWITH_MPI"]}))
+    options = {"compiler": "gcc"} if host == "without" else {"flags": ["-DWITH_MPI"]}
+    program = build.compile(source, **options)
     job = mpi.run(program, build.compile(source, flags=SHARED), binding)
     assert found_as_expected(job, source), job.report.json
 
 
 def test_mpi_that_was_started_unseen_is_inconclusive(mpi, build):
     source = "loading/plugin_host.c"
-    job = mpi.run(build.compile(source, compiler="gcc"), build.compile(source, flags=[*SHARED, "-DEAGER"]), "now")
+    plugin = build.compile(source, flags=[*SHARED, "-DEAGER"])
+    job = mpi.run(build.compile(source, compiler="gcc"), plugin, "now")
     [message] = job.messages
     assert "started MPI past mpitrace" in message
     assert mpi.mpitrace("check", cwd=job.cwd).status == 3
@@ -88,7 +90,8 @@ def test_beside_eztrace(mpi, build, order):
     require("eztrace")
     source = "loading/two_leaks.c"
     preload = ":".join([str(build.library), "libeztrace-openmpi.so:libeztrace-lib.so"][::order])
-    job = mpi.run("env", f"LD_PRELOAD={preload}", "EZTRACE_TRACE=openmpi", build.compile(source), traced=False)
+    job = mpi.run("env", f"LD_PRELOAD={preload}", "EZTRACE_TRACE=openmpi", build.compile(source),
+                  traced=False)
     # EZTrace leaks groups of its own as it starts.
     own = ("group-leak", "two_leaks.c", line_of(source, "MPI_Init"))
     assert {key: count for key, count in job.report.counts.items() if key != own} == expectations(source)

@@ -1,4 +1,5 @@
-// All ranks move to the second process, and there free a group that they made before. With `back`, they return.
+// All ranks move to the second process, and there free a group that they made before. With `back`, they
+// return.
 #include "scenario.h"
 
 int main(int argc, char** argv) {

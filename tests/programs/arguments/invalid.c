@@ -1,5 +1,5 @@
-// Each marked call has an invalid argument, which the comment's quote describes. MPI returns the error, or does not
-// notice. invalid fatal: only one such call, which ends the job.
+// Each marked call has an invalid argument, which the comment's quote describes. MPI returns the error, or
+// does not notice. invalid fatal: only one such call, which ends the job.
 #include "scenario.h"
 
 // clang-format off

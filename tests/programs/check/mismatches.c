@@ -56,8 +56,10 @@ static void legal_collectives(void) {
     if (rank != 0) MPI_Gather(out, 2, MPI_INT, NULL, 9, MPI_CHAR, 0, WORLD);
     int counts[] = {1, 0, 3}, offsets[] = {0, 4, 8}, own[3];
     for (int peer = 0; peer < 3; ++peer) own[peer] = counts[rank];
-    MPI_Gatherv(rank == 2 ? MPI_IN_PLACE : out, counts[rank], MPI_INT, in, counts, offsets, MPI_INT, 2, WORLD);
-    MPI_Scatterv(out, counts, offsets, MPI_INT, rank == 0 ? MPI_IN_PLACE : in, counts[rank], MPI_INT, 0, WORLD);
+    MPI_Gatherv(rank == 2 ? MPI_IN_PLACE : out, counts[rank], MPI_INT, in, counts, offsets, MPI_INT, 2,
+                WORLD);
+    MPI_Scatterv(out, counts, offsets, MPI_INT, rank == 0 ? MPI_IN_PLACE : in, counts[rank], MPI_INT, 0,
+                 WORLD);
     MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, in, counts, offsets, MPI_INT, WORLD);
     MPI_Alltoallv(out, counts, offsets, MPI_INT, in, own, offsets, MPI_INT, WORLD);
     MPI_Reduce_scatter(out, in, counts, MPI_DOUBLE, MPI_SUM, WORLD);
@@ -104,7 +106,8 @@ static void wrong_messages(const char* name) {
     } else if (is(name, "fatal") || is(name, "returned")) {
         if (is(name, "returned")) MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
         if (rank == 0) MPI_Send(out, 5, MPI_INT, 1, 0, WORLD);
-        if (rank == 1) MPI_Recv(in, 4, MPI_INT, 0, 0, WORLD, IGNORE);  // expect[fatal, returned]: message-truncated
+        if (rank == 1)
+            MPI_Recv(in, 4, MPI_INT, 0, 0, WORLD, IGNORE);  // expect[fatal, returned]: message-truncated
     }
 }
 
@@ -120,12 +123,14 @@ static void wrong_collectives(const char* name) {
     } else if (is(name, "root")) {
         MPI_Bcast(in, 0, MPI_INT, rank == 2, WORLD);  // expect[root]: collective-mismatch
     } else if (is(name, "two")) {
-        MPI_Bcast(in, rank ? 3 : 2, MPI_INT, 0, WORLD);                              // expect[two]: collective-mismatch
-        MPI_Allreduce(out, in, 1, rank ? MPI_INT : MPI_UNSIGNED, MPI_SUM, WORLD);  // expect[two]: collective-mismatch
+        MPI_Bcast(in, rank ? 3 : 2, MPI_INT, 0, WORLD);  // expect[two]: collective-mismatch
+        MPI_Allreduce(                                   // expect[two]: collective-mismatch
+            out, in, 1, rank ? MPI_INT : MPI_UNSIGNED, MPI_SUM, WORLD);
     } else if (is(name, "varying")) {
         const int count = rank == ranks - 1 ? 0 : counts[rank];
         MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-        MPI_Igatherv(out, count, MPI_INT, in, counts, offsets, MPI_INT, 0, WORLD, &request);  // expect[varying]: collective-mismatch
+        MPI_Igatherv(  // expect[varying]: collective-mismatch
+            out, count, MPI_INT, in, counts, offsets, MPI_INT, 0, WORLD, &request);
         MPI_Barrier(WORLD);
         MPI_Abort(WORLD, 1);
     } else if (is(name, "skipped")) {

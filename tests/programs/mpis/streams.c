@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     const int rank = world_rank(), other = 1 - rank;
     MPIX_Stream_create(MPI_INFO_NULL, &stream);
-    MPIX_Stream_comm_create(WORLD, stream, &single);  // expect[leak]: comm-leak x2
+    MPIX_Stream_comm_create(WORLD, stream, &single);                  // expect[leak]: comm-leak x2
     MPIX_Stream_comm_create_multiplex(WORLD, 1, &stream, &multiple);  // expect[leak]: comm-leak x2
     MPIX_Stream_irecv(&in, 1, MPI_INT, other, 2, multiple, 0, 0, &receive);
     MPIX_Stream_isend(&rank, 1, MPI_INT, other, 2, multiple, 0, 0, &send);  // expect[leak]: request-leak x2

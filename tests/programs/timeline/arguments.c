@@ -1,4 +1,5 @@
-// On 3 ranks: calls whose arguments the archive has to keep. All buffers lie in `memory`, whose address is printed.
+// On 3 ranks: calls whose arguments the archive has to keep. All buffers lie in `memory`, whose address is
+// printed.
 #include <stddef.h>
 
 #include "../scenario.h"
@@ -55,8 +56,8 @@ static void datatypes(void) {
     to_self(AT(100), 1, type = committed(type), 11);
     MPI_Type_free(&type);
 
-    MPI_Type_create_struct(3, (int[]){1, 0, 2}, (MPI_Aint[]){0, 4, 8}, (MPI_Datatype[]){MPI_INT, MPI_CHAR, MPI_DOUBLE},
-                           &pair);
+    MPI_Type_create_struct(3, (int[]){1, 0, 2}, (MPI_Aint[]){0, 4, 8},
+                           (MPI_Datatype[]){MPI_INT, MPI_CHAR, MPI_DOUBLE}, &pair);
     MPI_Type_create_struct(2, (int[]){1, 40}, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){MPI_CHAR, pair}, &outer);
     MPI_Type_create_resized(pair, 0, 100, &type);
     MPI_Type_free(&pair);
@@ -105,8 +106,8 @@ static void collectives(void) {
 
     int counts[] = {2, 2, 5}, offsets[] = {10, 1, 20};
     for (int round = 0; round < 2; ++round, counts[2] = 4) {
-        MPI_Gatherv(rank == 0 ? MPI_IN_PLACE : AT(0), counts[rank], MPI_INT, AT(512), rank == 0 ? counts : NULL,
-                    rank == 0 ? offsets : NULL, MPI_INT, 0, comm);
+        MPI_Gatherv(rank == 0 ? MPI_IN_PLACE : AT(0), counts[rank], MPI_INT, AT(512),
+                    rank == 0 ? counts : NULL, rank == 0 ? offsets : NULL, MPI_INT, 0, comm);
     }
     // Rank r sends r + 1 ints to itself, and a double to each other rank.
     int sizes[3], bytes[] = {0, 16, 32};
@@ -131,7 +132,8 @@ static void windows(void) {
     MPI_Win_fence(MPI_MODE_NOSUCCEED | MPI_MODE_NOSTORE, window);
     if (rank == 0) {
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 2, 0, window);
-        for (int slot = 0; slot < 3; ++slot) MPI_Accumulate(AT(0), 1, MPI_INT, 2, slot, 1, MPI_INT, MPI_SUM, window);
+        for (int slot = 0; slot < 3; ++slot)
+            MPI_Accumulate(AT(0), 1, MPI_INT, 2, slot, 1, MPI_INT, MPI_SUM, window);
         MPI_Win_flush_local(2, window);
         MPI_Win_unlock(2, window);
     }
