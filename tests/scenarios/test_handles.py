@@ -10,6 +10,12 @@ PROGRAMS_AND_RANKS = [("handles/groups.c", 3), ("handles/other_kinds.c", 2),
                       pytest.param("handles/sessions.c", 1, marks=pytest.mark.needs("MPI_Session_init"))]
 
 
+@pytest.fixture(autouse=True)
+def runs_on_this_mpi(request, build):
+    if build.has("mvapich") and "other_kinds" in request.node.name:
+        pytest.skip("with MVAPICH this program does not end, traced or not")
+
+
 @pytest.mark.parametrize("source, ranks", PROGRAMS_AND_RANKS)
 def test_each_leak_is_named_with_its_call(mpi, source, ranks):
     # To Open MPI 5 an open session is an improper exit.
