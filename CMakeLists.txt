@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(mpitrace VERSION 0.1.0 DESCRIPTION "MPI tracer, leak checker and profiler" LANGUAGES C CXX)
 
-option(MPITRACE_LIBRARY "Build libmpitrace.so, which needs an MPI" ON)
+option(MPITRACE_LIBRARY "Build libmpitrace.so" ON)
 option(MPITRACE_ANALYZER "Build the mpitrace command" ON)
 option(MPITRACE_TESTS "Build the tests" OFF)
 option(MPITRACE_MPI_ANALYZER "Also build mpitrace-mpi, the command that runs under mpirun" ${MPITRACE_TESTS})

@@ -92,6 +92,12 @@ def test_only_leaks_that_repeat_fail(check, run, job):
     assert (report.status, [f["function"] for f in report.findings if f["fails"]]) == (1, ["solve"])
 
 
+@pytest.mark.parametrize("depth, leaks, status", [(1, 1, 0), (4, 8, 1)])
+def test_the_turns_of_a_recursion_are_repeats(mpi, depth, leaks, status):
+    report = mpi.run("check/recursive_leaks.c", depth).check("--only-repeated-leaks")
+    assert (len(report.findings), report.status) == (leaks, status)
+
+
 def test_misuse_fails_though_it_does_not_repeat_and_its_fix_leads_to_no_leak(mpi):
     report = mpi.run("check/late_destructor.cpp", ranks=1, status=None).check("--only-repeated-leaks")
     late, leak = report.only(rule="call-after-finalize"), report.only(rule="datatype-leak")

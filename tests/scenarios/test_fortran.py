@@ -44,7 +44,9 @@ def test_it_runs_as_untraced(job):
 
 @pytest.mark.sanitize
 def test_handles_pass_through_callbacks_and_c_without_a_finding(job):
-    assert (job.report.findings, job.report.status) == ([], 0)
+    # The one that calls the error handler.
+    assert [(f["rule"], f["call"]) for f in job.report.findings] == [("invalid-argument", "MPI_Ssend")]
+    assert job.report.status == 0
     job.archive.assert_all_released()
 
 

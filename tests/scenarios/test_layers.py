@@ -31,9 +31,11 @@ def build_with(copy, file, line, target):
     path = copy / "tools/analyzer" / file
     text = path.read_text()
     path.write_text(f"{line}\n{text}")
-    done = cmake("--build", copy / "build", "--parallel", "1", "--target", target)
+    # Only its own step: the build would first compile the layers below.
+    step = cmake("--build", copy / "build", "--target", target, "--", "-t", "commands").stdout.splitlines()[-1]
+    done = subprocess.run(step, shell=True, cwd=copy / "build", capture_output=True, text=True)
     path.write_text(text)
-    return done.returncode, " ".join(done.stdout.split())
+    return done.returncode, " ".join(done.stderr.split())
 
 
 @pytest.mark.parametrize("layer, file, header, refused", [

@@ -49,7 +49,7 @@ def test_calls_through_ctypes(mpi, build):
               "mpi.MPI_Init(None, None)\n"
               "mpi.MPI_Info_create(ctypes.byref(ctypes.c_void_p()))\n"
               "print(hasattr(mpi, 'MPI_Isendrecv'), mpi.MPI_Finalize())")
-    job = mpi.run("/usr/bin/python3", "-c", script)
+    job = mpi.run("/usr/bin/python3", "-c", script, ranks=1)
     job.assert_as_untraced()
     assert job.report.only(rule="info-leak")["line"] == 3
 

@@ -13,7 +13,7 @@ def test_it_exports_only_names_of_mpi_and_a_few_more(build):
     symbols = output_of("nm", "-D", "--defined-only", build.library)
     exported = {line.split()[-1] for line in symbols.splitlines()}
     assert "MPI_Isend" in exported
-    foreign = {name for name in exported if not re.match(r"(?i:p?mpix?_)|mpitrace_", name)}
+    foreign = {name for name in exported if not re.match(r"(?i:[ap]?mpix?_)|mpitrace_", name)}
     assert foreign <= {"__asan_default_options", "dlsym", "dlclose", "on_exit"}
 
 

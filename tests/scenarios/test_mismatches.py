@@ -20,7 +20,8 @@ def ring(mpi):
 @pytest.mark.sanitize
 def test_legal_look_alikes_are_clean(mpi):
     report = mpi.run(PROGRAM, "legal", ranks=3).check("--strict")
-    assert (report.status, report.findings) == (0, [])
+    # One rank makes a call that fails, which must not put it out of step.
+    assert dict(report.counts) == {("invalid-argument", "mismatches.c", line_of(PROGRAM, "77, WORLD")): 1}
 
 
 @pytest.mark.parametrize("case, ranks, notes", [

@@ -66,8 +66,8 @@ def test_the_totals_are_those_of_a_whole_timeline(mpi, full, env):
     bounds = ("MPI_Init", "MPI_Finalize")
     in_run = sum(row["total"] for row in profile["functions"] if row["call"] not in bounds)
     assert sum(rank["mpi"] for rank in profile["ranks"]) == pytest.approx(in_run, rel=0.02)
-    [note] = [note for note in profile["caveats"] if "timeline" in note]
-    assert "cover all of it" in note
+    [totals, causes] = [note for note in profile["caveats"] if "timeline" in note]
+    assert "cover all of it" in totals and "critical path" in causes
 
 
 @EACH_BOUND

@@ -32,8 +32,12 @@ int main() {
     int value = 0;
     MPI_Request request;
     expect_exception([] { throw std::logic_error("from the application"); });
-    expect_exception([&] { MPI_Send(&value, 1, MPI_INT, 0, -5, MPI_COMM_WORLD); });
-    expect_exception([&] { MPI_Isend(&value, 1, MPI_INT, 99, 0, MPI_COMM_WORLD, &request); });
+    expect_exception([&] {
+        MPI_Send(&value, 1, MPI_INT, 0, -5, MPI_COMM_WORLD);  // expect: invalid-argument x2
+    });
+    expect_exception([&] {
+        MPI_Isend(&value, 1, MPI_INT, 99, 0, MPI_COMM_WORLD, &request);  // expect: invalid-argument x2
+    });
     expect_exception([] { MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_OTHER); });
 
     MPI_Info info;

@@ -169,7 +169,7 @@ static void errors(void) {
     MPI_Comm_set_errhandler(SELF, MPI_ERRORS_RETURN);
     MPI_Request request;
     for (int round = 0; round < 2; ++round) {
-        const int code = MPI_Isend(AT(0), 1, MPI_INT, 5, 30, SELF, &request);
+        const int code = MPI_Isend(AT(0), 1, MPI_INT, 5, 30, SELF, &request);  // expect: invalid-argument x2
         if (round == 1) printf("code %d\n", code);
     }
     to_self(AT(0), 2, MPI_DOUBLE_INT, 16);

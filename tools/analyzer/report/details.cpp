@@ -112,7 +112,11 @@ Lines note_lines(const Finding& finding) {
         lines.emplace_back(
             "MPI gave several handles the same value, so the site is a guess; other candidates:");
     }
-    for (const auto& candidate : candidates.sites) lines.push_back("  " + with_caller(*candidate));
+    // Stacks that differ only further out would read alike.
+    for (const auto& candidate : candidates.sites) {
+        if (auto line = "  " + with_caller(*candidate); std::ranges::count(lines, line) == 0)
+            lines.push_back(std::move(line));
+    }
     if (candidates.has_more) lines.emplace_back("  and more");
     if (auto hint = finding.debug_hint(); !hint.empty()) lines.push_back(std::move(hint));
     return lines;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "check/gate/candidate_answers.hpp"
 #include "check/gate/rule_choice.hpp"
 #include "text/numbers.hpp"
 
@@ -166,16 +167,23 @@ void Baseline::apply(CheckResult& result) const {
     std::map<const Finding*, Claim> claims;
     std::set<const Entry*> met;
     std::set<std::string> wrappers;
+    const auto entries_at = [&](const Rule& rule, const CallStack& site) {
+        std::vector<const Entry*> entries;
+        // An entry at a wrapper dates from before that was known as one, and covers all its callers.
+        for (auto frame = site.blamed + 1; frame-- > site.innermost;) {
+            const auto* entry = find(rule, site, frame);
+            if (entry == nullptr) continue;
+            entries.push_back(entry);
+            if (frame != site.blamed) wrappers.insert(unqualified_name(site.frames[frame].function));
+        }
+        return entries;
+    };
+    CandidateAnswers<const Entry*, decltype(entries_at)> covering(entries_at, false);
     for (auto& finding : result.findings) {
         Claim claim;
-        for (const auto* site : possible_sites(finding)) {
-            // An entry at a wrapper dates from before that was known as one, and covers all its callers.
-            for (auto frame = site->blamed + 1; frame-- > site->innermost;) {
-                const auto* entry = find(*finding.rule, *site, frame);
-                if (entry == nullptr || std::ranges::count(claim.entries, entry) != 0) continue;
-                claim.entries.push_back(entry);
-                if (frame != site->blamed) wrappers.insert(unqualified_name(site->frames[frame].function));
-            }
+        std::set<const Entry*> seen;
+        for (const auto* entry : covering.of(finding)) {
+            if (seen.insert(entry).second) claim.entries.push_back(entry);
         }
         met.insert(claim.entries.begin(), claim.entries.end());
         if (!claim.entries.empty()) known.push_back(&finding);

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "trace/error.hpp"
 #include "trace/file.hpp"
@@ -12,6 +14,34 @@ namespace mpitrace::analyzer {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// The leaks that happen more than once on a rank. Recursion gives each turn a stack of its own, so stacks
+/// count together if they differ only below the first call of a function that calls itself.
+std::set<const Finding*> repeated_leaks(const std::vector<Finding>& findings) {
+    std::map<std::pair<const Rule*, std::string>, std::vector<const Finding*>> recursions;
+    std::set<const Finding*> repeated;
+    for (const auto& finding : findings) {
+        if (finding.most_on_one_rank > 1) repeated.insert(&finding);
+        const auto& frames = finding.site->frames;
+        std::string key = finding.site->text();
+        std::set<std::string_view> entered;
+        for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+            if (!frame->function.empty() && !entered.insert(frame->function).second) {
+                recursions[{finding.rule, key}].push_back(&finding);
+                break;
+            }
+            key += '\0' + frame->function;
+        }
+    }
+    for (const auto& [key, turns] : recursions) {
+        RankSet ranks;
+        for (const auto* turn : turns) ranks.add(turn->ranks);
+        std::size_t in_all = 0;
+        for (const auto* turn : turns) in_all += turn->ranks.size();
+        if (in_all > ranks.size()) repeated.insert(turns.begin(), turns.end());
+    }
+    return repeated;
+}
 
 Baseline baseline_to_replace(const std::string& path) {
     const auto folder = fs::weakly_canonical(fs::absolute(path)).parent_path();
@@ -55,11 +85,12 @@ void Gate::apply(CheckResult& result) const {
     note_unchecked(result);
     // Before any is set aside, so that this changes no other's fingerprint.
     add_fingerprints(result.findings);
+    const auto repeated = only_repeated_leaks_ ? repeated_leaks(result.findings) : std::set<const Finding*>();
     for (auto& finding : result.findings) {
         finding.severity = finding.rule->severity_if(strict_);
         const bool chosen = failing_.contains(finding.rule);
         finding.excused =
-            chosen && only_repeated_leaks_ && finding.rule->is_leak() && finding.most_on_one_rank == 1;
+            chosen && only_repeated_leaks_ && finding.rule->is_leak() && !repeated.contains(&finding);
         finding.fails = chosen && !finding.excused;
         if (finding.excused) finding.notes.push_back({"it does not repeat, so it passes the gate", nullptr});
     }

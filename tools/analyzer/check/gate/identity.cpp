@@ -35,13 +35,6 @@ Place place_of(const Frame* frame) {
     return place;
 }
 
-std::vector<const CallStack*> possible_sites(const Finding& finding) {
-    std::vector sites = {finding.site.get()};
-    for (const auto& candidate : finding.candidates.beside(finding.site, SIZE_MAX).sites)
-        sites.push_back(candidate.get());
-    return sites;
-}
-
 void add_fingerprints(std::vector<Finding>& findings) {
     std::map<std::string, std::vector<Finding*>> alike;
     for (auto& finding : findings) alike[description_of(finding)].push_back(&finding);

@@ -22,9 +22,6 @@ struct Place {
 /// Empty for a null frame.
 Place place_of(const Frame* frame);
 
-/// The site of a finding, then the others that may have made its handles.
-std::vector<const CallStack*> possible_sites(const Finding& finding);
-
 /// Gives each a fingerprint that no other has.
 void add_fingerprints(std::vector<Finding>& findings);
 

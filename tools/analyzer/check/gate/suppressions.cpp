@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "check/gate/candidate_answers.hpp"
 #include "check/gate/identity.hpp"
 #include "text/numbers.hpp"
 
@@ -69,12 +70,6 @@ void Suppressions::Entry::set(const EntryFile& source, const EntryLine& line, co
     }
 }
 
-bool Suppressions::Entry::covers(const Finding& finding) const {
-    if (!rules.empty() && !rules.contains(finding.rule)) return false;
-    const auto sites = possible_sites(finding);
-    return std::ranges::any_of(sites, [&](const CallStack* site) { return covers(*site); });
-}
-
 bool Suppressions::Entry::covers(const CallStack& site) const {
     if (!call.empty() && !matches(call, lower_case(site.call))) return false;
     const auto& frames = site.frames;
@@ -114,7 +109,7 @@ void Suppressions::index(std::size_t number) {
     start_lengths_.insert(best.size());
 }
 
-std::set<std::size_t> Suppressions::entries_for(const Finding& finding) const {
+std::set<std::size_t> Suppressions::entries_for(const CallStack& site) const {
     std::set<std::size_t> numbers;
     const auto look_up = [&](std::string_view name) {
         for (const auto length : start_lengths_) {
@@ -124,14 +119,11 @@ std::set<std::size_t> Suppressions::entries_for(const Finding& finding) const {
         }
     };
     look_up("");
-    for (const auto* site : possible_sites(finding)) {
-        for (const auto& frame : site->frames) {
-            for (const auto& name : spellings_of(frame.function)) look_up(name);
-            for (std::string_view path :
-                 {frame.file.c_str(), frame.path.c_str(), frame.module_path.c_str()}) {
-                for (look_up(path); path.find('/') != path.npos; look_up(path))
-                    path.remove_prefix(path.find('/') + 1);
-            }
+    for (const auto& frame : site.frames) {
+        for (const auto& name : spellings_of(frame.function)) look_up(name);
+        for (std::string_view path : {frame.file.c_str(), frame.path.c_str(), frame.module_path.c_str()}) {
+            for (look_up(path); path.find('/') != path.npos; look_up(path))
+                path.remove_prefix(path.find('/') + 1);
         }
     }
     return numbers;
@@ -158,14 +150,21 @@ void Suppressions::add(const EntryFile& file) {
 void Suppressions::apply(CheckResult& result) const {
     if (entries_.empty()) return;
     for (const auto& entry : entries_) result.suppressions.push_back(entry.use);
-    result.set_aside(result.suppressed, [&](const Finding& finding) {
-        for (const auto i : entries_for(finding)) {
-            if (!entries_[i].covers(finding)) continue;
-            result.suppressions[i].findings += 1;
-            result.suppressions[i].count += finding.count;
-            return true;
+    const auto first_entry = [&](const Rule& rule, const CallStack& site) -> std::vector<std::size_t> {
+        for (const auto number : entries_for(site)) {
+            const auto& entry = entries_[number];
+            if ((entry.rules.empty() || entry.rules.contains(&rule)) && entry.covers(site)) return {number};
         }
-        return false;
+        return {};
+    };
+    CandidateAnswers<std::size_t, decltype(first_entry)> covering(first_entry, true);
+    result.set_aside(result.suppressed, [&](const Finding& finding) {
+        const auto numbers = covering.of(finding);
+        if (numbers.empty()) return false;
+        auto& use = result.suppressions[std::ranges::min(numbers)];
+        use.findings += 1;
+        use.count += finding.count;
+        return true;
     });
     describe_uses(result);
 }

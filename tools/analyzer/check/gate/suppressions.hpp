@@ -29,14 +29,13 @@ private:
         bool reported_frame_only = false;
 
         void set(const EntryFile& source, const EntryLine& line, const Field& field);
-        [[nodiscard]] bool covers(const Finding& finding) const;
         [[nodiscard]] bool covers(const CallStack& site) const;
         [[nodiscard]] bool covers(const Frame& frame) const;
     };
 
     void index(std::size_t number);
-    /// The entries that may cover a finding, in their order.
-    [[nodiscard]] std::set<std::size_t> entries_for(const Finding& finding) const;
+    /// The entries that may cover a site, in their order.
+    [[nodiscard]] std::set<std::size_t> entries_for(const CallStack& site) const;
 
     std::vector<Entry> entries_;
     /// Each entry is listed under the plain start of one of its patterns, so that a finding meets only the
