@@ -425,7 +425,8 @@ private:
 };
 
 void expect_the_same(const Fates& found, const Fates& expected) {
-    CHECK(found.faults == std::vector<std::string>());
+    CAPTURE(found.faults);
+    CHECK(found.faults.empty());
     CHECK((found.pairs == expected.pairs));
     CHECK((found.lone_sends == expected.lone_sends));
     CHECK((found.collectives == expected.collectives));

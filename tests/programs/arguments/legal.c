@@ -45,7 +45,7 @@ int main(int argc, char** argv) {
     // Between two groups, the root has a name of its own and the bridge counts only at the leaders.
     MPI_Comm between, none;
     MPI_Intercomm_create(SELF, 0, WORLD, 1 - rank, 3, &between);
-    MPI_Reduce(rank == 0 ? NULL : x, at_root, 1, MPI_INT, MPI_SUM, rank == 0 ? MPI_ROOT : 0, between);
+    MPI_Reduce(x, at_root, 1, MPI_INT, MPI_SUM, rank == 0 ? MPI_ROOT : 0, between);
     MPI_Comm_free(&between);
     MPI_Comm_split(WORLD, MPI_UNDEFINED, 0, &none);
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
