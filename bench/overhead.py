@@ -231,7 +231,7 @@ class Benchmark:
         self.launcher.run([self.launcher.synthetic_job, "mpitrace-out", f"ranks={ranks}"])
         told = self.launcher.run([self.launcher.command + "-mpi", "profile", "--statistics"],
                                  ["mpirun.openmpi", "--oversubscribe", "-n", "4"]).output
-        joined = [int(count) for count in re.findall(r"joined (\d+) endpoints", told)][:4]  # Of the first replay.
+        joined = [int(count) for count in re.findall(r"joined (\d+) endpoints", told)]
         print_table("Matching on 4 processes", [
             ["ranks", "endpoints", "the busiest process's share"],
             [f"{ranks:,}", f"{sum(joined):,}", f"{max(joined) / sum(joined):.1%}"]])

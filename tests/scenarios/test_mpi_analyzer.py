@@ -64,12 +64,11 @@ def test_each_process_joins_its_share_and_nothing_twice(mpi, analyzer):
     folder = synthetic_job(mpi, ranks=ranks, steps=steps)
     told = mpi.run(analyzer, "profile", "--statistics", folder, ranks=4, traced=False).stderr
     counts = [int(count) for count in re.findall(r"joined (\d+) endpoints", told)]
-    # One replay finds the waits, and a second what each cause would gain.
-    assert len(counts) == 2 * 4
-    for shares in counts[:4], counts[4:]:
-        # A send, a receive and a reduction in each step, and one split.
-        assert sum(shares) == ranks * (3 * steps + 1)
-        assert max(shares) <= 0.4 * sum(shares)
+    # The pass that weighs the causes joins nothing again.
+    shares, again = counts[:4], counts[4:]
+    # A send, a receive and a reduction in each step, and one split.
+    assert sum(shares) == ranks * (3 * steps + 1) and again == [0] * 4
+    assert max(shares) <= 0.4 * sum(shares)
 
 
 def test_the_plain_command_has_no_mpi(build, analyzer):

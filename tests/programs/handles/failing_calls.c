@@ -23,18 +23,18 @@ int main(int argc, char** argv) {
     }
 
     MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
-    print("no such rank",
-          MPI_Isend(data, 1, MPI_INT, 99, 0, WORLD, &requests[0]));  // expect: invalid-argument
-    print("no datatype",
-          MPI_Irecv(data, 1, MPI_DATATYPE_NULL, 0, 0, WORLD, &requests[0]));  // expect: invalid-argument
-    print("negative count", MPI_Send(data, -1, MPI_INT, 0, 0, WORLD));        // expect: invalid-argument
-    print("no communicator",
-          MPI_Barrier(MPI_COMM_NULL));  // expect: invalid-argument
+    print("no such rank",  // expect: invalid-argument
+          MPI_Isend(data, 1, MPI_INT, 99, 0, WORLD, &requests[0]));
+    print("no datatype",  // expect: invalid-argument
+          MPI_Irecv(data, 1, MPI_DATATYPE_NULL, 0, 0, WORLD, &requests[0]));
+    print("negative count", MPI_Send(data, -1, MPI_INT, 0, 0, WORLD));  // expect: invalid-argument
+    print("no communicator",                                            // expect: invalid-argument
+          MPI_Barrier(MPI_COMM_NULL));
     MPI_Comm comm;
     print("nothing to duplicate", MPI_Comm_dup(MPI_COMM_NULL, &comm));  // expect: invalid-argument
     MPI_Datatype type = MPI_INT;
-    print("predefined",
-          MPI_Type_free(&type));  // expect: invalid-argument
+    print("predefined",  // expect: invalid-argument
+          MPI_Type_free(&type));
 
     post(1, &requests[0]);
     print("truncated", MPI_Wait(&requests[0], MPI_STATUS_IGNORE));
