@@ -1,5 +1,7 @@
 #include "trace/convert/remainder.hpp"
 
+#include <utility>
+
 #include "trace/error.hpp"
 
 namespace mpitrace::trace {

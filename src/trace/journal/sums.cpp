@@ -1,5 +1,7 @@
 #include "trace/journal/sums.hpp"
 
+#include <utility>
+
 #include <cstring>
 
 #include "trace/error.hpp"
