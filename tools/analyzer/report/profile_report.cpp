@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "archive/rank_set.hpp"
 #include "report/source_lines.hpp"
 #include "text/numbers.hpp"
 #include "text/terminal.hpp"
