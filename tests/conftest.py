@@ -36,6 +36,9 @@ def pytest_configure(config):
     config.stash[BUILD] = Build(folder, **tools)
     if config.getoption("command"):
         config.stash[BUILD].command = Path(config.getoption("command")).resolve()
+    if config.stash[BUILD].sanitize:
+        # LeakSanitizer can crash on the thread-local data of a library that was loaded late, as libdw is.
+        os.environ.setdefault("ASAN_OPTIONS", "intercept_tls_get_addr=0")
     # A developer's own settings must not reach the jobs.
     for name in [name for name in os.environ if name.startswith("MPITRACE_")]:
         del os.environ[name]

@@ -22,6 +22,11 @@ def without_sanitizers(build):
         pytest.skip("a sanitized library uses the program's allocator, and much more stack")
 
 
+def skip_on_the_standard_abi(build):
+    if build.has("abi"):
+        pytest.skip("MPICH's layer for the standard ABI crashes on this program, untraced too")
+
+
 def run_alike(mpi, program, *arguments, ranks=1, **options):
     job = mpi.run(f"anywhere/{program}", *arguments, ranks=ranks, flags=BOUND, **options)
     job.assert_as_untraced()
@@ -87,9 +92,10 @@ def test_a_broken_stack_is_only_short(mpi, case):
 @pytest.mark.parametrize("mode", ["full", "leaks"])
 @pytest.mark.parametrize("how", ["longjmp", "throw", "return"])
 def test_an_error_handler_leaves_its_call(mpi, build, how, mode):
+    skip_on_the_standard_abi(build)
     job = run_alike(mpi, "error_jumps.cpp", how, ranks=2, env={"MPITRACE_MODE": mode})
-    # MPICH calls the handler before it completes a persistent receive, whose message then stays unknown.
-    assert_only_the_leak(job, matched=how == "return" or not build.has("mpich"))
+    # The others call the handler before they complete a persistent receive, whose message then stays unknown.
+    assert_only_the_leak(job, matched=how == "return" or build.has("openmpi4"))
 
 
 def test_fibers_yield_inside_a_callback(mpi):
@@ -115,12 +121,15 @@ def test_plugins_without_a_build_id_keep_their_own_leaks(mpi, build):
 
 
 @pytest.mark.parametrize("case", ["stacks", "array"])
-def test_lack_of_memory_ends_only_the_recording(mpi, case):
+def test_lack_of_memory_ends_only_the_recording(mpi, build, case):
+    if case == "array":
+        skip_on_the_standard_abi(build)
     assert_stops(mpi.run("anywhere/no_memory.c", case, ranks=1), "memory")
 
 
 @writes_assembly
-def test_calls_from_everywhere_at_random(mpi, request):
+def test_calls_from_everywhere_at_random(mpi, build, request):
+    skip_on_the_standard_abi(build)
     for seed in range(request.config.getoption("stress_rounds")):
         print("seed", seed)
         assert_only_the_leak(run_alike(mpi, "stress.c", str(seed)))
