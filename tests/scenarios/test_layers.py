@@ -32,8 +32,8 @@ def build_with(copy, file, line, target):
     text = path.read_text()
     path.write_text(f"{line}\n{text}")
     # Only its own step: the build would first compile the layers below.
-    step = cmake("--build", copy / "build", "--target", target, "--", "-t", "commands").stdout.splitlines()[-1]
-    done = subprocess.run(step, shell=True, cwd=copy / "build", capture_output=True, text=True)
+    steps = cmake("--build", copy / "build", "--target", target, "--", "-t", "commands").stdout.splitlines()
+    done = subprocess.run(steps[-1], shell=True, cwd=copy / "build", capture_output=True, text=True)
     path.write_text(text)
     return done.returncode, " ".join(done.stderr.split())
 
