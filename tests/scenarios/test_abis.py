@@ -11,7 +11,8 @@ pytestmark = pytest.mark.core
 
 # No header that can be installed declares these. A program that uses one is inconclusive.
 OF_INTEL = re.compile(r"MPIX_\w+_notify(_c|_request)?")
-FORTRAN_ONLY = re.compile(r"mpi_(wtime|wtick|sizeof|f_sync_reg|\w+_fn|\w+_mp_\w+)_.*|mpix_\w+_notify\w+")
+FORTRAN_ONLY = re.compile(
+    r"mpi_(wtime|wtick|sizeof|f_sync_reg|\w+_toint|\w+_fn|\w+_mp_\w+)_.*|mpix_\w+_notify\w+")
 
 
 def functions_of(library):
@@ -22,7 +23,7 @@ def functions_of(library):
 def test_each_declaration_is_the_headers(build):
     wrong, compared = abis.wrong_declarations(build)
     assert wrong == {}
-    assert compared > 390
+    assert compared > 370  # MPICH 3.4 declares 376.
 
 
 def test_each_constant_and_layout_is_the_headers(mpi, build):

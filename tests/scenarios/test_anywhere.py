@@ -22,9 +22,9 @@ def without_sanitizers(build):
         pytest.skip("a sanitized library uses the program's allocator, and much more stack")
 
 
-def skip_on_the_standard_abi(build):
-    if build.has("abi"):
-        pytest.skip("MPICH's layer for the standard ABI crashes on this program, untraced too")
+def skip_with(build, *mpis):
+    if build.mpi in mpis:
+        pytest.skip(f"{build.mpi} crashes or hangs on this program, untraced too")
 
 
 def run_alike(mpi, program, *arguments, ranks=1, **options):
@@ -92,7 +92,7 @@ def test_a_broken_stack_is_only_short(mpi, case):
 @pytest.mark.parametrize("mode", ["full", "leaks"])
 @pytest.mark.parametrize("how", ["longjmp", "throw", "return"])
 def test_an_error_handler_leaves_its_call(mpi, build, how, mode):
-    skip_on_the_standard_abi(build)
+    skip_with(build, "abi", "mpich3")
     job = run_alike(mpi, "error_jumps.cpp", how, ranks=2, env={"MPITRACE_MODE": mode})
     # The others call the handler before they complete a persistent receive, whose message then stays unknown.
     assert_only_the_leak(job, matched=how == "return" or build.has("openmpi4"))
@@ -123,13 +123,13 @@ def test_plugins_without_a_build_id_keep_their_own_leaks(mpi, build):
 @pytest.mark.parametrize("case", ["stacks", "array"])
 def test_lack_of_memory_ends_only_the_recording(mpi, build, case):
     if case == "array":
-        skip_on_the_standard_abi(build)
+        skip_with(build, "abi", "mvapich")
     assert_stops(mpi.run("anywhere/no_memory.c", case, ranks=1), "memory")
 
 
 @writes_assembly
 def test_calls_from_everywhere_at_random(mpi, build, request):
-    skip_on_the_standard_abi(build)
+    skip_with(build, "abi")
     for seed in range(request.config.getoption("stress_rounds")):
         print("seed", seed)
         assert_only_the_leak(run_alike(mpi, "stress.c", str(seed)))
