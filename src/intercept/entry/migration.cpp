@@ -1,6 +1,5 @@
-// AMPI's calls in which a rank can move to another process. It takes its stack along, and nothing
-// else of
-// ours.
+// AMPI's calls in which a rank can move to another process. It takes its stack along, and nothing else
+// of ours.
 #include <unistd.h>
 
 #include "intercept/entry/binding.hpp"

@@ -152,6 +152,11 @@ public:
 
     /// Null for a value that was never seen. It takes no lock.
     [[nodiscard]] Value* find(HandleKind kind, std::uint64_t number) const;
+    /// The value's latest holder, if it has one.
+    [[nodiscard]] Holder* latest(HandleKind kind, std::uint64_t number) const {
+        const auto* value = find(kind, number);
+        return value != nullptr ? value->latest() : nullptr;
+    }
     Value& get(HandleKind kind, std::uint64_t number) {
         auto* value = find(kind, number);
         return value != nullptr ? *value : insert(kind, number);

@@ -2,7 +2,6 @@
 
 #include "intercept/process/linkage.hpp"
 #include "intercept/record/requests.hpp"
-#include "trace/memory/aside.hpp"
 
 namespace mpitrace::intercept {
 namespace {

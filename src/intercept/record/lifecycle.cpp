@@ -48,8 +48,7 @@ void refill_spare_cells(Thread& thread) {
 }
 
 void note_world_attribute(Call call, int keyval) {
-    const auto* value = call.values().find(HandleKind::keyval, value_of(keyval));
-    const auto* holder = value != nullptr ? value->latest() : nullptr;
+    const auto* holder = call.values().latest(HandleKind::keyval, value_of(keyval));
     if (holder == nullptr || !holder->has(flag::cleans_up) || call.site.has_world_attribute.exchange(true))
         return;
     auto& cell = call.recorder().journal().add<trace::WorldAttributeCell>();

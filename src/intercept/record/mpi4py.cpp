@@ -8,11 +8,6 @@ namespace {
 /// mpi4py first attaches a struct that starts with both communicators, then makes them in that order.
 thread_local Word next_private = 0;
 
-Holder* holder_of(const Values& values, HandleKind kind, std::uint64_t number) {
-    const auto* value = values.find(kind, number);
-    return value != nullptr ? value->latest() : nullptr;
-}
-
 }  // namespace
 
 bool owns_keyval_at(Word address) {
@@ -21,7 +16,7 @@ bool owns_keyval_at(Word address) {
 }
 
 void note_attribute(const Values& values, int keyval, const void* value) {
-    const auto* holder = holder_of(values, HandleKind::keyval, value_of(keyval));
+    const auto* holder = values.latest(HandleKind::keyval, value_of(keyval));
     if (holder != nullptr && holder->has(flag::internal)) next_private = reinterpret_cast<Word>(value);
 }
 

@@ -8,11 +8,6 @@ Holder* holder_of(Call& call, std::uint64_t request, Word address) {
     return value != nullptr ? value->holder_at(address) : nullptr;
 }
 
-Holder* latest_holder(Call& call, std::uint64_t request) {
-    const auto* value = call.values().find(HandleKind::request, request);
-    return value != nullptr ? value->latest() : nullptr;
-}
-
 /// The value of a promised communicator until it has its own. No MPI has such a one.
 std::uint64_t stand_in_for(trace::HandleId request) { return ~static_cast<std::uint64_t>(request); }
 
@@ -135,11 +130,12 @@ void cancel_request(Call& call, const Requests& request) {
 }
 
 void peeked_at_request(Call& call, std::uint64_t request) {
-    if (auto* holder = latest_holder(call, request)) holder->note(Step::peeked, call.site);
+    if (auto* holder = call.values().latest(HandleKind::request, request))
+        holder->note(Step::peeked, call.site);
 }
 
 void saw_done(Call& call, std::uint64_t request) {
-    auto* holder = latest_holder(call, request);
+    auto* holder = call.values().latest(HandleKind::request, request);
     if (holder != nullptr && holder->has(flag::active)) holder->set(flag::done);
 }
 

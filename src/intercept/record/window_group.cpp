@@ -7,8 +7,7 @@
 namespace mpitrace::intercept {
 
 WindowGroup::WindowGroup(Call& call, mpi::Group group, mpi::Win window) : group_(group), window_(window) {
-    const auto* value = call.values().find(HandleKind::group, value_of(group));
-    if (const auto* holder = value != nullptr ? value->latest() : nullptr) {
+    if (const auto* holder = call.values().latest(HandleKind::group, value_of(group))) {
         id_ = holder->id;
         members_ = holder->members;
     }

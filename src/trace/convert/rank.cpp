@@ -71,7 +71,8 @@ public:
         }
         std::sort(ledger_.handles.begin(), ledger_.handles.end(),
                   [](auto* a, auto* b) { return a->id < b->id; });
-        counters_.set_all(count_open_handles(), result_.end);
+        const auto open = count_open_handles();
+        counters_.set_all(open, result_.end);
 
         const auto before = main.events();
         write_summary(ledger_, pending, main, result_.end);
@@ -84,7 +85,7 @@ public:
         const bool exited = ledger_.header.ending <= Ending::failed;
         main.at(result_.end)
             .write(otf2::program_end, exited ? ledger_.header.exit_status : OTF2_UNDEFINED_INT64);
-        write_receipt();
+        write_receipt(open[index_of(HandleKind::session)] > 0);
     }
 
 private:
@@ -144,12 +145,11 @@ private:
         return open;
     }
 
-    void write_receipt() {
+    void write_receipt(bool has_open_session) {
         Receipt receipt(ledger_.header);
         for (const auto* cell : ledger_.definitions) receipt.copy(*cell);
         for (auto& location : locations_) receipt.close_location(location);
-        const bool leaked = open_means_leaked(ledger_.header.ending, ledger_.header.world,
-                                              count_open_handles()[index_of(HandleKind::session)] > 0);
+        const bool leaked = open_means_leaked(ledger_.header.ending, ledger_.header.world, has_open_session);
         for (const auto* handle : ledger_.handles) {
             if (!leaked || !awaits_release(handle->flags)) continue;
             if (++result_.leaks > limit::markers) continue;

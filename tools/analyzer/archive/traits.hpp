@@ -21,12 +21,10 @@ inline constexpr Traits frees_request = 1U << 7U;
 inline constexpr Traits persistent = 1U << 8U;
 inline constexpr Traits partitioned = 1U << 9U;
 inline constexpr Traits buffered = 1U << 10U;
-inline constexpr Traits synchronous = 1U << 11U;
-inline constexpr Traits ready = 1U << 12U;
-inline constexpr Traits neighbourhood = 1U << 13U;
-inline constexpr Traits of_some_members = 1U << 14U;  ///< A constructor that only the new members call.
-inline constexpr Traits matched = 1U << 15U;          ///< It receives what a probe has matched.
-inline constexpr Traits polls = 1U << 16U;            ///< A test, or a probe that does not block.
+inline constexpr Traits neighbourhood = 1U << 11U;
+inline constexpr Traits of_some_members = 1U << 12U;  ///< A constructor that only the new members call.
+inline constexpr Traits matched = 1U << 13U;          ///< It receives what a probe has matched.
+inline constexpr Traits polls = 1U << 14U;            ///< A test, or a probe that does not block.
 }  // namespace trait
 
 Traits traits_of(std::string function);

@@ -9,7 +9,8 @@ void Candidates::add(const Candidates& other) {
     prefixes_.insert(prefixes_.end(), other.prefixes_.begin(), other.prefixes_.end());
 }
 
-Candidates::Listing Candidates::beside(const CallSite& own, std::size_t most) const {
+Candidates::Listing Candidates::beside(const CallSite& own) const {
+    constexpr std::size_t most = 32;
     Listing listing;
     std::unordered_set<const CallStack*> seen = {own.get()};
     for (const auto& [list, length] : prefixes_) {

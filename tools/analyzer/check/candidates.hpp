@@ -25,8 +25,8 @@ public:
         std::vector<CallSite> sites;
         bool has_more = false;
     };
-    /// Each site once, but for `own`. The default is as many as a report shows.
-    [[nodiscard]] Listing beside(const CallSite& own, std::size_t most = 32) const;
+    /// Each site once, but for `own`. At most as many as a report shows.
+    [[nodiscard]] Listing beside(const CallSite& own) const;
 
 private:
     std::vector<Prefix> prefixes_;

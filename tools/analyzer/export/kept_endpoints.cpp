@@ -23,7 +23,7 @@ void KeptEndpoints::message(const replay::Message& message) {
     // A receive that never completed has no record that a viewer would pair.
     const bool lone = !message.receive.completed();
     for (const auto* end : {&message.send, &message.receive}) {
-        if (lone ? selection_.covers(end->time()) : is_whole_in(selection_, message)) keep(*end);
+        if (lone ? selection_.covers(end->time()) : message.is_whole_in(selection_)) keep(*end);
     }
 }
 

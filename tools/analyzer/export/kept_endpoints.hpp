@@ -7,11 +7,6 @@
 
 namespace mpitrace::analyzer::timeline {
 
-inline bool is_whole_in(const Selection& selection, const replay::Message& message) {
-    return message.receive.completed() && selection.covers(message.send.time()) &&
-           selection.covers(message.receive.time());
-}
-
 /// A consumer of the operations between the selected ranks.
 class SelectionConsumer : public replay::Consumer {
 public:

@@ -73,7 +73,7 @@ public:
     // A flow binds to the slice around it. A send has its call's first instant and a receive its last, so
     // each is moved inwards, by more than a reader loses in rounding.
     void message(const replay::Message& message) override {
-        if (!is_whole_in(selection_, message)) return;
+        if (!message.is_whole_in(selection_)) return;
         constexpr std::uint64_t inset = 3;
         const auto& [send, receive, certainty] = message;
         ++flows_;

@@ -136,7 +136,6 @@ void CallTracker::release(const Event& event, TrackedHandle& handle) {
 
 void CallTracker::activate(TrackedHandle& request, const OpenCall& call) {
     request.active = true;
-    request.starter = call.id;
     request.started = period_.clip(call.from);
     request.thread = thread_;
     request.mpi_before = call.mpi_before;

@@ -59,7 +59,6 @@ struct Handle {
     CallId maker;
     Ticks made = 0;
     // Of an active request.
-    CallId starter;
     Ticks started = 0;
     const Thread* thread = nullptr;
     Ticks mpi_before = 0;

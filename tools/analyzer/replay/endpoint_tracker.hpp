@@ -68,6 +68,7 @@ private:
     void receive(const Event& event, const MessageRecord& message) override;
     void expect(Endpoint& receive, const Posted* posted);
     Endpoint& begin_receive(const Event& event, std::optional<std::uint64_t> request = {});
+    Slot current_receive(const Event& event);
     void post_receive(const Event& event, const Posted& posted);
     Slot unfinished_receive(std::uint32_t thread);
     void adopt_probe(Slot receive);

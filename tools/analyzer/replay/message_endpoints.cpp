@@ -58,12 +58,15 @@ void EndpointTracker::post_receive(const Event& event, const Posted& posted) {
     if (event.has(Attribute::message)) take_matched_slot(event, event.number(Attribute::message));
 }
 
+/// The receive that the call blocks for. It begins here if the trace has not shown it yet.
+Slot EndpointTracker::current_receive(const Event& event) {
+    const auto* pending = awaited(Kind::receive);
+    return pending != nullptr ? pending->slot : begin_receive(event).number;
+}
+
 void EndpointTracker::receive(const Event& event, const MessageRecord& message) {
     auto slot = message.request ? slot_of(*message.request, Kind::receive) : no_slot;
-    if (slot == no_slot) {
-        const auto* pending = awaited(Kind::receive);
-        slot = pending != nullptr ? pending->slot : begin_receive(event).number;
-    }
+    if (slot == no_slot) slot = current_receive(event);
     auto& endpoint = log_[slot];
     name_peer(endpoint, message.comm, static_cast<std::int32_t>(message.peer),
               static_cast<std::int32_t>(message.tag));
@@ -73,10 +76,7 @@ void EndpointTracker::receive(const Event& event, const MessageRecord& message) 
 
 void EndpointTracker::abandon_receive(const Event& event, std::uint64_t request) {
     auto slot = std::min(slot_of(request, Kind::receive), slot_of(request | receive_half, Kind::receive));
-    if (slot == no_slot) {
-        const auto* pending = awaited(Kind::receive);
-        slot = pending != nullptr ? pending->slot : begin_receive(event).number;
-    }
+    if (slot == no_slot) slot = current_receive(event);
     log_[slot].comm = event.get(Attribute::communicator, CommId::none);
     end(event, slot, Outcome::abandoned);
 }

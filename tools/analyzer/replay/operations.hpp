@@ -4,6 +4,7 @@
 #include <span>
 
 #include "archive/events.hpp"
+#include "archive/selection.hpp"
 
 namespace mpitrace::analyzer::replay {
 
@@ -94,6 +95,10 @@ struct Message {
     const Endpoint& send;
     const Endpoint& receive;  ///< It is open if its rank never saw it complete.
     Certainty certainty;
+
+    [[nodiscard]] bool is_whole_in(const Selection& selection) const {
+        return receive.completed() && selection.covers(send.time()) && selection.covers(receive.time());
+    }
 };
 
 /// Why an endpoint stayed alone.

@@ -11,7 +11,6 @@ class WaitFinder {
 public:
     WaitFinder(Consumer& consumer, Processes& processes, Spool& spool, Rank ranks);
 
-    [[nodiscard]] bool wanted() const { return wanted_; }
     /// Each endpoint comes once, to one of these four.
     void add_alone(const Endpoint& endpoint) { add(endpoint, {}, false); }
     void add_message(const Message& message);

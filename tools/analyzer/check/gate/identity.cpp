@@ -15,7 +15,7 @@ std::string description_of(const Finding& finding) {
     const auto& frames = finding.site->frames;
     for (auto i = finding.site->innermost; i < frames.size(); ++i) {
         // The frames of libraries and runtimes change with the machine.
-        if (i != finding.site->innermost && frames[i].ownership >= Ownership::dependency) continue;
+        if (i != finding.site->innermost && !frames[i].users()) continue;
         const auto place = place_of(&frames[i]);
         text += '\0' + place.file + '\0' + place.module + '\0' + place.function;
     }

@@ -227,10 +227,7 @@ public:
         result_.damage.emplace_back(error.what());
     }
     void message(const replay::Message& message) override {
-        if (message.receive.completed() && selection_.covers(message.send.time()) &&
-            selection_.covers(message.receive.time())) {
-            arrows_.add(message);
-        }
+        if (message.is_whole_in(selection_)) arrows_.add(message);
     }
 
     void add(std::size_t index, RankPart part) {
