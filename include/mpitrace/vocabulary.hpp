@@ -153,11 +153,34 @@ enum class Misuse : std::uint8_t {
     start_active_request,
     call_after_finalize,
     active_request_freed,
+    // From here on, each has its own words.
     invalid_argument,
+    call_failed,
+    call_before_init,
+    unportable_tag,
+    buffer_overlap,
+    buffer_modified,
+    buffer_out_of_scope,
+    buffer_too_small,
+    buffer_type,
+    thread_level,
+    rma_epoch,
 };
-inline constexpr std::array<std::string_view, 5> misuse_names = {"stale-handle", "start-active-request",
-                                                                 "call-after-finalize",
-                                                                 "active-request-freed", "invalid-argument"};
+inline constexpr std::array<std::string_view, 15> misuse_names = {
+    "stale-handle", "start-active-request", "call-after-finalize", "active-request-freed", "invalid-argument",
+    "call-failed", "call-before-init", "unportable-tag", "buffer-overlap", "buffer-modified",
+    "buffer-out-of-scope", "buffer-too-small", "buffer-type", "thread-level", "rma-epoch"};
+
+/// Bits of Attribute::flags on a call that failed.
+namespace failure {
+inline constexpr std::uint32_t fatal = 1U << 0U;
+/// A message was too long, or the error is that of one among several requests.
+inline constexpr std::uint32_t of_message = 1U << 1U;
+}  // namespace failure
+
+/// MPITRACE_CHECKS. It is unknown in a trace from before that setting.
+enum class Checks : std::uint8_t { unknown, off, by_default, full };
+inline constexpr std::array<std::string_view, 4> checks_names = {"", "off", "default", "full"};
 
 enum class Ending : std::uint8_t {
     exited,     ///< The application returned from main or called exit.
@@ -296,6 +319,10 @@ inline constexpr const char* pid = "mpitrace::pid";
 inline constexpr const char* progress = "mpitrace::progress";
 inline constexpr const char* summary_events = "mpitrace::summary_events";
 inline constexpr const char* records = "mpitrace::records";
+inline constexpr const char* checks = "mpitrace::checks";
+inline constexpr const char* asked_tag_limit = "mpitrace::asked_tag_limit";
+inline constexpr const char* misuse = "mpitrace::misuse";
+inline constexpr const char* no_debug_information = "mpitrace::no_debug_information";
 // Of a calling context.
 inline constexpr const char* module = "mpitrace::module";
 inline constexpr const char* offset = "mpitrace::offset";

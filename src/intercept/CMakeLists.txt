@@ -31,10 +31,12 @@ endfunction()
 library_layer(process)
 library_layer(abi USES process)
 library_layer(rank USES abi process)
-library_layer(record USES rank abi process)
-library_layer(calls USES record rank abi process)
-library_layer(checks USES record rank abi process)
-library_layer(entry USES checks calls record rank abi process ALONE entry_points.cpp lookup.cpp migration.cpp wrappers.cpp)
+library_layer(memory USES rank abi process)
+library_layer(record USES memory rank abi process)
+library_layer(calls USES record memory rank abi process)
+library_layer(checks USES record memory rank abi process)
+library_layer(entry USES checks calls record memory rank abi process
+              ALONE entry_points.cpp lookup.cpp migration.cpp wrappers.cpp)
 
 # These have to jump, not call: a wrapper takes its caller to be the application, and so does dlsym.
 # A frame that migrates would meet another process's stack guard.

@@ -146,7 +146,7 @@ def main() -> None:
     fortran_names = [(name, f) for f in functions for name in f.fortran_names]
     write(output / "entry_points.inc", [
         f"MPITRACE_C({i}, {name}, {f.name}, {words(f.words)})" for i, (name, f) in enumerate(c_names)] + [
-        f"MPITRACE_FORTRAN({i}, {name}, {f.name}, {words(f.fortran_words)})"
+        f"MPITRACE_FORTRAN({i}, {name}, {f.name}, {str('_f08' in name).lower()}, {words(f.fortran_words)})"
         for i, (name, f) in enumerate(fortran_names, len(c_names))])
 
     stubs = [(f.name, "P" + f.name, f.words) for f in functions]

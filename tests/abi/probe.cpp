@@ -49,6 +49,17 @@ extern "C" [[gnu::visibility("default")]] void show_abi(const mpi::Status* recei
     show("MPI_GRAPH", abi.graph);
     show("MPI_DIST_GRAPH", abi.dist_graph);
     show("MPI_LOCK_SHARED", abi.lock_shared);
+    show("MPI_THREAD_SINGLE", abi.thread_single);
+    show("MPI_THREAD_FUNNELED", abi.thread_funneled);
+    show("MPI_THREAD_SERIALIZED", abi.thread_serialized);
+    show("MPI_ORDER_C", abi.order_c);
+    show("MPI_ORDER_FORTRAN", abi.order_fortran);
+    show("MPI_ERR_ARG", abi.err_arg);
+    show("MPI_LOCK_EXCLUSIVE", abi.lock_exclusive);
+    show("MPI_MODE_RDONLY", abi.mode_rdonly);
+    show("MPI_MODE_CREATE", abi.mode_create);
+    show("MPI_MODE_EXCL", abi.mode_excl);
+    show("MPI_MODE_SEQUENTIAL", abi.mode_sequential);
     show("MPI_MODE_RDWR", abi.mode_rdwr);
     show("MPI_MODE_WRONLY", abi.mode_wronly);
     show("MPI_MODE_NOCHECK", abi.mode_nocheck);

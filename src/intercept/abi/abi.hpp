@@ -15,6 +15,13 @@ struct Predefined {
     std::uint64_t number;
 };
 
+struct FatalError {
+    int exit_status;
+    int error_class;        ///< 0 if it is not known.
+    std::string_view text;  ///< Empty if MPI has to be asked.
+};
+using FatalErrorObserver = void (*)(const FatalError&);
+
 struct Abi {
     std::size_t handle_size;  ///< A file is a pointer in every ABI, and a keyval an int.
     /// Where one handle has several names, the standard's first choice comes first.
@@ -32,11 +39,13 @@ struct Abi {
     int any_source, proc_null, root, any_tag;
     int undefined = -32766;
     int tag_ub;
-    int thread_multiple;
+    int thread_single = 0, thread_funneled = 1, thread_serialized = 2, thread_multiple = 3;
+    int order_c = 56, order_fortran = 57;
+    int err_arg;  ///< The classes up to this one are all about arguments.
     int err_truncate, err_in_status, err_pending;
     int cart, graph, dist_graph;
-    int lock_shared;
-    int mode_rdwr, mode_wronly;
+    int lock_exclusive, lock_shared;
+    int mode_rdwr, mode_wronly, mode_rdonly = 2, mode_create = 1, mode_excl = 64, mode_sequential = 256;
     int mode_nocheck, mode_nostore, mode_noput, mode_noprecede, mode_nosucceed;
     /// Named, F90 real, F90 complex and F90 integer: those of the datatypes that cannot be freed.
     std::array<int, 4> predefined_combiners;
@@ -46,6 +55,10 @@ struct Abi {
     bool (*is_ready_made)(std::uint64_t request) = nullptr;
     /// The result that a successful MPI_Waitall would have had, if we had not given it statuses.
     int (*waitall_without_statuses)(int count, mpi::Stored<mpi::Request>*, const mpi::Status*) = nullptr;
+    /// Has `observer` told of each error for which MPI is about to end the job. Nothing else changes, not even
+    /// the message. To be called aside, once MPI has started.
+    void (*watch_fatal_errors)(FatalErrorObserver observer) = nullptr;
+    bool handles_are_addresses = false;
     /// MPICH leaves the status of an MPI_Isendrecv zeroed.
     bool fills_isendrecv_status = false;
     /// An error's code is its class, and MPI need not be asked.

@@ -38,7 +38,7 @@ std::string undescribed(std::string_view symbol) {
 }
 
 std::string blind_spot_of(const LinkedModule& module, const Modules& modules) {
-    for (const auto& import : module.mpi_imports()) {
+    for (const auto& import : module.imports()) {
         if (own_module(modules).find(import.name) == nullptr) {
             if (is_undescribed(import.name, modules)) return undescribed(import.name);
         } else if (std::any_of(modules.begin(), modules.end(), [&](const auto& owner) {

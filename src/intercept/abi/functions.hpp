@@ -39,13 +39,17 @@ struct SiteName {
 /// When a function may be called.
 enum class Allowed : std::uint8_t { while_initialized, anytime, anytime_since_4 };
 
+inline constexpr std::size_t most_arguments = 13;
+
 struct Function : SiteName {
     FunctionId id;
     std::string_view meaning;   ///< The same for all forms of one function.
     std::uint64_t meaning_key;  ///< Its hash, which is quicker to compare.
     bool folds;                 ///< It is left in the timeline only as a count, unless something comes of it.
     Allowed allowed;
-    bool has_own_checks;  ///< Beyond those of its arguments' roles.
+    std::string_view roles;  ///< A letter for each argument: see generate.py.
+
+    [[nodiscard]] constexpr bool starts_mpi() const { return meaning == "Init" || meaning == "Init_thread"; }
 };
 
 }  // namespace mpitrace::intercept

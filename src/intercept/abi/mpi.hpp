@@ -108,8 +108,8 @@ inline int error_class(int code) {
     return result;
 }
 
-/// It may be called after MPI_Finalize.
-inline bool outlives_finalize(const Function& function) {
+/// It may be called before MPI_Init and after MPI_Finalize.
+inline bool is_allowed_anytime(const Function& function) {
     return function.allowed == Allowed::anytime ||
            (function.allowed == Allowed::anytime_since_4 && PMPI(Session_init) != nullptr);
 }

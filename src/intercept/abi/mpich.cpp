@@ -1,4 +1,8 @@
 // The ABI of MPICH and its kin: MVAPICH, Intel MPI and Cray MPICH.
+#include <charconv>
+#include <cstdio>
+
+#include "intercept/abi/library.hpp"
 #include "intercept/abi/mpi.hpp"
 
 namespace mpitrace::intercept {
@@ -126,6 +130,35 @@ std::uint64_t bytes(const mpi::Status* status) {
 }
 bool cancelled(const mpi::Status* status) { return (field_at<std::uint32_t>(status, 4) & 1U) != 0; }
 
+FatalErrorObserver fatal_error_observer = nullptr;
+
+/// The message is "Abort(CODE) on node 0 ...: Fatal error in FUNCTION: CLASS, error stack:", and then a line
+/// "FUNCTION(LINE): CAUSE" for each step, of which the last says most.
+void read_last_words(std::string_view message) {
+    constexpr std::string_view start = "Abort(";
+    if (!message.starts_with(start) || message.find(": Fatal error in ") == message.npos) return;
+    int code = 0;
+    std::from_chars(message.data() + start.size(), message.data() + message.size(), code);
+    const bool truncated = message.find("Message truncated") != message.npos;
+    message = message.substr(0, message.find_last_not_of('\n') + 1);
+    message.remove_prefix(message.find('\n') != message.npos ? message.rfind('\n') : message.find("Fatal"));
+    if (const auto colon = message.find(": "); colon != message.npos) message.remove_prefix(colon + 2);
+    fatal_error_observer({code & UINT8_MAX, truncated ? abi.err_truncate : 0, message});
+}
+
+int put_string(const char* text, FILE* stream) {
+    if (stream == stderr) read_last_words(text);
+    return std::fputs(text, stream);
+}
+
+// Its fatal handler is no function that could be reached, but it prints the error first.
+void watch_fatal_errors(FatalErrorObserver observer) {
+    fatal_error_observer = observer;
+    const auto& library = *mpi_library();
+    for (const auto& import : library.imports([](const char* name) { return std::string_view(name) == "fputs"; }))
+        static_cast<void>(library.rebind(import, reinterpret_cast<const void*>(&put_string)));
+}
+
 }  // namespace
 }  // namespace mpich
 
@@ -146,13 +179,14 @@ Abi mpich_abi() {
         .root = -3,
         .any_tag = -1,
         .tag_ub = 0x64400001,
-        .thread_multiple = 3,
+        .err_arg = 12,
         .err_truncate = 14,
         .err_in_status = 17,
         .err_pending = 18,
         .cart = 2,
         .graph = 1,
         .dist_graph = 3,
+        .lock_exclusive = 234,
         .lock_shared = 235,
         .mode_rdwr = 8,
         .mode_wronly = 4,
@@ -164,6 +198,7 @@ Abi mpich_abi() {
         .predefined_combiners = {1, 15, 16, 17},
         // The top bits of a handle say that it is built in.
         .is_ready_made = [](std::uint64_t request) { return request >> 30U == 1; },
+        .watch_fatal_errors = mpich::watch_fatal_errors,
     };
 }
 

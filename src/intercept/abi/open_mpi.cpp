@@ -1,4 +1,5 @@
 // The ABI of Open MPI, whose predefined handles are the addresses of its variables.
+#include <algorithm>
 #include <vector>
 
 #include "intercept/abi/mpi.hpp"
@@ -148,6 +149,35 @@ int waitall_without_statuses(int count, mpi::Stored<mpi::Request>* requests, con
     return raised ? abi.err_in_status : mpi::success;
 }
 
+// MPI_ERRORS_ARE_FATAL holds a function for each kind of handle, which takes the failed function's name and a
+// null pointer after the error code.
+using FatalHandler = void (*)(void* handle, int* code, ...);
+FatalErrorObserver fatal_error_observer = nullptr;
+std::array<FatalHandler, 3> fatal_handlers{};
+
+template <std::size_t Kind>
+void on_fatal_error(void* handle, int* code, const char* function, void* last) {
+    if (code != nullptr) fatal_error_observer({*code, *code, {}});
+    fatal_handlers[Kind](handle, code, function, last);
+}
+
+void watch_fatal_errors(FatalErrorObserver observer) {
+    constexpr std::size_t words = 32;  // It is padded to 1,024 bytes.
+    fatal_error_observer = observer;
+    with_modules([](const Modules& modules) {
+        auto* const first = static_cast<void**>(first_definition(modules, "ompi_mpi_errors_are_fatal"));
+        const auto replace = [&](std::size_t kind, std::string_view name, auto* ours) {
+            void* const theirs = first_definition(modules, name);
+            if (first == nullptr || theirs == nullptr) return;
+            fatal_handlers.at(kind) = reinterpret_cast<FatalHandler>(theirs);
+            std::replace(first, first + words, theirs, reinterpret_cast<void*>(ours));
+        };
+        replace(0, "ompi_mpi_errors_are_fatal_comm_handler", on_fatal_error<0>);
+        replace(1, "ompi_mpi_errors_are_fatal_win_handler", on_fatal_error<1>);
+        replace(2, "ompi_mpi_errors_are_fatal_file_handler", on_fatal_error<2>);
+    });
+}
+
 std::span<const Predefined> find_symbols() {
     static auto* const predefined = new std::vector<Predefined>{{keyval, "MPI_KEYVAL_INVALID", value_of(-1)}};
     with_modules([](const Modules& modules) {
@@ -182,13 +212,16 @@ Abi open_mpi_abi() {
         .root = -4,
         .any_tag = -1,
         .tag_ub = 0,
-        .thread_multiple = 3,
+        .order_c = 0,
+        .order_fortran = 1,
+        .err_arg = 13,
         .err_truncate = 15,
         .err_in_status = 18,
         .err_pending = 19,
         .cart = 1,
         .graph = 2,
         .dist_graph = 3,
+        .lock_exclusive = 1,
         .lock_shared = 2,
         .mode_rdwr = 8,
         .mode_wronly = 4,
@@ -201,6 +234,8 @@ Abi open_mpi_abi() {
         // It is a static variable.
         .is_ready_made = [](std::uint64_t request) { return trace::module_at(request).has_value(); },
         .waitall_without_statuses = open_mpi::waitall_without_statuses,
+        .watch_fatal_errors = open_mpi::watch_fatal_errors,
+        .handles_are_addresses = true,
         .fills_isendrecv_status = true,
         .codes_are_classes = true,
         .fortran_bypasses_callbacks = true,

@@ -12,6 +12,8 @@ struct Timed {
     static constexpr trace::Role role = trace::Role::function;
     static constexpr bool folds = false;
     static constexpr Allowed allowed = Allowed::while_initialized;
+    /// Whatever the thread level.
+    static constexpr bool from_any_thread = false;
     /// The kinds of handle whose use the behaviour notes by itself, or that MPI may ignore.
     static constexpr Literal exempt = "";
 
@@ -27,7 +29,10 @@ struct InRole : Timed {
 template <class Behaviour, Allowed When = Allowed::anytime>
 struct Anytime : Behaviour {
     static constexpr Allowed allowed = When;
+    static constexpr bool from_any_thread = true;
 };
+template <class Behaviour>
+using FromAnyThread = Anytime<Behaviour, Allowed::while_initialized>;
 template <class Behaviour>
 using AnytimeSince4 = Anytime<Behaviour, Allowed::anytime_since_4>;
 
@@ -38,6 +43,7 @@ struct Query : Timed {
 
 /// A query that returns its answer and no error code.
 struct Conversion : Query {
+    static constexpr bool from_any_thread = true;
     static auto run(auto& call, auto...) { return call.forward_for_result(); }
 };
 
@@ -61,6 +67,7 @@ struct Frees : Timed {
 inline int make_request(auto& call, Origin& origin, const auto&... details) {
     const bool persistent = (origin.flags & flag::persistent) != 0;
     if (origin.id == trace::HandleId::none) origin.id = call.thread.take_id();
+    auto offer = inspect(call, origin, persistent ? Term::starts : Term::request, details...);
     if (!persistent) {
         origin.posted = start(call, origin, details...);
         origin.flags |= flag::active;
@@ -70,7 +77,13 @@ inline int make_request(auto& call, Origin& origin, const auto&... details) {
     if (call.ran_callbacks()) origin.posted = false;
     if (code != mpi::success) return code;
     auto* request = create(call, call.template first<'R'>(), origin);
-    if (persistent && request != nullptr) keep_arguments(*request, origin, details...);
+    if (request == nullptr) return code;
+    if (persistent) {
+        keep_arguments(*request, origin, details...);
+        request->kept->offer = std::move(offer);
+    } else if (unlikely(offer != nullptr)) {
+        lend_to_request(call, *request, std::move(*offer));
+    }
     return code;
 }
 

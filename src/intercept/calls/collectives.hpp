@@ -46,6 +46,7 @@ public:
         auto buffer = one(address, count, type);
         buffer.blocks *= peers.count;
         buffer.moved = peers.moved();
+        buffer.sparse = peers.absent != 0;
         return buffer;
     }
     VaryingBuffer each(Peers peers, const void* address, Numbers counts, Numbers offsets, auto types) {
@@ -292,7 +293,9 @@ struct Collective : InRole<AnyShape::role> {
 };
 
 struct ReduceLocal : Timed {
-    static int run(auto& call, auto...) {
+    static int run(auto& call, const void* in, const void* in_and_out, mpi::Count count, mpi::Datatype type, mpi::Op) {
+        const auto operand = buffer_of(call, in, count, type);
+        inspect(call, {}, Term::call, from(operand), into(Buffer{in_and_out, operand.count, operand.layout}));
         Transfer transfer;
         set_reduction(call, transfer, call.template first<'o'>());
         call.put(event::LocalReduction{transfer.reduction, transfer.op_handle});

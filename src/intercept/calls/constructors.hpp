@@ -3,6 +3,7 @@
 
 #include "intercept/calls/collectives.hpp"
 #include "intercept/record/callbacks.hpp"
+#include "intercept/record/epochs.hpp"
 #include "intercept/record/mpi4py.hpp"
 
 namespace mpitrace::intercept::calls {
@@ -97,6 +98,10 @@ struct Close : OnCommunicator {
     static int run(auto& call, auto...) {
         Claim claim(call, call.output());
         if (claim.holder() != nullptr) call.context = claim.holder()->own_context;
+        if (call.context != nullptr && call.context->epochs != nullptr) {
+            call.context->epochs->check_freeing(call);
+            end_loans(call, call.context->exposed);
+        }
         if (call.output().kind == HandleKind::comm) mpi4py::forget_attribute();
         begin_together(call, CollectiveOp::destroy_handle);
         return claim.settle(call.forward());
@@ -129,6 +134,13 @@ struct SetAttribute : Timed {
         if (code == mpi::success && value_of(comm) == value_of(abi.comm_world))
             note_world_attribute(call, keyval);
         return code;
+    }
+};
+
+struct GetAttribute : Query {
+    static int run(auto& call, mpi::Comm, int keyval, auto...) {
+        if (keyval == abi.tag_ub) call.recorder().note_tag_limit_asked();
+        return call.forward();
     }
 };
 

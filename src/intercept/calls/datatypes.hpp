@@ -1,6 +1,7 @@
 #pragma once
 
 #include "intercept/calls/behaviour.hpp"
+#include "intercept/record/shapes.hpp"
 
 namespace mpitrace::intercept::calls {
 
@@ -46,7 +47,44 @@ inline const Layout& layout_of(Call& call, mpi::Datatype type) {
     return layout_of(call.rank(), call.values().find(HandleKind::datatype, value_of(type)));
 }
 
+using shape::In;
+
+// Each of these gives the typemap of a new datatype.
+
+/// MPI_Type_dup and MPI_Type_create_resized.
+struct Same {
+    static shape::Map map(const Layout& old, auto...) { return old.typemap; }
+};
+struct Contiguous {
+    static shape::Map map(const Layout& old, mpi::Count count, auto...) { return shape::vector(old, In::extents, 1, count, 0); }
+};
+template <In Unit>
+struct Vector {
+    static shape::Map map(const Layout& old, mpi::Count blocks, mpi::Count length, mpi::Count stride, auto...) {
+        return shape::vector(old, Unit, blocks, length, stride);
+    }
+};
+template <In Unit>
+struct Indexed {
+    static shape::Map map(const Layout& old, mpi::Count blocks, Numbers lengths, Numbers offsets, auto...) {
+        return shape::indexed(old, Unit, blocks, lengths, 0, offsets);
+    }
+    static shape::Map map(const Layout& old, mpi::Count blocks, mpi::Count length, Numbers offsets, auto...) {
+        return shape::indexed(old, Unit, blocks, {}, length, offsets);
+    }
+};
+struct Subarray {
+    static shape::Map map(const Layout& old, int dimensions, Numbers sizes, Numbers lengths, Numbers starts, int order, auto...) {
+        return shape::subarray(old, dimensions, sizes, lengths, starts, order);
+    }
+};
+/// It serves as a file's view, and seldom as a buffer's type.
+struct Distributed {
+    static shape::Map map(const Layout&, auto...) { return nullptr; }
+};
+
 /// Makes a datatype of copies of another.
+template <class Places>
 struct MakeDatatype : Timed {
     static int run(auto& call, auto... arguments) {
         const int code = call.forward();
@@ -55,22 +93,27 @@ struct MakeDatatype : Timed {
         auto* old = call.values().find(HandleKind::datatype, value_of(call.template first<'t'>()));
         // Only a duplicate, which takes no other argument, is committed with its original.
         made->held->unready = sizeof...(arguments) > 2 || (old != nullptr && old->unready);
-        measure_copies(call.rank(), *made->held, layout_of(call.rank(), old));
+        const auto& layout = layout_of(call.rank(), old);
+        measure_copies(call.rank(), *made->held, layout, Places::map(layout, arguments...));
         return code;
     }
 };
 
 struct MakeStruct : Timed {
-    static int run(auto& call, mpi::Count members, Numbers counts, const void* /*offsets*/,
+    static int run(auto& call, mpi::Count members, Numbers counts, Numbers offsets,
                    const mpi::Stored<mpi::Datatype>* types, auto...) {
         const int code = call.forward();
         const auto* made = code == mpi::success ? create(call, call.output()) : nullptr;
         if (made == nullptr) return code;
         made->held->unready = true;
         trace::Pattern pattern;
-        for (std::size_t member = 0; member < static_cast<std::size_t>(members); ++member)
-            add_member(pattern, layout_of(call, handle_at(types, member)), counts[member]);
-        measure_struct(call.rank(), *made->held, std::move(pattern));
+        Typemap typemap(true);
+        for (std::size_t member = 0; member < static_cast<std::size_t>(members); ++member) {
+            const auto& layout = layout_of(call, handle_at(types, member));
+            add_member(pattern, layout, counts[member]);
+            typemap.add(layout.block(static_cast<std::uint64_t>(offsets[member]), static_cast<std::uint64_t>(counts[member])));
+        }
+        measure_struct(call.rank(), *made->held, std::move(pattern), std::move(typemap).share());
         return code;
     }
 };
@@ -89,6 +132,21 @@ struct Commit : Timed {
         auto& value = thread->rank.values.get(HandleKind::datatype, value_of(handle_at(type)));
         value.revive();
         measure(thread->rank, value);
+    }
+};
+
+/// Packing and unpacking. The data is the buffer before the datatype.
+struct Packs : Timed {
+    static constexpr Literal exempt = "t";
+
+    template <class AnyCall>
+    static int run(AnyCall& call, auto...) {
+        constexpr auto type = AnyCall::signature.find('t');
+        const auto data = buffer_of(call, std::get<type - 2>(call.arguments), std::get<type - 1>(call.arguments),
+                                    std::get<type>(call.arguments));
+        constexpr bool packs = AnyCall::signature[type - 2] == '[';
+        inspect(call, {}, Term::call, Placed<packs ? &event::Arguments::send : &event::Arguments::receive, Buffer>{data});
+        return call.forward();
     }
 };
 

@@ -15,6 +15,7 @@ struct OpenFile : OnFile {
         if (code != mpi::success) return code;
         auto* file = define_like_parent(call, HandleKind::file, key);
         if (file != nullptr) {
+            file->mode = mode;
             // Of a long path, the end says most.
             const std::string_view name = path;
             file->name.assign(name.substr(name.size() - std::min(name.size(), file->name.bytes.size())));
@@ -61,16 +62,27 @@ struct FileAccess : OnFile {
         if (IsCollective) count_collective(call, origin);
         const Placed<Writes ? &event::Arguments::send : &event::Arguments::receive, Buffer> buffer{own};
         const Setting<&event::Arguments::blocking> blocking{!split && !AnyCall::has('R')};
-        if constexpr (!AnyCall::has('R')) start(call, origin, blocking, buffer);
-        if constexpr (split) {
-            if (call.context != nullptr)
-                call.context->split_io = call.on_timeline() ? origin.id : trace::HandleId::none;
-            return call.forward();
-        } else if constexpr (AnyCall::has('R')) {
+        if constexpr (AnyCall::has('R')) {
             return make_request(call, origin, blocking, buffer);
         } else {
-            return finish_io(call, origin.id);
+            const auto offer = inspect(call, origin, split ? Term::request : Term::call, buffer);
+            start(call, origin, blocking, buffer);
+            if constexpr (split) {
+                return begin_split(call, origin.id, offer.get());
+            } else {
+                return finish_io(call, origin.id);
+            }
         }
+    }
+
+    static int begin_split(auto& call, trace::HandleId id, Offer* offer) {
+        auto* const file = call.context;
+        if (file != nullptr) file->split_io = call.on_timeline() ? id : trace::HandleId::none;
+        const int code = call.forward();
+        if (code != mpi::success || file == nullptr) return code;
+        file->splits = true;
+        if (offer != nullptr) lend_to_context(call, file->loans, std::move(*offer));
+        return code;
     }
 };
 
@@ -91,7 +103,10 @@ struct SetUpFile : Timed {
 
 struct EndSplit : OnFile {
     static int run(auto& call, auto...) {
-        return finish_io(call, call.context != nullptr ? call.context->split_io : trace::HandleId::none);
+        if (call.context == nullptr) return finish_io(call, trace::HandleId::none);
+        call.context->splits = false;
+        end_loans(call, call.context->loans);
+        return finish_io(call, call.context->split_io);
     }
 };
 

@@ -72,7 +72,50 @@ struct Receive : PointToPoint {
 template <template <std::uint32_t> class Whole>
 struct Partitioned : PointToPoint {
     static int run(auto& call, const void* buffer, int partitions, mpi::Count count, auto... rest) {
-        return Whole<flag::persistent | flag::partitioned>::run(call, buffer, partitions * count, rest...);
+        const int code = Whole<flag::persistent | flag::partitioned>::run(call, buffer, partitions * count, rest...);
+        auto* request = code == mpi::success ? call.values().latest(HandleKind::request, call.output().value()) : nullptr;
+        if (request != nullptr)
+            request->kept->readied = std::vector<std::atomic<bool>>(static_cast<std::size_t>(std::max(partitions, 0)));
+        return code;
+    }
+};
+
+/// MPI_Pready, and its forms for a range and a list.
+struct Ready : PointToPoint {
+    static int run(auto& call, int partition, mpi::Request request) { return run(call, partition, partition, request); }
+    static int run(auto& call, int first, int last, mpi::Request request) {
+        for (std::int64_t partition = first; partition <= last && ready_partition(call, request, static_cast<int>(partition));)
+            ++partition;
+        return call.forward();
+    }
+    static int run(auto& call, int length, const int* partitions, mpi::Request request) {
+        for (int index = 0; partitions != nullptr && index < length; ++index) ready_partition(call, request, partitions[index]);
+        return call.forward();
+    }
+};
+
+struct Arrived : Query {
+    static int run(auto& call, mpi::Request request, int partition, auto...) {
+        ask_for_partition(call, request, partition);
+        return call.forward();
+    }
+};
+
+/// Attaches or detaches the room for buffered sends.
+struct Attach : Timed {
+    static int run(auto& call, const void* buffer, mpi::Count size) {
+        // MPI_BUFFER_AUTOMATIC is no address.
+        const bool automatic = reinterpret_cast<Word>(buffer) + trace::small_page < 2 * trace::small_page;
+        return set(call, automatic ? UINT64_MAX : static_cast<std::uint64_t>(size));
+    }
+    static int run(auto& call, const void* /*buffer*/, const auto* /*size*/) { return set(call, 0); }
+    /// It is not followed which sends a communicator's or a session's buffer serves.
+    static int run(auto& call, auto /*owner*/, const void* /*buffer*/, mpi::Count /*size*/) { return set(call, UINT64_MAX); }
+
+    static int set(auto& call, std::uint64_t bytes) {
+        const int code = call.forward();
+        if (code == mpi::success && call.rank().attached_bytes != UINT64_MAX) call.rank().attached_bytes = bytes;
+        return code;
     }
 };
 

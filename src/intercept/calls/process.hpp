@@ -2,6 +2,7 @@
 #pragma once
 
 #include "intercept/calls/behaviour.hpp"
+#include "intercept/record/failures.hpp"
 
 namespace mpitrace::intercept::calls {
 
@@ -16,6 +17,9 @@ struct Init : Timed {
         PMPI(Comm_rank)(abi.comm_world, &rank);
         PMPI(Comm_size)(abi.comm_world, &ranks);
         PMPI(Query_thread)(&level);
+        watch_fatal_errors();
+        call.rank().threads.level = level;
+        call.rank().threads.main = &call.thread;
         call.recorder().set_thread_level(level == abi.thread_multiple);
         call.recorder().set_world(WorldState::initialized);
         define_world(call.rank(), static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
@@ -58,6 +62,7 @@ struct OpenSession : Timed {
         create(call, call.output());
         call.rank().contexts.add_session(call.output().value());
         call.recorder().count_session(1);
+        watch_fatal_errors();
         // A session's thread level is not asked for, so the worst is assumed.
         call.recorder().set_thread_level(true);
         HandleRoom<mpi::Group> world;

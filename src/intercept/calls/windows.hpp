@@ -2,13 +2,14 @@
 #pragma once
 
 #include "intercept/calls/constructors.hpp"
-#include "intercept/record/window_group.hpp"
 
 namespace mpitrace::intercept::calls {
 
 using event::RmaOp;
 
 struct OnWindow : InRole<Role::rma> {};
+
+inline Epochs* epochs_of(const Call& call) { return call.context != nullptr ? call.context->epochs : nullptr; }
 
 struct MakeWindow : OnWindow {
     /// MPI_Win_create, the two that allocate, and MPI_Win_create_dynamic.
@@ -25,7 +26,18 @@ struct MakeWindow : OnWindow {
     }
     static event::WindowOpened memory(mpi::Info, mpi::Comm, auto) { return {{}, 0, 0, 1, flag::dynamic}; }
 
-    static int run(auto& call, auto... arguments) {
+    /// Only MPI_Win_create is given memory.
+    static OwnedOffer inspect_memory(Call& call, const void* base, mpi::Aint size, mpi::Aint, auto...) {
+        const auto address = reinterpret_cast<Word>(base);
+        const Block bytes{address, size > 0 ? 1U : 0U, 0, Typemap::of_run({0, static_cast<std::uint64_t>(size)})};
+        const auto key = trace::ArgumentsKey().add(call.site.id, address, size);
+        return OwnedOffer(examine_buffers(call.caller(), key, Term::request, {{}, {}, bytes}));
+    }
+
+    template <class AnyCall>
+    static int run(AnyCall& call, auto... arguments) {
+        OwnedOffer offer;
+        if constexpr (AnyCall::has('|')) offer = inspect_memory(call, arguments...);
         const auto key = next_child_key(call);
         begin_together(call, CollectiveOp::create_handle);
         const int code = call.forward();
@@ -33,8 +45,12 @@ struct MakeWindow : OnWindow {
         auto* window = define_like_parent(call, HandleKind::win, key);
         create_context(call, call.output(), window);
         auto opened = memory(arguments...);
-        opened.window = id_of(window);
-        if (window != nullptr) call.put(opened);
+        if (window == nullptr) return code;
+        opened.window = window->id;
+        call.put(opened);
+        window->mode = static_cast<int>(opened.flags);
+        window->epochs = new Epochs();
+        if (offer != nullptr) lend_to_context(call, window->exposed, std::move(*offer));
         return code;
     }
 };
@@ -59,11 +75,17 @@ struct Access : OnWindow {
         origin.number = static_cast<std::uint64_t>(target.displacement);
         if constexpr (AnyCall::has('o')) set_reduction(call, origin.transfer, call.template first<'o'>());
         const Setting<&event::Arguments::access> kind{op};
+        auto* const epochs = origin.transfer.destination >= 0 ? epochs_of(call) : nullptr;
+        if (epochs != nullptr) epochs->check_access(call, target.rank, AnyCall::has('R'));
         if constexpr (AnyCall::has('R')) {
             return make_request(call, origin, kind, from(out), into(in), at_target(target.data));
         } else {
+            const auto offer = inspect(call, origin, Term::request, from(out), into(in));
             start(call, origin, kind, from(out), into(in), at_target(target.data));
-            return call.forward();
+            const int code = call.forward();
+            if (offer != nullptr && code == mpi::success && epochs != nullptr)
+                lend_to_context(call, call.context->loans, std::move(*offer), target.rank);
+            return code;
         }
     }
 };
@@ -127,12 +149,22 @@ inline void start_synchronization(Call& call, Synchronization what, std::int32_t
     start(call, origin, Synchronizes{what}, details...);
 }
 
+/// Forwards a call that opens, ends or flushes an epoch.
+inline int synchronize_epochs(auto& call, Synchronization what, std::int32_t target, int assertions = 0) {
+    auto* const epochs = epochs_of(call);
+    const auto flags = flags_of_assertions(assertions);
+    if (epochs != nullptr) epochs->check(call, what, target, flags);
+    const int code = call.forward();
+    if (epochs != nullptr && code == mpi::success) epochs->change(call, what, target, flags);
+    return code;
+}
+
 struct Fence : OnWindow {
     static int run(auto& call, int assertions, mpi::Win) {
         auto origin = collective_origin(call, CollectiveOp::barrier);
         origin.flags = flags_of_assertions(assertions);
         begin(call, origin, Synchronizes{Synchronization::fence});
-        return call.forward();
+        return synchronize_epochs(call, Synchronization::fence, any_peer, assertions);
     }
 };
 
@@ -140,9 +172,9 @@ struct Fence : OnWindow {
 struct OnTarget : OnWindow {
     static int synchronize(auto& call, Synchronization what, std::int32_t target, int assertions = 0) {
         call.thread.events.count_progress();
-        if (target != no_peer || what == Synchronization::complete)
-            start_synchronization(call, what, target, assertions);
-        return call.forward();
+        if (target == no_peer && what != Synchronization::complete) return call.forward();
+        start_synchronization(call, what, target, assertions);
+        return synchronize_epochs(call, what, target, assertions);
     }
 };
 
@@ -172,23 +204,30 @@ struct CompleteEpoch : OnTarget {
 template <Synchronization What>
 struct OpenEpoch : OnWindow {
     static int run(auto& call, mpi::Group group, int assertions, mpi::Win window) {
-        start_synchronization(call, What, no_peer, assertions, WindowGroup(call, group, window));
-        return call.forward();
+        const WindowGroup members(call, group, window);
+        start_synchronization(call, What, no_peer, assertions, members);
+        const int code = synchronize_epochs(call, What, no_peer, assertions);
+        if (What == Synchronization::start && code == mpi::success && epochs_of(call) != nullptr)
+            epochs_of(call)->aim_at(members);
+        return code;
     }
 };
 
 struct WaitForEpoch : OnWindow {
     static int run(auto& call, mpi::Win) {
         start_synchronization(call, Synchronization::wait, no_peer, 0);
-        return call.forward();
+        return synchronize_epochs(call, Synchronization::wait, no_peer);
     }
 };
 
 struct TestEpoch : Query {
     static int run(auto& call, mpi::Win, const int* ended) {
+        auto* const epochs = epochs_of(call);
+        if (epochs != nullptr) epochs->check(call, Synchronization::wait, no_peer, 0);
         const int code = call.forward();
-        if (code == mpi::success && *ended != 0)
-            start_synchronization(call, Synchronization::wait, no_peer, 0);
+        if (code != mpi::success || *ended == 0) return code;
+        start_synchronization(call, Synchronization::wait, no_peer, 0);
+        if (epochs != nullptr) epochs->change(call, Synchronization::wait, no_peer, 0);
         return code;
     }
 };

@@ -1,25 +1,20 @@
 // Arguments that the standard forbids. docs/rules.md lists them, under invalid-argument.
 #pragma once
 
-#include <span>
-#include <string>
-
-#include "intercept/abi/mpi.hpp"
-#include "intercept/rank/thread.hpp"
+#include "intercept/rank/blame.hpp"
+#include "intercept/record/call.hpp"
 
 namespace mpitrace::intercept::checks {
 
-/// No MPI_TAG_UB is lower.
-inline constexpr std::uint32_t least_tag_limit = 32767;
-
-/// A call as it is about to be forwarded.
-struct Arguments {
-    Thread& thread;
-    const Site& site;
-    const Context* context;
-    const Function& function;
-    std::string_view roles;  ///< A letter for each argument: see generate.py.
-    std::span<const Word> words;
+/// A call as it is about to be forwarded. Nothing that examines it may ask MPI what could raise an error.
+class Arguments {
+public:
+    explicit Arguments(const Call& call)
+        : caller(call.caller()),
+          context(call.context),
+          function(*call.thread.state.call.function),
+          roles(function.roles),
+          words(call.thread.state.call.given) {}
 
     [[nodiscard]] std::int64_t number(std::size_t index) const {
         return static_cast<std::int64_t>(words[index]);
@@ -27,31 +22,40 @@ struct Arguments {
     [[nodiscard]] const void* pointer(std::size_t index) const {
         return reinterpret_cast<const void*>(words[index]);
     }
-    /// An element of an array of counts, which are wider in a large-count form.
-    [[nodiscard]] std::int64_t count_at(std::size_t index, std::size_t element) const;
+    /// Of a count, which is wider in a large-count form.
+    [[nodiscard]] std::size_t count_size() const { return function.name.ends_with("_c") ? sizeof(mpi::Count) : sizeof(int); }
+    /// An element of an array of counts.
+    [[nodiscard]] std::int64_t count_at(std::size_t index, std::size_t element = 0) const;
+    /// An array of so many ints. It is empty if the length is negative, or if it is null, which is reported.
+    [[nodiscard]] std::span<const int> ints(std::size_t index, std::int64_t length) const;
+    /// Null if the handle was never seen.
+    [[nodiscard]] Value* value(std::size_t index) const;
+    /// Null unless the program has made the handle.
+    [[nodiscard]] const Holder* holder(std::size_t index) const;
+    /// Of a count and the datatype after it; 0 if that is not known.
+    [[nodiscard]] std::uint64_t bytes(std::size_t count) const;
     [[nodiscard]] bool has(char role) const { return roles.find(role) != roles.npos; }
     [[nodiscard]] bool is(std::initializer_list<std::string_view> meanings) const;
+    [[nodiscard]] bool mentions(std::string_view part) const { return function.meaning.find(part) != roles.npos; }
 
-    /// Reports the argument at `index`. In `wrong`, which follows the argument's name, each {} is one of
-    /// `numbers`.
-    [[gnu::cold]] void reject(std::size_t index, std::string_view name, std::string_view wrong,
-                              std::string_view fix, std::initializer_list<std::int64_t> numbers = {}) const;
+    /// Reports the argument at `index`. `wrong` follows its name.
+    [[gnu::cold]] void reject(std::size_t index, std::string_view name, Phrases wrong, std::string_view fix) const;
+
+    Caller caller;
+    const Context* context;
+    const Function& function;
+    std::string_view roles;
+    std::span<const Word> words;
 };
 
 /// "the communicator"
 std::string_view noun_of(HandleKind kind);
 
-/// Reports those that are invalid. It asks MPI nothing that could raise an error.
-void examine(const Arguments& call);
-
-/// The conditions of single functions, which no role stands for.
-void examine_own(const Arguments& call);
-constexpr bool has_own_checks(std::string_view meaning) {
-    constexpr std::array<std::string_view, 11> meanings = {
-        "Comm_split",          "Group_incl",  "Group_excl", "Cart_create", "Win_create",     "Win_allocate",
-        "Win_allocate_shared", "Type_commit", "Start",      "Cancel",      "Comm_disconnect"};
-    return meaning.ends_with("_free") ||
-           std::find(meanings.begin(), meanings.end(), meaning) != meanings.end();
-}
+/// Reports the arguments that are invalid by their roles, and by the function's own check.
+void examine(Call call);
+/// What is done for each call that is off the fast path.
+void watch(Call call);
+/// Notes where an array of requests and its statuses lie. `addresses` are the arguments as the program gave them.
+void place_requests(const Arguments& call, std::span<const Word> addresses, std::size_t request_size);
 
 }  // namespace mpitrace::intercept::checks

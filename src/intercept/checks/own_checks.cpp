@@ -1,91 +1,77 @@
-#include <algorithm>
+#include "intercept/checks/own_checks.hpp"
 
-#include "intercept/checks/arguments.hpp"
+#include "intercept/checks/threads.hpp"
 #include "intercept/record/invocation.hpp"
 
 namespace mpitrace::intercept::checks {
 namespace {
 
-/// For a function whose only argument points to a handle that it works on.
-void examine_variable(const Arguments& call) {
-    const auto letter = pointer_letters.find(call.roles[0]);
-    if (letter == std::string_view::npos || call.pointer(0) == nullptr) return;
-    const auto kind = static_cast<HandleKind>(letter);
-    const auto number = value_at(kind, call.pointer(0));
-    if (is_null(kind, number))
-        return call.reject(
-            0, noun_of(kind), "is the null handle",
-            "make this call only for a handle that was made, and has not been freed or completed");
-    // An empty group and an error handler that MPI has handed out are the program's to free.
-    if (kind == HandleKind::group || kind == HandleKind::errhandler || call.is({"Type_commit"})) return;
-    const auto* value = call.thread.rank.values.find(kind, number);
-    if (value != nullptr && value->predefined)
-        call.reject(0, noun_of(kind), "is predefined", "free only what the program has made");
-}
+void check_release(const Arguments& call) { check_variable(call); }
 
-void examine_members(const Arguments& call) {
-    const auto* group = call.thread.rank.values.find(HandleKind::group, call.words[0]);
-    const auto* holder = group != nullptr ? group->latest() : nullptr;
-    const auto count = call.number(1);
-    if (holder == nullptr || call.pointer(2) == nullptr) return;
-    const std::int64_t size = holder->members;
-    if (count < 0 || count > size)
-        return call.reject(1, "the number of ranks", "is {}, but the group has {}",
-                           "give the length of the array of ranks", {count, size});
-    const std::span ranks(static_cast<const int*>(call.pointer(2)), static_cast<std::size_t>(count));
-    for (const int rank : ranks) {
-        if (rank < 0 || rank >= size)
-            return call.reject(2, "one of the ranks", "is {}, but those of the group are 0 to {}",
-                               "name ranks in this group", {rank, size - 1});
-    }
-    if (std::adjacent_find(ranks.begin(), ranks.end(), std::greater_equal()) == ranks.end()) return;
-    std::vector<bool> named(holder->members);
-    for (const int rank : ranks) {
-        if (named[static_cast<std::size_t>(rank)])
-            return call.reject(2, "the array of ranks", "has {} twice", "name each rank once", {rank});
-        named[static_cast<std::size_t>(rank)] = true;
-    }
-}
-
-void examine_grid(const Arguments& call) {
-    if (call.context == nullptr || call.pointer(2) == nullptr) return;
-    if (call.number(1) < 0)
-        return call.reject(1, "the number of dimensions", "is negative: {}",
-                           "give the length of the array of sizes", {call.number(1)});
-    std::int64_t ranks = 1;
-    for (std::size_t axis = 0; axis < call.words[1] && ranks <= call.context->members; ++axis) {
-        const auto size = call.count_at(2, axis);
-        if (size <= 0)
-            return call.reject(2, "a size of the grid", "is {}",
-                               "fill the sizes in first, as MPI_Dims_create does", {size});
-        ranks *= size;
-    }
-    if (ranks > call.context->members)
-        call.reject(2, "the grid", "needs {} ranks or more, but the communicator has {}",
-                    "make the grid fit the communicator, as MPI_Dims_create does",
-                    {ranks, call.context->members});
-}
-
-void examine_window(const Arguments& call, std::size_t size) {
-    if (call.number(size) < 0)
-        call.reject(size, "the size", "is negative: {}",
-                    "give the window's size in bytes, computed in 64 bits", {call.number(size)});
-    if (call.number(size + 1) <= 0)
-        call.reject(size + 1, "the unit of displacement", "is {}", "give the size of an element, or 1",
-                    {call.number(size + 1)});
-}
+constexpr auto other_checks = std::to_array<OwnCheck>({
+    {"Finalize", check_finalizing_thread},
+    {"Op_create", require_pointer<0>},
+    {"*_create_errhandler", require_pointer<0>},
+    {"*_set_name", require_pointer<1>},
+    {"Type_commit", check_release},
+    {"Comm_disconnect", check_release},
+    {"File_close", check_release},
+    {"*_free", check_release},
+});
 
 }  // namespace
 
-void examine_own(const Arguments& call) {
-    if (call.is({"Group_incl", "Group_excl"})) return examine_members(call);
-    if (call.is({"Cart_create"})) return examine_grid(call);
-    if (call.is({"Win_create"})) return examine_window(call, 1);
-    if (call.is({"Win_allocate", "Win_allocate_shared"})) return examine_window(call, 0);
-    if (!call.is({"Comm_split"})) return examine_variable(call);
-    if (call.number(1) < 0 && call.number(1) != abi.undefined)
-        call.reject(1, "the colour", "is negative: {}", "give a colour of 0 or more, or MPI_UNDEFINED",
-                    {call.number(1)});
+void choose_own_check(const Function& function) {
+    const auto fits = [meaning = function.meaning](const OwnCheck& own) {
+        return own.pattern.starts_with('*') ? meaning.find(own.pattern.substr(1)) != meaning.npos : meaning == own.pattern;
+    };
+    for (const auto chapter : {checks_of_messages(), checks_of_datatypes(), checks_of_communicators(), checks_of_topologies(),
+                               checks_of_windows_and_files(), std::span<const OwnCheck>(other_checks)}) {
+        if (const auto found = std::ranges::find_if(chapter, fits); found != chapter.end())
+            return trace::poke(own_checks.at(index_of(function.id)), found->check);
+    }
+}
+
+const Holder* check_variable(const Arguments& call) {
+    const auto letter = pointer_letters.find(call.roles[0]);
+    if (letter >= index_of(HandleKind::keyval) || call.pointer(0) == nullptr) return nullptr;
+    const auto kind = static_cast<HandleKind>(letter);
+    const auto* value = call.caller.thread.rank.values.find(kind, value_at(kind, call.pointer(0)));
+    if (value == nullptr) return nullptr;
+    // An empty group and an error handler that MPI has handed out are the program's to free.
+    const bool may_be_predefined = kind == HandleKind::group || kind == HandleKind::errhandler || call.is({"Type_commit"});
+    if (is_null(kind, value->number)) {
+        call.reject(0, noun_of(kind), {"is the null handle"},
+                    "make this call only for a handle that was made, and has not been freed or completed");
+    } else if (value->predefined && !may_be_predefined) {
+        call.reject(0, noun_of(kind), {"is predefined"}, "free only what the program has made");
+    }
+    return value->latest();
+}
+
+void require_intra(const Arguments& call) {
+    if (call.context != nullptr && call.context->remote_members > 0) {
+        call.reject(call.roles.find('c'), "the communicator", {"is an inter-communicator, which this call does not take"},
+                    "give an intra-communicator, such as one from MPI_Intercomm_merge");
+    }
+}
+
+bool check_length(const Arguments& call, std::size_t index) {
+    if (call.number(index) < 0)
+        call.reject(index, "the length", {"is negative: ", call.number(index)}, "give the number of entries in the array");
+    return call.number(index) >= 0;
+}
+
+bool check_ranks(const Arguments& call, std::size_t index, std::span<const int> ranks, std::int64_t size,
+                 bool may_be_no_rank) {
+    const auto wrong = std::ranges::find_if(
+        ranks, [&](int rank) { return (rank < 0 || rank >= size) && !(may_be_no_rank && rank == abi.proc_null); });
+    if (wrong == ranks.end()) return true;
+    const bool of_group = call.function.family == Family::group;
+    call.reject(index, ranks.size() > 1 || of_group ? "one of the ranks" : "the rank",
+                {"is ", *wrong, ", but those of the ", of_group ? "group" : "communicator", " are 0 to ", size - 1},
+                "name only ranks that there are");
+    return false;
 }
 
 }  // namespace mpitrace::intercept::checks

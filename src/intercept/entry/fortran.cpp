@@ -22,17 +22,25 @@ class BindingScope {
 public:
     BindingScope(Thread& thread, FortranCall& call) : thread_(thread) {
         thread.go_inside();
+        if (thread.binding == nullptr) add_cell(thread);
         thread.state.call.site = nullptr;
         thread.state.fortran = &call;
     }
     BindingScope(const BindingScope&) = delete;
     BindingScope& operator=(const BindingScope&) = delete;
     ~BindingScope() {
+        trace::poke(thread_.binding->site, trace::SiteId::none);
         thread_.state.fortran = nullptr;
         thread_.go_outside();
     }
 
 private:
+    [[gnu::cold]] static void add_cell(Thread& thread) {
+        thread.binding = &thread.rank.recorder.journal().add<trace::BindingCell>();
+        thread.binding->thread = thread.events.thread();
+        trace::Journal::show(*thread.binding);
+    }
+
     Thread& thread_;
 };
 
@@ -59,10 +67,16 @@ void wrap_callbacks(Recorder& recorder, FortranCall& call, Bypass bypass) {
 /// A call that the binding has dealt with by itself is recorded afterwards, without a duration.
 void record_bypassed(Thread& thread, const FortranCall& fortran, Bypass bypass) {
     CallScope call(thread, fortran.function, fortran.anchor);
-    if (bypass == Bypass::none) return call.returned(mpi::success);
+    thread.state.call.function = nullptr;
     const auto integer = [&](std::size_t index) {
         return reinterpret_cast<const int*>(fortran.arguments[index]);
     };
+    const auto id = fortran.function.id;
+    // MPICH's keyval for Fortran is the one after that for C.
+    if ((id == FunctionId::MPI_Comm_get_attr_ || id == FunctionId::MPI_Attr_get_) &&
+        (*integer(1) == abi.tag_ub || *integer(1) == abi.tag_ub + 1))
+        call.recorder().note_tag_limit_asked();
+    if (bypass == Bypass::none) return call.returned(mpi::success);
     const auto* error = integer(bypass == Bypass::keyval ? 4 : 2);
     call.returned(error != nullptr ? *error : mpi::success);
     if (error != nullptr && *error != mpi::success) return;
@@ -81,7 +95,7 @@ Word call_fortran(FortranCall& call, void* binding) {
     if (thread == nullptr) return forward(call, binding);
     auto& recorder = thread->rank.recorder;
     const auto& called = call.function;
-    if (recorder.finalized() && !outlives_finalize(called)) {
+    if (unlikely(!recorder.active()) && is_untimely(recorder, called)) {
         // The binding may abort before it reaches the C function.
         record_bypassed(*thread, call, Bypass::none);
         call.recorded = true;

@@ -45,7 +45,7 @@ void exchange_symbols(const Modules& modules) {
 
 /// Mends what the loader has bound already.
 void mend_imports(const LinkedModule& module, const Modules& modules) {
-    for (const auto& import : module.mpi_imports()) {
+    for (const auto& import : module.imports()) {
         const void* target = *import.slot;
         if (own_module(modules).contains(target)) {
             if (import.weak && first_definition(modules, import.name) == nullptr)

@@ -8,6 +8,7 @@
 #include "intercept/calls/process.hpp"
 #include "intercept/calls/windows.hpp"
 #include "intercept/checks/screen.hpp"
+#include "intercept/checks/threads.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -17,16 +18,16 @@ using namespace calls;
 using enum CallbackKind;
 
 template <class Behaviour>
-constexpr Function describe(FunctionId id, const char* name, Family family, std::string_view meaning) {
+constexpr Function describe(FunctionId id, const char* name, Family family, std::string_view meaning, std::string_view roles) {
     std::uint64_t key = 0;
     for (const char letter : meaning) key = trace::mix(key, letter);
     return {{name, family, Behaviour::role}, id, meaning, key, Behaviour::folds, Behaviour::allowed,
-            checks::has_own_checks(meaning)};
+            roles};
 }
 
 constexpr std::array<Function, function_count> functions = {
 #define MPITRACE_DESCRIBE(name, family, meaning, signature, ...) \
-    describe<__VA_ARGS__>(FunctionId::name##_, #name, Family::family, meaning),
+    describe<__VA_ARGS__>(FunctionId::name##_, #name, Family::family, meaning, signature),
 #include "descriptions.inc"
 #undef MPITRACE_DESCRIBE
 };
@@ -63,7 +64,8 @@ struct Way {
         Invocation<Signature, Real, Arguments...> call(thread, called, anchor, fast, arguments...);
         call.template use_arguments<Behaviour::exempt>();
         // A null handle can be converted like any other.
-        if constexpr (!std::is_base_of_v<Conversion, Behaviour>) checks::screen(call, called);
+        if constexpr (!std::is_base_of_v<Conversion, Behaviour>) checks::screen(call, called, fast);
+        const checks::Turn<!Behaviour::from_any_thread> turn(call);
         return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
     }
 
@@ -154,6 +156,7 @@ void* wrapper_like(int (*real)(int, ...)) {
 const Function& function(FunctionId id) { return functions[index_of(id)]; }
 
 void* wrapper_of(FunctionId id) {
+    checks::choose_own_check(function(id));
     switch (id) {
 #define MPITRACE_DESCRIBE(name, family, meaning, signature, ...) \
     case FunctionId::name##_:                                    \

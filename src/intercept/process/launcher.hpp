@@ -15,6 +15,14 @@ enum class Ranks {
 /// gives no way to tell. To be called once MPI has started.
 std::optional<std::uint64_t> job_key(std::uint32_t ranks, Ranks kind = Ranks::processes);
 
+struct Seat {
+    std::uint32_t rank = 0;
+    std::uint32_t ranks = 1;
+    bool operator==(const Seat&) const = default;
+};
+/// Where MPI_Init is going to put this process, if the launcher tells that, and the job's key, beforehand.
+std::optional<Seat> foreseen_seat();
+
 /// True for one rank of each host, so that what holds for them all is said once.
 bool speaks_for_host();
 

@@ -119,20 +119,20 @@ void* LinkedModule::find(std::string_view symbol) const {
     return found != nullptr ? reinterpret_cast<void*>(bias_ + found->st_value) : nullptr;
 }
 
-std::vector<LinkedModule::Import> LinkedModule::mpi_imports() const {
-    std::vector<Import> imports;
+std::vector<LinkedModule::Import> LinkedModule::imports(bool (*wanted)(const char*)) const {
+    std::vector<Import> found;
     for (const auto relocations : relocations_) {
         for (const auto& relocation : relocations) {
             const auto& symbol = symbols_[sizeof(void*) == 8 ? ELF64_R_SYM(relocation.r_info)
                                                              : ELF32_R_SYM(relocation.r_info)];
             const char* name = strings_.data() + symbol.st_name;
             const auto slot = bias_ + relocation.r_offset;
-            if (symbol.st_shndx != SHN_UNDEF || !looks_like_mpi(name) || slot % alignof(void*) != 0) continue;
-            imports.push_back(
+            if (symbol.st_shndx != SHN_UNDEF || !wanted(name) || slot % alignof(void*) != 0) continue;
+            found.push_back(
                 {name, ELF64_ST_BIND(symbol.st_info) == STB_WEAK, reinterpret_cast<const void**>(slot)});
         }
     }
-    return imports;
+    return found;
 }
 
 bool LinkedModule::redirect(std::span<const Redirection> redirections) const {

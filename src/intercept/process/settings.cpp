@@ -9,7 +9,6 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "mpitrace/vocabulary.hpp"
 #include "trace/file.hpp"
 #include "trace/unnoticed.hpp"
 
@@ -55,6 +54,13 @@ Expectation parse_mode(std::string_view value, Settings::Mode& mode) {
     const auto* found = std::ranges::find(names, normalized(value));
     if (found == names.end()) return "full, profile or leaks";
     mode = static_cast<Settings::Mode>(found - names.begin());
+    return {};
+}
+
+Expectation parse_checks(std::string_view value, Checks& checks) {
+    const auto* found = std::find(checks_names.begin() + 1, checks_names.end(), normalized(value));
+    if (found == checks_names.end()) return "default, full or off";
+    checks = static_cast<Checks>(found - checks_names.begin());
     return {};
 }
 
@@ -104,13 +110,14 @@ struct Variable {
     Expectation (*parse)(std::string_view value, Settings& settings);
 };
 
-constexpr std::array<Variable, 8> variables = {{
+constexpr std::array<Variable, 9> variables = {{
     {"MPITRACE_DIR", [](auto value, auto& to) { return assign(value, to.directory); }},
     {"MPITRACE_BUFFER_DIR", [](auto value, auto& to) { return assign(value, to.buffer_directory); }},
     {"MPITRACE_LABEL", [](auto value, auto& to) { return assign(value, to.label); }},
     {"MPITRACE_MAX_SIZE", [](auto value, auto& to) { return parse_size(value, to.max_size); }},
     {"MPITRACE_EXCLUDE", [](auto value, auto& to) { return parse_families(value, to.excluded_families); }},
     {"MPITRACE_MODE", [](auto value, auto& to) { return parse_mode(value, to.mode); }},
+    {"MPITRACE_CHECKS", [](auto value, auto& to) { return parse_checks(value, to.checks); }},
     {"MPITRACE_CONVERT",
      [](auto value, auto& to) { return parse_choice(value, "exit", "later", to.convert_later); }},
     {"MPITRACE_CLOCK",

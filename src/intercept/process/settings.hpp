@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "mpitrace/vocabulary.hpp"
+
 namespace mpitrace::intercept {
 
 /// The MPITRACE_* variables. docs/settings.md describes them.
@@ -18,6 +20,7 @@ struct Settings {
     std::uint64_t max_size = std::uint64_t{1} << 30U;
     std::uint32_t excluded_families = 0;  ///< A bit for each Family.
     Mode mode = Mode::full;
+    Checks checks = Checks::by_default;
     bool convert_later = false;
     bool monotonic_clock = false;
 

@@ -23,6 +23,7 @@ struct FortranCall {
     /// In the order of the C function's parameters. Where those point to handles, these are the program's
     /// variables.
     std::span<Word> arguments;
+    bool may_omit_error = false;  ///< As in mpi_f08.
     bool recorded = false;
 };
 

@@ -2,14 +2,17 @@
 
 namespace mpitrace::intercept {
 
-void Misuses::report(const MisuseReport& report, trace::StringId text) {
+void Misuses::report(const MisuseReport& report, trace::StringId text, std::uint32_t thread) {
     const auto id_of = [](const Site* site) { return site != nullptr ? site->id : trace::SiteId::none; };
 
     const std::lock_guard lock(mutex_);
     auto*& cell = cells_[report];
     if (cell == nullptr) {
-        auto& added = journal_.add<trace::WordedMisuseCell>();
+        auto& added = journal_.add<trace::TimedMisuseCell>();
         added.text = text;
+        added.time = journal_.clock().now();
+        added.thread = thread;
+        added.flags = report.flags;
         cell = &added;
         cell->misuse = report.misuse;
         cell->kind = report.kind;

@@ -8,9 +8,10 @@ struct MisuseReport {
     Misuse misuse;
     HandleKind kind;
     const Site* site;
-    const Site* made_at = nullptr;
+    const Site* made_at = nullptr;  ///< Or the other call that is involved.
     const Site* released_at = nullptr;
-    std::size_t argument = 0;
+    std::size_t argument = 0;  ///< Tells apart the faults of one call.
+    std::uint32_t flags = 0;
     auto operator<=>(const MisuseReport&) const = default;
 };
 
@@ -20,7 +21,7 @@ public:
     explicit Misuses(trace::Journal& journal) : journal_(journal) {}
 
     /// To be called before the call is forwarded, since MPI may not survive it.
-    [[gnu::cold]] void report(const MisuseReport& report, trace::StringId text = {});
+    [[gnu::cold]] void report(const MisuseReport& report, trace::StringId text = {}, std::uint32_t thread = 0);
     /// Counts it once more, if it has been reported.
     bool repeat(const MisuseReport& report);
     /// Takes back all that was reported.

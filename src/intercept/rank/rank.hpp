@@ -17,7 +17,14 @@ struct Threads {
     std::atomic<std::uint64_t> id_blocks = 0;  ///< Handed out so far, for the ids of handles.
     /// Those that were left, but for error handlers. What their calls have released is not known.
     std::atomic<std::uint64_t> unreturned_callbacks = 0;
+
+    std::atomic<Thread*> main = nullptr;  ///< The one that called MPI_Init.
+    int level = 0;                        ///< What that provided.
+    /// The latest to make a call that the level allowed, unless it allows all.
+    std::atomic<Thread*> caller = nullptr;
 };
+
+class Lendings;
 
 /// All that is known of one MPI rank. A process has one, or many if its MPI makes them user-level threads.
 ///
@@ -35,6 +42,9 @@ public:
     Contexts contexts{recorder};
     Misuses misuses{recorder.journal()};
     Threads threads;
+    std::atomic<Lendings*> lendings = nullptr;  ///< Made when it is first needed.
+    /// The bytes that buffered sends have, unless they may have any number.
+    std::atomic<std::uint64_t> attached_bytes = 0;
 
     // For a rank that is a user-level thread.
     bool ends_in_finalize = false;  ///< It has called an MPI_Finalize that does not return.

@@ -5,9 +5,9 @@
 #include "intercept/abi/abi.hpp"
 #include "intercept/abi/blind_spots.hpp"
 #include "intercept/abi/library.hpp"
-#include "intercept/process/launcher.hpp"
 #include "intercept/rank/exit.hpp"
 #include "trace/error.hpp"
+#include "trace/memory/aside.hpp"
 #include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
@@ -25,6 +25,8 @@ Recorder::Recorder()
                 [this](const char* reason) { job_ ? cut_timeline(reason) : close_timeline(reason); }}) {
     clock_ = journal_.clock();
     set(no_counter, clock_.source() != trace::ClockSource::counter);
+    set(full_checks, checks() == Checks::full);
+    journal_.header().checks = checks();
     if (settings_.excluded_families != 0) journal_.note_timeline_gap("MPITRACE_EXCLUDE is set");
     conditions_ |= settings_.excluded_families;
     if (settings_.mode == Settings::Mode::leaks) close_timeline("MPITRACE_MODE is leaks");
@@ -37,7 +39,7 @@ Recorder::Recorder()
 
 void Recorder::announce() {
     const std::lock_guard lock(mutex_);
-    if (started_ || earlier_job_) return;
+    if (seat_ || earlier_job_) return;
     const trace::Unnoticed unnoticed;
     const OnProcessHeap heap;
     earlier_job_ = trace::JobFolder::announce(settings_.directory, program_invocation_short_name);
@@ -45,7 +47,10 @@ void Recorder::announce() {
 
 void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
     const std::lock_guard lock(mutex_);
-    if (std::exchange(started_, true)) return;
+    if (const auto taken = std::exchange(seat_, Seat{rank, ranks})) {
+        if (taken != seat_) journal_.stop("MPI and its launcher disagree about the process's rank");
+        return;
+    }
     const trace::Unnoticed unnoticed;
     const OnProcessHeap heap;
     try {
@@ -68,6 +73,14 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
     } catch (const std::exception& error) {
         journal_.stop(error.what());
     }
+}
+
+void Recorder::start_early() {
+    if (abi.running_rank != nullptr || !recording()) return;
+    trace::aside([&] {
+        if (const std::lock_guard lock(mutex_); seat_ || earlier_job_) return;
+        if (const auto seat = foreseen_seat()) start(seat->rank, seat->ranks);
+    });
 }
 
 void Recorder::describe_process() {
@@ -127,6 +140,12 @@ void Recorder::abort(int code) {
     journal_.header().last = journal_.clock().read();
     journal_.header().exit_status = code;
     trace::publish(journal_.header().ending, Ending::aborted);
+}
+
+void Recorder::fail(int status) {
+    journal_.note_time();
+    journal_.header().exit_status = status;
+    trace::publish(journal_.header().ending, Ending::failed);
 }
 
 void Recorder::close_timeline(const char* reason) {

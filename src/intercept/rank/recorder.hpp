@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "intercept/process/launcher.hpp"
 #include "intercept/process/settings.hpp"
 #include "trace/job_folder.hpp"
 #include "trace/journal/journal.hpp"
@@ -21,9 +22,9 @@ public:
     /// False after a failure, at exit and in a forked child. Calls are then only forwarded.
     [[nodiscard]] bool recording() const { return !is(stopped); }
     /// Calls of this family are being recorded on the timeline, by the processor's counter; requests are
-    /// serial, the program has no error handler, and MPI has not been finalized.
+    /// serial, the program has no error handler, checks are not full, and MPI has not been finalized.
     [[nodiscard]] bool allows_fast_path(Family family) const {
-        return !is(left_out(family) | error_handlers | no_counter | concurrent | after_finalize | stopped);
+        return !is(left_out(family) | error_handlers | full_checks | no_counter | concurrent | after_finalize | stopped);
     }
 
     /// True while MPI lets only one thread at a time work on requests. Neither MPI nor we need locks for them
@@ -34,6 +35,7 @@ public:
     [[nodiscard]] bool has_error_handlers() const { return is(error_handlers); }
     void expect_error_handlers() { set(error_handlers, true); }
 
+    [[nodiscard]] Checks checks() const { return settings_.checks; }
     trace::Journal& journal() { return journal_; }
     static std::uint64_t now() { return clock_.now(); }
 
@@ -41,11 +43,17 @@ public:
     void announce();
     /// Takes the rank's place in its job, unless it has one already.
     void start(std::uint32_t rank, std::uint32_t ranks, bool spawned = false);
+    /// The same before MPI has started, so that a call which comes too early is not lost with the process.
+    void start_early();
     void set_world(WorldState world);
     void count_session(int change);
     /// MPI has been started with or without MPI_THREAD_MULTIPLE.
     void set_thread_level(bool multiple);
     void abort(int code);
+    /// MPI is about to end the process for an error, perhaps without calling `exit`.
+    void fail(int status);
+
+    void note_tag_limit_asked() { trace::poke(journal_.header().asked_tag_limit, 1); }
 
     /// MPI can be asked about its handles.
     [[nodiscard]] bool active() const { return active_.load(std::memory_order_relaxed); }
@@ -78,6 +86,7 @@ private:
     // The bits of `conditions_`.
     static constexpr std::uint32_t left_out(Family family) { return 1U << index_of(family); }
     static constexpr std::uint32_t all_left_out = (1U << family_names.size()) - 1;
+    static constexpr std::uint32_t full_checks = 1U << 24U;
     static constexpr std::uint32_t error_handlers = 1U << 26U;
     static constexpr std::uint32_t summing = 1U << 25U;
     static constexpr std::uint32_t no_counter = 1U << 27U;
@@ -108,7 +117,7 @@ private:
     std::mutex mutex_;
     std::optional<trace::JobFolder> job_;
     std::optional<std::filesystem::path> earlier_job_;  ///< Where `latest` led, if `announce` changed that.
-    bool started_ = false;
+    std::optional<Seat> seat_;
     bool awaits_seal_ = false;
     bool aborted_ = false;
     int sessions_ = 0;

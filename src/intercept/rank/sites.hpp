@@ -21,6 +21,9 @@ struct Tally : trace::TallyCell {
     std::uint64_t next_milestone = 1;
 };
 
+/// No MPI_TAG_UB is lower.
+inline constexpr std::uint32_t least_tag_limit = 32767;
+
 /// A function together with a call stack. Each exists once in a process, and for ever.
 struct Site {
     trace::SiteId id{};
@@ -28,6 +31,10 @@ struct Site {
     /// Only the native start of a stack that goes on in Python. It is not in the journal.
     bool partial = false;
     std::atomic<bool> has_world_attribute{};  ///< Whether the journal has its WorldAttributeCell.
+    /// Higher tags are examined.
+    std::atomic<std::uint32_t> tag_limit = least_tag_limit;
+    std::atomic<std::uint32_t> examined = 0;  ///< Calls whose buffers were, up to a bound.
+    std::atomic<std::uint64_t> longest_buffer = 0;
     std::vector<trace::Frame> stack;
     std::array<std::atomic<Tally*>, handle_kind_count> tallies{};
 };
@@ -44,9 +51,10 @@ public:
     Site& complete(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache);
     /// The site of a function of the application's that MPI has called, within `call` if that is known.
     Site& of_callback(SiteName name, const void* function, const Site* call);
+    /// To be called aside.
+    trace::Frame frame_at(std::uintptr_t address);
 
 private:
-    trace::Frame frame_at(std::uintptr_t address);
     trace::Frame frame_at(const python::SourceLine& place);
     Site& intern(SiteName name, std::vector<trace::Frame> stack, std::span<const trace::Frame> outer,
                  bool partial = false);

@@ -61,6 +61,7 @@ Thread* Thread::take_for(Rank& rank) {
         // They read the stack of the thread that has ended.
         thread->stacks.clear();
         thread->enclosing_frames.clear();
+        thread->stack_frames.clear();
         return thread;
     }
     if (known.count == limit::threads) {

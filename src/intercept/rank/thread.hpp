@@ -4,11 +4,14 @@
 
 #include "intercept/abi/variable.hpp"
 #include "intercept/rank/fortran_call.hpp"
+#include "intercept/rank/known_cases.hpp"
 #include "intercept/rank/rank.hpp"
 #include "trace/journal/event_writer.hpp"
 #include "trace/stack/stack_cache.hpp"
 
 namespace mpitrace::intercept {
+
+struct StackFrames;
 
 /// What one thread needs in order to record without a lock.
 class Thread {
@@ -82,6 +85,8 @@ public:
         trace::EventWriter::Mark before{};
         std::uint64_t entered = 0;  ///< Where its Enter ends in the events; 0 once a callback has run.
         Claims claims{};            ///< Only if the program has error handlers.
+        const Function* function = nullptr;  ///< Null if `given` is not known.
+        std::array<Word, most_arguments> given{};
     };
     /// Where the thread is. A callback sets it aside.
     struct State {
@@ -118,6 +123,12 @@ public:
     trace::StackCache<Site*> stacks;
     trace::FlatMap<Site*> callback_sites;
     trace::FlatMap<Site*> python_sites;
+
+    KnownCases known_cases;
+    trace::StackCache<std::shared_ptr<const StackFrames>> stack_frames;
+    /// The call that it is in, unless any thread may make that. Other threads read it.
+    std::atomic<const Site*> calling = nullptr;
+    trace::BindingCell* binding = nullptr;
 
     /// Vacant cells. Other threads give back those that they release through `returned`.
     Holder* spare = nullptr;

@@ -20,6 +20,7 @@ class Value;
 struct Context;
 struct KeptArguments;
 struct Layout;
+struct Loan;
 
 /// A live handle. It lies in the ledger; the fields added here mean nothing outside the process.
 struct Holder : trace::HandleCell {
@@ -82,6 +83,10 @@ public:
 
     /// The holder that `claim` would take or, if there is none, the one that a call has claimed.
     Holder* holder_at(Word address);
+    [[nodiscard]] bool has_one_holder() {
+        const Guard guard(*this);
+        return holders_ == 1 && claims_ == 0 && !ready_made_;
+    }
     [[nodiscard]] Holder* latest() const { return latest_.load(std::memory_order_acquire); }
 
     struct Release {
@@ -101,6 +106,8 @@ public:
     std::atomic<bool> unready = false;      ///< A datatype that is null, or not committed.
     std::atomic<Layout*> layout = nullptr;  ///< Of a datatype.
     std::atomic<Context*> context = nullptr;
+    /// Of a request. They belong to the value, since it cannot be known which of its holders a call completes.
+    Loan* loans = nullptr;
 
 private:
     class Guard {

@@ -4,6 +4,7 @@
 // every call pays for, and `fill` and `list`, which run only when the arguments are new.
 #pragma once
 
+#include "intercept/memory/examination.hpp"
 #include "intercept/record/buffers.hpp"
 
 namespace mpitrace::intercept {
@@ -14,6 +15,7 @@ using trace::Transfer;
 template <event::Buffer event::Arguments::*Place, class AnyBuffer>
 struct Placed {
     static constexpr bool is_sent = Place == &event::Arguments::send;
+    static constexpr bool is_own = Place != &event::Arguments::target;
     AnyBuffer buffer;
 
     void add_to(trace::ArgumentsKey& key) const { buffer.add_to(key); }
@@ -46,6 +48,8 @@ struct KeptArguments {
     trace::ArgumentsKey key;
     event::Arguments arguments;
     std::uint64_t ordinal = 0;
+    OwnedOffer offer{};
+    std::vector<std::atomic<bool>> readied{};  ///< One for each partition.
 };
 
 /// What the compiler knows comes first, where it costs nothing.

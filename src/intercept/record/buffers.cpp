@@ -80,22 +80,33 @@ const Layout& VaryingBuffer::layout_at(std::uint32_t index) const {
     return layout_of(*rank_, rank_->values.find(HandleKind::datatype, value_of(handle_at(types_, index))));
 }
 
-event::Buffer VaryingBuffer::describe(bool sent) const {
-    event::Buffer buffer{layout_->signature};
-    Reach reach;
+void VaryingBuffer::for_blocks(const auto& visit) const {
     std::uint64_t before = 0;
     for (std::uint32_t peer = 0; peer < blocks_.peers.count; ++peer) {
         const auto count = count_at(peer);
         if (count == 0) continue;
         const auto& layout = layout_at(peer);
         const auto offset = blocks_.offsets ? static_cast<std::uint64_t>(blocks_.offsets[peer]) : before;
-        reach.cover(types_ != nullptr ? offset : offset * static_cast<std::uint64_t>(layout.extent), count,
-                    layout);
+        visit(peer, types_ != nullptr ? offset : offset * static_cast<std::uint64_t>(layout.extent), count, layout);
         before += count;
-        const auto own = blocks_.own_rank;
+    }
+}
+
+Block VaryingBuffer::block() const {
+    if (is_in_place(blocks_.address)) return {};
+    Typemap map(types_ != nullptr);
+    for_blocks([&](auto /*peer*/, auto offset, auto count, const Layout& layout) { map.add(layout.block(offset, count)); });
+    return {reinterpret_cast<Word>(blocks_.address), 1, 0, std::move(map).share()};
+}
+
+event::Buffer VaryingBuffer::describe(bool sent) const {
+    event::Buffer buffer{layout_->signature};
+    Reach reach;
+    for_blocks([&, own = blocks_.own_rank](auto peer, auto offset, auto count, const Layout& layout) {
+        reach.cover(offset, count, layout);
         if (blocks_.peers.are_ranks)
             buffer.digest += block_digest(sent ? own : peer, sent ? peer : own, count * layout.size);
-    }
+    });
     if (!is_in_place(blocks_.address)) reach.place(buffer, blocks_.address);
     return buffer;
 }

@@ -14,6 +14,7 @@ struct Buffer {
     const Layout* layout = &no_layout;
     std::uint32_t blocks = 1;  ///< That lie at the address: none at MPI_IN_PLACE.
     std::uint32_t moved = 1;
+    bool sparse = false;  ///< Some of its blocks are those of MPI_PROC_NULL.
 
     [[nodiscard]] std::uint64_t bytes() const { return count * layout->size * moved; }
     /// `blocks` and `moved` follow from the rest of a call's arguments.
@@ -22,6 +23,9 @@ struct Buffer {
     }
     [[nodiscard]] event::Buffer describe(bool sent) const;
     static void list(trace::EventWriter& /*events*/, bool /*sent*/) {}
+    [[nodiscard]] Block block() const {
+        return layout->block(reinterpret_cast<Word>(address), sparse ? 0 : count * blocks);
+    }
 };
 
 inline Buffer buffer_of(Call& call, const void* address, mpi::Count count, mpi::Datatype type) {
@@ -84,11 +88,14 @@ public:
     [[nodiscard]] event::Buffer describe(bool sent) const;
     /// Writes the runs of equal blocks, unless they are too many.
     void list(trace::EventWriter& events, bool sent) const;
+    [[nodiscard]] Block block() const;
 
 private:
     [[nodiscard]] std::uint64_t count_at(std::uint32_t index) const;
     [[nodiscard]] const Layout& layout_at(std::uint32_t index) const;
     [[nodiscard]] std::uint32_t end_of_run(std::uint32_t start) const;
+    /// Calls `visit(peer, offset in bytes, count, layout)` for each block that is not empty.
+    void for_blocks(const auto& visit) const;
     void add_block(std::uint32_t index, const Layout& layout);
 
     Blocks blocks_;

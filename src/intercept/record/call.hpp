@@ -1,7 +1,7 @@
 #pragma once
 
 #include "intercept/abi/mpi.hpp"
-#include "intercept/rank/thread.hpp"
+#include "intercept/memory/residence.hpp"
 #include "intercept/record/callback_scope.hpp"
 
 namespace mpitrace::intercept {
@@ -19,6 +19,7 @@ public:
         : fast_(other.fast_),
           folds_(other.folds_),
           returned_(other.returned_),
+          anchor_(other.anchor_),
           thread(other.thread),
           site(other.site),
           context(other.context) {}
@@ -48,6 +49,7 @@ public:
         thread.events.put(record);
     }
 
+    [[nodiscard]] Caller caller() const { return {thread, site, fortran() != nullptr ? fortran()->anchor : anchor_}; }
     [[nodiscard]] Rank& rank() const { return thread.rank; }
     [[nodiscard]] Recorder& recorder() const { return thread.rank.recorder; }
     [[nodiscard]] Values& values() const { return thread.rank.values; }
@@ -80,6 +82,7 @@ private:
     void finish();
 
     static Site& begin(Thread& thread, const Function& called, trace::Anchor anchor, bool fast);
+    [[gnu::cold]] static void check_phase(Thread& thread, const Function& called, const Site& site);
     static void write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden);
     static void write_unfolded(Thread& thread, std::uint64_t time);
     static void write_failure(Thread& thread, int code, std::uint64_t time);
@@ -90,6 +93,7 @@ private:
     bool fast_;  ///< See Thread::on_fast_path.
     bool folds_;
     bool returned_ = false;
+    trace::Anchor anchor_;
 
 public:
     Thread& thread;
@@ -97,6 +101,9 @@ public:
     /// The first communicator, window or file among the arguments, if it is one that the trace defines.
     Context* context = nullptr;
 };
+
+/// Whether the call comes before MPI_Init or after MPI_Finalize, and may not.
+bool is_untimely(Recorder& recorder, const Function& called);
 
 /// A call from its entry to its last result. While it lives, the thread is inside MPI.
 ///
@@ -152,14 +159,13 @@ inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor a
     if (state.callback != nullptr) end_left_callbacks(thread, anchor);
     auto& site = site_at(thread, anchor, *named, index_of(named->id), state.callback);
     state.call.hidden = state.hidden || !thread.rank.recorder.timeline_has(called.family);
-    if (thread.rank.recorder.finalized() && !outlives_finalize(called)) [[unlikely]] {
-        thread.rank.misuses.report({Misuse::call_after_finalize, {}, &site});
-    }
+    if (state.fortran != nullptr && thread.binding != nullptr) trace::poke(thread.binding->site, site.id);
+    if (unlikely(!thread.rank.recorder.active())) check_phase(thread, called, site);
     return site;
 }
 
 inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor, bool fast)
-    : fast_(fast), folds_(function.folds), thread(caller), site(begin(caller, function, anchor, fast_)) {
+    : fast_(fast), folds_(function.folds), anchor_(anchor), thread(caller), site(begin(caller, function, anchor, fast_)) {
     caller.state.call.site = &site;
     folds_ ? caller.events.polls.begin(site.id, [this] { return now(); })
            : write_entry(caller, site.id, now(), !on_timeline());

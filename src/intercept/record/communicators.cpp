@@ -54,6 +54,7 @@ std::uint32_t ask(Query query, mpi::Comm comm) {
 
 void describe_topology(mpi::Comm comm, Context& context) {
     const auto topology = static_cast<int>(ask(PMPI(Topo_test), comm));
+    context.topology = topology;
     int sources = 0;
     int destinations = 0;
     if (topology == abi.cart) {
@@ -114,11 +115,13 @@ void define_world(Rank& own, std::uint32_t rank, std::uint32_t ranks) {
     world.key = 1;
     world.rank = rank;
     world.members = ranks;
+    world.topology = abi.undefined;
     own.values.get(HandleKind::comm, value_of(abi.comm_world)).context = own.contexts.add(world);
     Context self;
     self.id = ContextId::self;
     self.key = mix(2, rank);
     self.members = 1;
+    self.topology = abi.undefined;
     own.values.get(HandleKind::comm, value_of(abi.comm_self)).context = own.contexts.add(self);
 }
 
@@ -146,6 +149,7 @@ Context* define_like_parent(Call& call, HandleKind kind, std::uint64_t key) {
     context.members = parent.members;
     context.remote_members = parent.remote_members;
     context.side = parent.side;
+    context.topology = parent.topology;
     context.sources = parent.sources;
     context.destinations = parent.destinations;
     context.absent_neighbours = parent.absent_neighbours;

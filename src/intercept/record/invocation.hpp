@@ -18,6 +18,13 @@ struct Literal {
 inline constexpr std::string_view kind_letters = "rgoctiwfmsek";
 inline constexpr std::string_view pointer_letters = "RGOCTIWFMSEK";
 
+inline Word word_of(const void* pointer) { return reinterpret_cast<Word>(pointer); }
+inline Word word_of(std::int64_t number) { return static_cast<Word>(number); }
+template <HandleKind Kind>
+Word word_of(mpi::Handle<Kind> handle) {
+    return value_of(handle);
+}
+
 /// A call together with its arguments. Behaviours can replace an argument before they forward.
 template <Literal Signature, class Real, class... Arguments>
 class Invocation : public CallScope {
@@ -25,7 +32,13 @@ public:
     static constexpr std::string_view signature = Signature.view();
 
     Invocation(Thread& caller, const Function& function, trace::Anchor anchor, bool fast, Arguments... given)
-        : CallScope(caller, function, anchor, fast), arguments(given...), id_(function.id) {}
+        : CallScope(caller, function, anchor, fast), arguments(given...), id_(function.id) {
+        static_assert(sizeof...(given) <= most_arguments);
+        auto& open = caller.state.call;
+        open.function = &function;
+        [[maybe_unused]] std::size_t index = 0;
+        ((open.given[index++] = word_of(given)), ...);
+    }
 
     /// Calls MPI, and returns its error code.
     int forward() {

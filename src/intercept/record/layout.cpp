@@ -56,7 +56,14 @@ void set_key(Layout& layout) {
                             layout.signature, layout.units);
 }
 
+Span true_bounds(const Layout& layout) {
+    const auto low = static_cast<std::uint64_t>(layout.true_lower_bound);
+    return {low, low + static_cast<std::uint64_t>(layout.true_extent)};
+}
+
 void store_layout(Value& datatype, Layout layout) {
+    if (layout.typemap == nullptr && layout.size == true_bounds(layout).size())
+        layout.typemap = Typemap::of_run(true_bounds(layout));
     set_key(layout);
     if (auto* earlier = datatype.layout.load()) {
         *earlier = std::move(layout);
@@ -75,6 +82,8 @@ const Layout& measure_predefined(Rank& rank, Value& datatype) {
         auto layout = std::make_unique<Layout>(ask_about(rank, datatype));
         set_pattern(rank, *layout, trace::Pattern(pattern_of_predefined(datatype.number)));
         set_key(*layout);
+        const auto element = static_cast<std::uint32_t>(layout->size / std::max<std::uint64_t>(layout->units, 1));
+        layout->typemap = Typemap::of_run(layout->size > 0 ? true_bounds(*layout) : Span{}, {0, layout->signature, element});
         if (Layout* none = nullptr; datatype.layout.compare_exchange_strong(none, layout.get()))
             static_cast<void>(layout.release());
     });
@@ -83,8 +92,9 @@ const Layout& measure_predefined(Rank& rank, Value& datatype) {
 
 void measure(Rank& rank, Value& datatype) { store_layout(datatype, ask_about(rank, datatype)); }
 
-void measure_copies(Rank& rank, Value& datatype, const Layout& old) {
+void measure_copies(Rank& rank, Value& datatype, const Layout& old, std::shared_ptr<const Typemap> typemap) {
     auto layout = ask_about(rank, datatype);
+    layout.typemap = std::move(typemap);
     if (old.pattern != nullptr) {
         layout.pattern = old.pattern;
         layout.signature = old.signature;
@@ -93,8 +103,9 @@ void measure_copies(Rank& rank, Value& datatype, const Layout& old) {
     store_layout(datatype, std::move(layout));
 }
 
-void measure_struct(Rank& rank, Value& datatype, trace::Pattern members) {
+void measure_struct(Rank& rank, Value& datatype, trace::Pattern members, std::shared_ptr<const Typemap> typemap) {
     auto layout = ask_about(rank, datatype);
+    layout.typemap = std::move(typemap);
     trace::aside([&] { set_pattern(rank, layout, std::move(members)); });
     store_layout(datatype, std::move(layout));
 }

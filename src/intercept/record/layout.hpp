@@ -1,6 +1,7 @@
 // What a datatype holds, and where.
 #pragma once
 
+#include "intercept/memory/typemap.hpp"
 #include "intercept/record/lifecycle.hpp"
 #include "trace/signature.hpp"
 
@@ -16,6 +17,11 @@ struct Layout {
     trace::StringId signature{};
     std::uint64_t units = 0;
     std::shared_ptr<const trace::Pattern> pattern;  ///< Null if it is not known.
+    std::shared_ptr<const Typemap> typemap;         ///< The same.
+
+    [[nodiscard]] Block block(std::uint64_t offset, std::uint64_t count) const {
+        return {offset, count, static_cast<std::uint64_t>(extent), typemap};
+    }
 };
 
 /// Of a datatype that is null, or that was never seen. MPI is not asked about one that may be invalid, since
@@ -40,9 +46,9 @@ inline const Layout& use_datatype(Call& call, mpi::Datatype datatype) {
 /// For one of which nothing tells the basic types.
 void measure(Rank& rank, Value& datatype);
 /// For one that is made of copies of another, however they are placed.
-void measure_copies(Rank& rank, Value& datatype, const Layout& old);
+void measure_copies(Rank& rank, Value& datatype, const Layout& old, std::shared_ptr<const Typemap> typemap);
 /// For a struct. `add_member` puts its pattern together.
-void measure_struct(Rank& rank, Value& datatype, trace::Pattern members);
+void measure_struct(Rank& rank, Value& datatype, trace::Pattern members, std::shared_ptr<const Typemap> typemap);
 void add_member(trace::Pattern& members, const Layout& member, mpi::Count count);
 
 }  // namespace mpitrace::intercept

@@ -1,5 +1,9 @@
 #include "intercept/record/lifecycle.hpp"
 
+#include "intercept/memory/loans.hpp"
+#include "intercept/rank/blame.hpp"
+#include "intercept/record/epochs.hpp"
+
 namespace mpitrace::intercept {
 namespace {
 
@@ -66,7 +70,27 @@ void check_stale(const Thread& thread, const Site& site, Value& value) {
     }
 }
 
+bool is_no_handle(HandleKind kind, std::uint64_t number) {
+    // AMPI counts from 0, and error handlers can be made unseen.
+    if (abi.running_rank != nullptr || kind == HandleKind::keyval || kind == HandleKind::errhandler) return false;
+    return number == 0 || (abi.handles_are_addresses && !trace::is_readable(number));
+}
+
+void check_unknown(Thread& thread, const Site& site, HandleKind kind, std::uint64_t number) {
+    // A promised communicator has a stand-in for a value.
+    if (kind == HandleKind::comm || !is_no_handle(kind, number)) return;
+    blame(thread, {Misuse::invalid_argument, {}, &site},
+          {"a variable for a ", handle_kind_names.at(index_of(kind)), " holds no handle: it may be uninitialised"},
+          "set it to the null handle, such as MPI_REQUEST_NULL, wherever no call fills it");
+}
+
+void end_loans(Thread& thread, Loan*& list, const Site* call, std::int32_t target) {
+    Lendings::of(thread.rank).end(thread, list, call, target);
+}
+
 void close_context(Call call, Context& context) {
+    forget_loans(call, context.loans);
+    delete std::exchange(context.epochs, nullptr);
     call.put(event::Closed{context.id});
     call.rank().contexts.close(context);
 }

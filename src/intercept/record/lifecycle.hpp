@@ -118,6 +118,21 @@ inline Holder* create(Call& call, const Variable& variable, const Origin& origin
 
 [[gnu::cold]] void check_stale(const Thread& thread, const Site& site, Value& value);
 
+/// For a value that was never seen: whether it cannot be a handle.
+bool is_no_handle(HandleKind kind, std::uint64_t number);
+[[gnu::cold]] void check_unknown(Thread& thread, const Site& site, HandleKind kind, std::uint64_t number);
+
+/// See Lendings::end.
+[[gnu::cold]] void end_loans(Thread& thread, Loan*& list, const Site* call, std::int32_t target);
+/// The call has completed the operations that have these buffers.
+inline void end_loans(Call& call, Loan*& list, std::int32_t target = any_peer) {
+    if (unlikely(trace::peek(list) != nullptr)) end_loans(call.thread, list, &call.site, target);
+}
+/// It will not be known when they are complete.
+inline void forget_loans(Call& call, Loan*& list) {
+    if (unlikely(trace::peek(list) != nullptr)) end_loans(call.thread, list, nullptr, any_peer);
+}
+
 /// Notes that a call uses a handle. Returns null for a value that was never seen.
 inline Value* use(Call& call, HandleKind kind, std::uint64_t number) {
     auto* value = call.thread.find(kind, number);
@@ -149,7 +164,10 @@ inline trace::HandleId id_of(const Value* value) {
 /// value before that call returns. The holder must then be restored or released. Null if there is none.
 inline Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address) {
     auto* value = call.values().find(kind, number);
-    if (value == nullptr) return nullptr;
+    if (value == nullptr) [[unlikely]] {
+        check_unknown(call.thread, call.site, kind, number);
+        return nullptr;
+    }
     auto* holder = value->claim(address, call.is_serial(kind));
     if (holder == nullptr) {
         check_stale(call.thread, call.site, *value);
@@ -178,6 +196,7 @@ inline void vacate(Thread& thread, Holder& holder) {
 /// The part of a release that is not in the timeline.
 inline void retire(Call& call, HandleKind kind, Holder& holder) {
     holder.awaited_by = 0;
+    if (kind == HandleKind::request) end_loans(call, holder.held->loans);
     count_up(holder.tally->released, call.is_serial(kind));
     if (holder.held->remove(holder, &call.site, call.time(), call.is_serial(kind)))
         vacate(call.thread, holder);

@@ -54,6 +54,7 @@ bool RequestClaims::settle(Call call, Holder& holder, bool released, const mpi::
         trace::poke(holder.flags, flag::done);
         release(call, HandleKind::request, holder);
     } else {
+        end_loans(call, holder.held->loans);
         trace::poke(holder.flags, flags & ~(flag::active | flag::cancelled | flag::done));
         restore(call, holder);
     }
@@ -91,6 +92,7 @@ void RequestClaims::before_start() {
             call_.rank().misuses.report(
                 {Misuse::start_active_request, HandleKind::request, &call_.site, holder->made_at});
         }
+        for (auto& partition : holder->kept->readied) partition = false;
         start_again(call_, *holder);
     }
 }
@@ -104,11 +106,14 @@ void RequestClaims::after_start(int code) {
         holder->note(Step::started, call_.site);
         holder->start_shown = call_.on_timeline();
         const auto number = request_at(requests_.pointer, index);
-        if (number == holder->value) continue;
-        // Open MPI starts a buffered send that it is still busy with under a new value.
-        give_new_value(call_, *holder, number);
-        holders_[index] = nullptr;
-        --unsettled_;
+        if (number != holder->value) {
+            // Open MPI starts a buffered send that it is still busy with under a new value.
+            forget_loans(call_, holder->held->loans);
+            give_new_value(call_, *holder, number);
+            holders_[index] = nullptr;
+            --unsettled_;
+        }
+        if (holder->has(flag::persistent) && holder->kept->offer) lend_again(call_, *holder);
     }
 }
 
@@ -124,6 +129,7 @@ void cancel_request(Call& call, const Requests& request) {
     if (request.pointer == nullptr) return;
     use(call, HandleKind::request, request.value());
     if (auto* holder = holder_of(call, request.value(), request.address)) {
+        forget_loans(call, holder->held->loans);
         holder->set(flag::cancelled);
         holder->note(Step::cancelled, call.site);
     }
@@ -136,7 +142,9 @@ void peeked_at_request(Call& call, std::uint64_t request) {
 
 void saw_done(Call& call, std::uint64_t request) {
     auto* holder = call.values().latest(HandleKind::request, request);
-    if (holder != nullptr && holder->has(flag::active)) holder->set(flag::done);
+    if (holder == nullptr || !holder->has(flag::active)) return;
+    holder->set(flag::done);
+    end_loans(call, holder->held->loans);
 }
 
 void complete_generalized(Call& call, mpi::Request request) {
@@ -145,6 +153,7 @@ void complete_generalized(Call& call, mpi::Request request) {
 }
 
 void check_freeing(Call& call, const Holder& request) {
+    forget_loans(call, request.held->loans);
     // A program that has cancelled a receive, or seen that it is done, knows what it is doing.
     if (!request.has(flag::active) || request.has(flag::cancelled | flag::done) || request.guessed ||
         request.failed == request.id)

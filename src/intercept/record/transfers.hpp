@@ -1,8 +1,8 @@
 // What messages, collectives and requests put into the timeline.
 #pragma once
 
-#include "intercept/record/arguments.hpp"
 #include "intercept/record/communicators.hpp"
+#include "intercept/record/lending.hpp"
 
 namespace mpitrace::intercept {
 
@@ -111,6 +111,7 @@ inline void begin(Call& call, Origin& origin, const auto&... details) {
     if (!collective || origin.transfer.collective < trace::CollectiveOp::create_handle)
         call.thread.events.count_progress();
     if (collective) count_collective(call, origin);
+    inspect(call, origin, Term::call, details...);
     start(call, origin, details...);
 }
 

@@ -13,8 +13,8 @@ WindowGroup::WindowGroup(Call& call, mpi::Group group, mpi::Win window) : group_
     }
 }
 
-void WindowGroup::list(trace::EventWriter& events) const {
-    if (members_ == 0) return;
+std::vector<int> WindowGroup::ranks() const {
+    if (members_ == 0) return {};
     std::vector<int> own(members_);
     std::vector<int> ranks(members_);
     std::iota(own.begin(), own.end(), 0);
@@ -24,6 +24,11 @@ void WindowGroup::list(trace::EventWriter& events) const {
     PMPI(Group_free)(all.pointer());
     std::erase(ranks, abi.undefined);
     trace::aside([&] { std::sort(ranks.begin(), ranks.end()); });
+    return ranks;
+}
+
+void WindowGroup::list(trace::EventWriter& events) const {
+    const auto ranks = this->ranks();
     for (auto first = ranks.begin(); first != ranks.end();) {
         auto end =
             std::adjacent_find(first, ranks.end(), [](int rank, int next) { return next != rank + 1; });

@@ -11,6 +11,9 @@ public:
 
     void add_to(trace::ArgumentsKey& key) const { key.add(id_); }
     static void fill(event::Arguments& /*arguments*/) {}
+    [[nodiscard]] trace::HandleId id() const { return id_; }
+    /// As ranks of the window, in order.
+    [[nodiscard]] std::vector<int> ranks() const;
     /// Writes its members, as ranks of the window.
     void list(trace::EventWriter& events) const;
 

@@ -51,14 +51,19 @@ std::vector<CallTree::GlobalSite> CallTree::add(const Ledger& receipt) {
     return sites;
 }
 
+Symbols& CallTree::symbols_of(const Module& module) {
+    const std::string path(module.path);
+    const auto id = modules_.id({module.language, path, std::string(module.detail)});
+    return symbols_.try_emplace(id, path, module.detail).first->second;
+}
+
 const CallTree::Resolved& CallTree::resolve(Address address) {
     const auto [entry, added] = resolved_.try_emplace(address);
     auto& resolved = entry->second;
     if (!added) return resolved;
     const auto& [language, path, detail] = modules_[address.first];
     if (language == Language::native) {
-        resolved.frames =
-            symbols_.try_emplace(address.first, path, detail).first->second.resolve(address.second);
+        resolved.frames = symbols_of({language, path, detail}).resolve(address.second);
     } else {
         resolved.frames = {{detail, path, static_cast<std::uint32_t>(address.second)}};
     }

@@ -21,6 +21,8 @@ public:
     };
     /// The global ids of a rank's sites.
     std::vector<GlobalSite> add(const Ledger& receipt);
+    /// Of a native module.
+    Symbols& symbols_of(const Module& module);
 
 private:
     using ModuleKey = std::tuple<Language, std::string, std::string>;

@@ -1,12 +1,13 @@
 #include "trace/convert/finish.hpp"
 
 #include <optional>
+#include <set>
 
 #include "trace/convert/attributes.hpp"
-#include "trace/convert/call_tree.hpp"
-#include "trace/convert/clock_fit.hpp"
+#include "trace/convert/buffer_verdicts.hpp"
 #include "trace/convert/communicators.hpp"
 #include "trace/convert/mappings.hpp"
+#include "trace/convert/markers.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::trace {
@@ -54,7 +55,7 @@ public:
           staging_(fresh_staging(job)),
           archive_(staging_, Otf2Archive::Part::global, survey_.longest_list),
           definitions_(archive_),
-          markers_(archive_.check(OTF2_Archive_GetMarkerWriter(archive_.get()))),
+          markers_(archive_, survey_.clocks),
           call_tree_(definitions_),
           communicators_(ranks) {}
 
@@ -116,8 +117,6 @@ private:
                 OTF2_METRIC_ABSOLUTE_NEXT, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, string("#"));
             definitions_.write(OTF2_GlobalDefWriter_WriteMetricClass, id, 1, &id, OTF2_METRIC_ASYNCHRONOUS,
                                OTF2_RECORDER_KIND_CPU);
-            archive_.check(OTF2_MarkerWriter_WriteDefMarker(markers_, id, "mpitrace",
-                                                            ("leaked " + name).c_str(), OTF2_SEVERITY_HIGH));
         }
         id = index_of(Parameter::arguments);
         for (const char* name : later_parameter_names) parameter(id++, name);
@@ -161,14 +160,17 @@ private:
                  header.timeline_gaps.view().empty();
         if (receipt.conversion == nullptr) return;
         balance_ += receipt.conversion->balance;
-        mark_leaks(receipt, sites);
+        markers_.add(receipt, sites);
+        judge_buffers(receipt, sites);
+    }
+
+    void describe(const Ledger& receipt, const char* name, const auto& value) {
+        definitions_.property(OTF2_GlobalDefWriter_WriteLocationGroupProperty, receipt.header.rank, name, value);
     }
 
     void describe_rank(const Ledger& receipt) {
         const auto& header = receipt.header;
-        const auto describe = [&](const char* name, const auto& value) {
-            definitions_.property(OTF2_GlobalDefWriter_WriteLocationGroupProperty, header.rank, name, value);
-        };
+        const auto describe = [&](const char* name, const auto& value) { this->describe(receipt, name, value); };
         describe(property::ending, ending_names.at(index_of(header.ending)));
         if (!header.problem.view().empty()) describe(property::problem, header.problem.view());
         if (receipt.conversion == nullptr) return;
@@ -178,6 +180,8 @@ private:
         describe(property::world, world_state_names.at(index_of(header.world)));
         describe(property::thread_multiple, header.thread_multiple);
         describe(property::pid, header.pid);
+        if (header.checks != Checks::unknown) describe(property::checks, checks_names.at(index_of(header.checks)));
+        if (header.asked_tag_limit != 0) describe(property::asked_tag_limit, 1U);
         // A later journal can name additions that the conversion has skipped.
         if (receipt.text(Topic::records).starts_with(records::arguments))
             describe(property::records, records::arguments);
@@ -185,22 +189,27 @@ private:
         describe(property::summary_events, receipt.conversion->summary_events);
     }
 
-    // OTF2 applies no clock offsets to markers.
-    void mark_leaks(const Ledger& receipt, const std::vector<CallTree::GlobalSite>& sites) {
-        for (const auto* leak : receipt.markers) {
-            const auto site = index_of(leak->site);
-            auto text = std::string(receipt.sites[site].name) + " at " + std::string(sites[site].place);
-            if (leak == receipt.markers.back() && receipt.conversion->leaks > receipt.markers.size()) {
-                text += "; " + std::to_string(receipt.conversion->leaks - receipt.markers.size()) +
-                        " more are not marked";
+    /// The rank's events are written already, so the verdicts are properties.
+    void judge_buffers(const Ledger& receipt, const Markers::Sites& sites) {
+        std::set<std::pair<SiteId, Misuse>> found;
+        std::set<std::string_view> unreadable;
+        for (const auto* cell : receipt.placements) {
+            const auto& module = receipt.modules[index_of(cell->placement.frame.module)];
+            auto* file = call_tree_.symbols_of(module).debug_information();
+            auto* judge = file != nullptr ? &judges_.try_emplace(file, *file).first->second : nullptr;
+            if (judge == nullptr || !judge->can_judge(cell->placement)) {
+                unreadable.insert(module.path);
+                continue;
             }
-            const auto time = leak->time + static_cast<std::uint64_t>(
-                                               survey_.clocks.offset(receipt.header.clock, leak->time));
-            const auto thread = leak->thread < receipt.locations.size() ? leak->thread : 0U;
-            archive_.check(OTF2_MarkerWriter_WriteMarker(
-                markers_, time, 0, static_cast<OTF2_MarkerRef>(leak->kind), OTF2_MARKER_SCOPE_LOCATION,
-                location_of(receipt.header.rank, thread), text.c_str()));
+            for (const auto& [misuse, text] : judge->judge(receipt, *cell)) {
+                if (!found.emplace(cell->site, misuse).second) continue;
+                describe(receipt, property::misuse,
+                         std::string(misuse_names.at(index_of(misuse))) + " " +
+                             std::to_string(sites[index_of(cell->site)].context) + "\n" + text);
+                markers_.add(receipt, sites, misuse, {cell->site, cell->thread, cell->time}, text);
+            }
         }
+        for (const auto path : unreadable) describe(receipt, property::no_debug_information, path);
     }
 
     void move_into_place() {
@@ -219,8 +228,9 @@ private:
     fs::path staging_;
     Otf2Archive archive_;
     Definitions definitions_;
-    OTF2_MarkerWriter* markers_;
+    Markers markers_;
     CallTree call_tree_;
+    std::map<const DebugInformation*, BufferJudge> judges_;
     Communicators communicators_;
     Registry<OTF2_StringRef> hosts_;
     Checksums checksums_;

@@ -6,7 +6,9 @@ namespace mpitrace::trace {
 
 // clang-format off
 #define MPITRACE_LIBDW_FUNCTIONS(X) \
-    X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_child) X(dwarf_filesrc) \
+    X(dwarf_aggregate_size) X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_child) X(dwarf_filesrc) \
+    X(dwarf_formaddr) X(dwarf_formref_die) X(dwarf_getlocation) X(dwarf_getlocation_addr) \
+    X(dwarf_getlocation_attr) X(dwarf_peel_type) \
     X(dwarf_formstring) X(dwarf_formudata) X(dwarf_get_units) X(dwarf_getsrc_die) \
     X(dwarf_getsrcfiles) X(dwarf_lineno) X(dwarf_linesrc) \
     X(dwarf_ranges) X(dwarf_siblingof) X(dwarf_tag) X(dwfl_begin) \

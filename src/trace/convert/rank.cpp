@@ -69,6 +69,7 @@ public:
             if (const auto call = timeline.finish(result_.end)) pending.push_back(*call);
             result_.balance += timeline.balance();
         }
+        add_bindings(pending);
         std::sort(ledger_.handles.begin(), ledger_.handles.end(),
                   [](auto* a, auto* b) { return a->id < b->id; });
         const auto open = count_open_handles();
@@ -130,6 +131,17 @@ private:
         }
     }
 
+    void add_bindings(std::vector<PendingCall>& pending) const {
+        if (ledger_.header.ending != Ending::killed && ledger_.header.ending != Ending::failed) return;
+        for (const auto* binding : ledger_.bindings) {
+            if (std::ranges::count(pending, binding->thread, &PendingCall::thread) > 0) continue;
+            auto& call = pending.emplace_back();
+            call.thread = binding->thread;
+            call.site = binding->site;
+            call.since = result_.end;
+        }
+    }
+
     void note_damage(const Error& error) {
         // A journal that is being written, or that stopped in mid-write, can end in a torn record.
         auto& header = ledger_.header;
@@ -156,6 +168,8 @@ private:
             const auto time = std::clamp(handle->time, result_.begin, result_.end);
             receipt.add(MarkerCell{{}, time, handle->site, handle->thread, handle->kind});
         }
+        for (const auto* misuse : ledger_.misuses) receipt.copy(*misuse);
+        for (const auto* placement : ledger_.placements) receipt.copy(*placement);
         for (const auto& meeting : std::move(meetings_).take()) receipt.add(meeting);
         receipt.add(result_);
         receipt.write(target_.receipt(ledger_.header.rank));

@@ -65,10 +65,14 @@ public:
             auto event = out_.at(time_);
             if (ledger_.has(misuse->made_at)) event.with(Attribute::made_at, misuse->made_at);
             if (ledger_.has(misuse->released_at)) event.with(Attribute::released_at, misuse->released_at);
-            if (misuse->size >= sizeof(WordedMisuseCell))
-                with_string(event, Attribute::error_text, ledger_,
-                            static_cast<const WordedMisuseCell*>(misuse)->text);
-            if (misuse->misuse != Misuse::call_after_finalize && misuse->misuse != Misuse::invalid_argument)
+            if (const auto* worded = grown<WordedMisuseCell>(*misuse))
+                with_string(event, Attribute::error_text, ledger_, worded->text);
+            if (const auto* timed = grown<TimedMisuseCell>(*misuse)) {
+                event.with(Attribute::age, age(timed->time))
+                    .with(Attribute::thread, timed->thread)
+                    .with_any(Attribute::flags, timed->flags);
+            }
+            if (misuse->misuse != Misuse::call_after_finalize && misuse->misuse < Misuse::invalid_argument)
                 event.with(Attribute::kind, misuse->kind);
             event.with(Attribute::misuse, misuse->misuse)
                 .with(Attribute::calling_context, misuse->site)

@@ -27,8 +27,7 @@ SymbolTable::SymbolTable(const Libdw& dw, Dwfl_Module* module) : dw_(dw), module
 }
 
 const char* SymbolTable::name_at(Dwarf_Addr address) const {
-    const auto nearest = std::partition_point(symbols_.rbegin(), symbols_.rend(),
-                                              [&](auto& symbol) { return symbol.start > address; });
+    const auto nearest = nearest_to(address);
     if (nearest == symbols_.rend()) return nullptr;
 
     const auto merit = [](const Symbol& symbol) {
@@ -46,6 +45,15 @@ const char* SymbolTable::name_at(Dwarf_Addr address) const {
         if (best == nullptr || (next->visibility == 0 && best->visibility > 0)) best = &*next;
     }
     return best->name;
+}
+
+const SymbolTable::Symbol* SymbolTable::longest_at(Dwarf_Addr address) const {
+    const Symbol* best = nullptr;
+    for (auto next = nearest_to(address); next != symbols_.rend() && next->reach > address; ++next) {
+        if (next->end > address && (best == nullptr || next->end - next->start > best->end - best->start))
+            best = &*next;
+    }
+    return best;
 }
 
 bool SymbolTable::in_one_section(Dwarf_Addr first, Dwarf_Addr second) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "trace/convert/libdw.hpp"
@@ -12,10 +13,6 @@ class SymbolTable {
 public:
     SymbolTable(const Libdw& dw, Dwfl_Module* module);
 
-    /// Null if no symbol holds the address.
-    [[nodiscard]] const char* name_at(Dwarf_Addr address) const;
-
-private:
     struct Symbol {
         const char* name;
         Dwarf_Addr start;
@@ -24,6 +21,16 @@ private:
         int visibility;    ///< 0 if local, 1 if weak, 2 if global.
     };
 
+    /// Null if no symbol holds the address.
+    [[nodiscard]] const char* name_at(Dwarf_Addr address) const;
+    /// The longest that does, or null.
+    [[nodiscard]] const Symbol* longest_at(Dwarf_Addr address) const;
+
+private:
+    [[nodiscard]] auto nearest_to(Dwarf_Addr address) const {
+        return std::partition_point(symbols_.rbegin(), symbols_.rend(),
+                                    [&](auto& symbol) { return symbol.start > address; });
+    }
     [[nodiscard]] bool in_one_section(Dwarf_Addr first, Dwarf_Addr second) const;
 
     const Libdw& dw_;

@@ -7,6 +7,8 @@
 
 namespace mpitrace::trace {
 
+class DebugInformation;
+
 /// Unknown parts are empty.
 struct SourceFrame {
     std::string function;
@@ -23,10 +25,11 @@ public:
 
     /// The functions at an address: inlined ones first, then the one that holds them. Never empty.
     std::vector<SourceFrame> resolve(std::uint64_t address);
+    /// Null if the file is gone.
+    DebugInformation* debug_information() { return file_.get(); }
 
 private:
-    class File;
-    std::unique_ptr<File> file_;
+    std::unique_ptr<DebugInformation> file_;
 };
 
 }  // namespace mpitrace::trace

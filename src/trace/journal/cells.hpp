@@ -53,7 +53,9 @@ struct Header {
     WorldState world = WorldState::unused;
     std::uint8_t thread_multiple = 0;
     ClockSource clock_source = ClockSource::monotonic;
-    std::uint32_t unused = 0;
+    Checks checks = Checks::unknown;
+    std::uint8_t asked_tag_limit = 0;
+    std::uint16_t unused = 0;
     std::uint64_t clock = 0;  ///< Clock::identity()
     ClockReading first;
     ClockReading last;
@@ -88,6 +90,9 @@ enum class CellType : std::uint32_t {
     cut,
     window,
     world_attribute,
+    binding,
+    // In both.
+    placement,
 };
 /// A type from here on is damage, and not a later addition.
 inline constexpr std::uint32_t cell_type_limit = 256;
@@ -332,6 +337,62 @@ struct MisuseCell : Cell {
 /// The same, if the cell is large enough.
 struct WordedMisuseCell : MisuseCell {
     alignas(8) StringId text{};  ///< What is wrong, and on a second line what to do.
+};
+
+/// The same, with its first occurrence.
+struct TimedMisuseCell : WordedMisuseCell {
+    std::uint64_t time = 0;
+    std::uint32_t thread = 0;
+    std::uint32_t flags = 0;  ///< Of a failure.
+};
+
+/// Null unless the cell is large enough.
+template <class Larger>
+const Larger* grown(const MisuseCell& cell) {
+    return cell.size >= sizeof(Larger) ? static_cast<const Larger*>(&cell) : nullptr;
+}
+
+/// The call whose Fortran binding a thread is in. That goes on after the C function has returned.
+struct BindingCell : Cell {
+    static constexpr CellType tag = CellType::binding;
+    std::uint32_t thread = 0;
+    SiteId site = SiteId::none;
+};
+
+/// What a call takes some memory to hold.
+enum class Content : std::uint8_t { data, window, requests, statuses, counts };
+
+/// One element of a basic type.
+struct Element {
+    std::int64_t offset = 0;
+    StringId type{};  ///< None if it is not known.
+    std::uint32_t size = 0;
+};
+
+/// Where in a stack frame, or among a module's static variables, a call has found an array. All offsets are
+/// those of one of its bytes, or count from that byte.
+struct Placement {
+    static constexpr std::int64_t unknown = INT64_MIN;
+
+    Frame frame;  ///< The call that the frame's function is making, or else the byte's own address.
+    std::int64_t from_frame_end = unknown;  ///< Unknown for a static variable.
+    std::int64_t from_stack_pointer = unknown;
+    std::int64_t from_frame_pointer = unknown;
+    std::int64_t low = 0;
+    std::int64_t high = 0;
+    std::array<Element, 4> elements{};  ///< The first of each kind in the datatype.
+    Content content{};
+    std::array<std::uint8_t, 7> unused{};
+
+    [[nodiscard]] bool is_local() const { return from_frame_end != unknown; }
+};
+
+struct PlacementCell : Cell {
+    static constexpr CellType tag = CellType::placement;
+    SiteId site{};
+    std::uint32_t thread = 0;
+    std::uint64_t time = 0;
+    Placement placement;
 };
 
 /// A site that has set an attribute of MPI_COMM_WORLD with a delete callback, which not every MPI runs.

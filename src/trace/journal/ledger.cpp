@@ -88,7 +88,7 @@ void Ledger::read_header() {
     require(header.rank < header.ranks && header.ranks <= limit::ranks, "its rank is out of range");
     require(index_of(header.ending) < ending_names.size() &&
                 index_of(header.world) < world_state_names.size() &&
-                header.clock_source <= ClockSource::counter,
+                header.clock_source <= ClockSource::counter && header.checks <= Checks::full,
             "its header is wrong");
 }
 
@@ -160,6 +160,8 @@ void Ledger::add(const Cell& cell) {
         case CellType::milestone: return milestones.push_back(&as<MilestoneCell>(cell));
         case CellType::misuse: return misuses.push_back(&as<MisuseCell>(cell));
         case CellType::world_attribute: return world_attributes.push_back(&as<WorldAttributeCell>(cell));
+        case CellType::binding: return bindings.push_back(&as<BindingCell>(cell));
+        case CellType::placement: return placements.push_back(&as<PlacementCell>(cell));
         case CellType::location: return locations.push_back(&as<LocationCell>(cell));
         case CellType::marker: return markers.push_back(&as<MarkerCell>(cell));
         case CellType::meeting: return meetings.push_back(&as<MeetingCell>(cell));
@@ -187,8 +189,14 @@ void Ledger::check_references() {
     for (const auto* handle : handles) {
         require(index_of(handle->transfer.operation) < operation_names.size(), "a request is wrong");
     }
-    for (const auto* misuse : misuses)
-        require(index_of(misuse->misuse) < misuse_names.size(), "a misuse is wrong");
+    const auto later = std::erase_if(
+        misuses, [](auto* misuse) { return index_of(misuse->misuse) >= misuse_names.size(); });
+    require(later == 0 || header.version >= 4, "a misuse is wrong");
+    std::erase_if(bindings, [&](auto* cell) { return !has(cell->site); });
+    std::erase_if(placements, [&](auto* cell) {
+        return !has(cell->site) || index_of(cell->placement.frame.module) >= modules.size() ||
+               cell->placement.content > Content::counts;
+    });
 
     // A running rank can fill a cell, with a new site, after the end of its ledger was read.
     const auto keep_resolved = [&](auto& cells) {

@@ -61,6 +61,8 @@ public:
     std::vector<const MilestoneCell*> milestones;
     std::vector<const MisuseCell*> misuses;
     std::vector<const WorldAttributeCell*> world_attributes;
+    std::vector<const BindingCell*> bindings;
+    std::vector<const PlacementCell*> placements;
     const ConversionCell* conversion = nullptr;
     std::vector<const LocationCell*> locations;
     std::vector<const MarkerCell*> markers;

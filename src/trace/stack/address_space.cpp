@@ -4,10 +4,12 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "trace/error.hpp"
@@ -77,6 +79,31 @@ bool is_readable(std::uintptr_t address) {
         syscall(SYS_futex, word, long{FUTEX_CMP_REQUEUE_PRIVATE}, 0L, 0L, word, 0L) >= 0 || errno == EAGAIN;
     errno = before;
     return readable;
+}
+
+// This adds 0 to the word, and wakes no waiter.
+bool is_writable(std::uintptr_t address) {
+    const int before = errno;
+    int unused = 0;
+    const long add_nothing = FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 1);
+    const bool writable = syscall(SYS_futex, &unused, long{FUTEX_WAKE_OP_PRIVATE}, 0L, 0L,
+                                  address / sizeof(int) * sizeof(int), add_nothing) >= 0 || errno != EFAULT;
+    errno = before;
+    return writable;
+}
+
+bool is_mapped(std::uintptr_t begin, std::uintptr_t end) {
+    const int before = errno;
+    const auto page = static_cast<std::uintptr_t>(getpagesize());
+    std::array<unsigned char, 512> resident{};
+    bool mapped = true;
+    for (auto next = begin / page * page; mapped && next < end;) {
+        const auto length = std::min(end - next, resident.size() * page);
+        mapped = mincore(reinterpret_cast<void*>(next), length, resident.data()) == 0 || errno != ENOMEM;
+        next += length;
+    }
+    errno = before;
+    return mapped;
 }
 
 bool is_in_thread_stack(std::uintptr_t address) {

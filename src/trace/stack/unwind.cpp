@@ -26,6 +26,7 @@ struct WalkedFrame {
     std::optional<LoadedModule> module;
     std::size_t witnesses = 0;  ///< How many it took to get here.
     bool passed_signal = false;
+    std::uintptr_t frame_pointer = 0;
 };
 
 /// The frames from the anchor's caller on. A few more than are kept, for those that will be dropped.
@@ -44,7 +45,7 @@ Walked walk_from(Walk::Start start, Anchor anchor) {
     std::vector<WalkedFrame> frames;
     do {
         frames.push_back({walk.return_address(), walk.stack_pointer(), walk.module(), walk.witnesses.size(),
-                          walk.passed_signal()});
+                          walk.passed_signal(), walk.frame_pointer()});
     } while (frames.size() < Walked::most && walk.step());
     return {std::move(frames), std::move(walk.witnesses)};
 }
@@ -126,8 +127,11 @@ Backtrace backtrace_of(Walked walked, Anchor anchor) {
     trace.doubtful_pages = doubtful_pages(trace.witnesses, anchor);
     if (!trace.witnesses.empty() && std::any_of(first, end, can_be_unloaded))
         trace.witnesses.push_back({&unloadings, peek(unloadings)});
-    std::for_each(first, end,
-                  [&](const auto& frame) { trace.return_addresses.push_back(frame.return_address); });
+    for (auto frame = first; frame != end; ++frame) {
+        const auto caller = frame + 1 != frames.end() ? frame + 1 : frame;
+        trace.return_addresses.push_back(frame->return_address);
+        trace.frames.push_back({{frame->stack_pointer, caller->stack_pointer}, frame->frame_pointer});
+    }
     return trace;
 }
 

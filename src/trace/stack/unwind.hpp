@@ -32,8 +32,14 @@ struct FrameExtent {
     }
 };
 
+/// A frame, with what its variables can be counted from.
+struct FrameLayout : FrameExtent {
+    std::uintptr_t frame_pointer = 0;  ///< 0 if it is not known.
+};
+
 struct Backtrace {
     std::vector<std::uintptr_t> return_addresses;  ///< Innermost first.
+    std::vector<FrameLayout> frames;               ///< One for each of those. The last may be empty.
     /// If all of these are unchanged at the same anchor, so is the stack. Empty if it cannot be confirmed
     /// this way.
     std::vector<Witness> witnesses;

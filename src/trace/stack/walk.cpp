@@ -72,6 +72,13 @@ bool Walk::step() {
     return module_ || is_readable(return_address_);
 }
 
+std::uintptr_t Walk::frame_pointer() {
+    const auto known = witnesses.size();
+    const auto value = value_of(registers_[frame_register]);
+    witnesses.resize(known);
+    return value.value_or(0);
+}
+
 void Walk::arrive_at(std::uintptr_t return_address) {
     return_address_ = return_address;
     if (!module_ || !module_->contains(return_address)) module_ = module_at(return_address);

@@ -40,6 +40,8 @@ public:
 
     [[nodiscard]] std::uintptr_t return_address() const { return return_address_; }
     [[nodiscard]] std::uintptr_t stack_pointer() const { return registers_[stack_register].word; }
+    /// 0 if it is not known. It makes no witness, since most functions use the register for something else.
+    [[nodiscard]] std::uintptr_t frame_pointer();
     [[nodiscard]] const std::optional<LoadedModule>& module() const { return module_; }
     /// One of the steps so far has led from a signal handler to the code that it interrupted.
     [[nodiscard]] bool passed_signal() const { return passed_signal_; }

@@ -99,6 +99,10 @@ public:
         if (key == property::progress) rank.progress = number;
         if (key == property::summary_events) rank.summary_events = number;
         if (key == property::records) rank.has_arguments = has_word(text, records::arguments);
+        if (key == property::checks) rank.checks = named<Checks>(checks_names, text).value_or(Checks::unknown);
+        if (key == property::asked_tag_limit) result_.asked_tag_limit = true;
+        if (key == property::misuse) rank.misuses.push_back(text);
+        if (key == property::no_debug_information) rank.undescribed_modules.push_back(text);
     }
     void group(Ref id, Ref /*name*/, OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
                std::uint32_t size, const std::uint64_t* members) {

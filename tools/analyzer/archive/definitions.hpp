@@ -112,6 +112,9 @@ struct Process {
     std::uint64_t progress = 0;
     std::uint64_t summary_events = 0;
     bool has_arguments = false;  ///< Its timeline says what each call was given.
+    Checks checks = Checks::unknown;
+    std::vector<std::string_view> misuses;              ///< What the converter found: see property::misuse.
+    std::vector<std::string_view> undescribed_modules;  ///< They hold buffers, and lack debug information.
 
     /// Whether it was seen from start to end.
     [[nodiscard]] bool whole() const { return ending == Ending::exited && problem.empty(); }
@@ -131,6 +134,7 @@ struct Clock {
 struct Definitions {
     Clock clock;
     std::vector<Process> ranks;
+    bool asked_tag_limit = false;  ///< Some rank did.
     DefinitionTable<RegionId, Region> regions;
     DefinitionTable<CallingContextId, CallingContext> contexts;
     DefinitionTable<CommId, Communicator> communicators;

@@ -39,7 +39,9 @@ public:
         switch (parameter) {
             case Parameter::open_handle: return hold_handle(event, value);
             case Parameter::call_site: return hold_site(event, value);
-            case Parameter::misuse: return visitor_.misuse(misuse_of(event, value));
+            case Parameter::misuse:
+                if (event.number(Attribute::misuse) < misuse_names.size()) visitor_.misuse(misuse_of(event, value));
+                return;
             case Parameter::world_attribute: return visitor_.world_attribute(event.context());
             case Parameter::pending_call:
                 return visitor_.pending_call({static_cast<std::uint32_t>(value), event.context(),
@@ -111,13 +113,16 @@ private:
                 event.number(Attribute::ordinal)};
     }
     [[nodiscard]] MisuseCount misuse_of(const Event& event, std::uint64_t times) const {
-        return {enum_of<Misuse>(event, Attribute::misuse, misuse_names.size()),
+        return {event.get(Attribute::misuse, Misuse{}),
                 event.has(Attribute::kind) ? std::optional(kind_of(event)) : std::nullopt,
                 event.context(),
                 event.get(Attribute::made_at, CallingContextId::none),
                 event.get(Attribute::released_at, CallingContextId::none),
                 times,
-                optional_of<std::uint32_t>(event, Attribute::error_text)};
+                optional_of<std::uint32_t>(event, Attribute::error_text),
+                event.get<std::uint32_t>(Attribute::flags, 0),
+                event.get<std::uint32_t>(Attribute::thread, 0),
+                time_of(event)};
     }
     void hold_handle(const Event& event, std::uint64_t id) {
         handle_.id = id;

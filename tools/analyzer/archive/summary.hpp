@@ -73,6 +73,9 @@ struct MisuseCount {
     CallingContextId released_at = CallingContextId::none;
     std::uint64_t times = 0;
     std::optional<std::uint32_t> text;  ///< A string: what is wrong, and on a second line what to do.
+    std::uint32_t flags = 0;            ///< Of a failure.
+    std::uint32_t thread = 0;           ///< That of the first time, as is `time`.
+    Ticks time = 0;
 };
 
 struct PendingCall {

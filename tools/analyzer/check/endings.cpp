@@ -36,7 +36,20 @@ std::string ending_text(const RankEnding& rank) {
 class Describer {
 public:
     Describer(const Job& job, const std::vector<RankOutcome>& outcomes)
-        : job_(job), outcomes_(outcomes), attendance_(job, outcomes) {}
+        : job_(job), outcomes_(outcomes), attendance_(job, outcomes) {
+        for (Rank rank = 0; rank < outcomes.size(); ++rank) {
+            const auto& time = outcomes[rank].fatal_error;
+            if (time && (!first_failed_ || time < outcomes[*first_failed_].fatal_error)) first_failed_ = rank;
+        }
+    }
+
+    /// Ranks that MPI ended for an error come first, in the order in which it did.
+    [[nodiscard]] Ticks place_of(const RankEnding& ending) const {
+        Ticks first = UINT64_MAX;
+        if (!first_failed_) return first;
+        for (const auto rank : ending.ranks.list()) first = std::min(first, outcomes_[rank].fatal_error.value_or(first));
+        return first;
+    }
 
     RankEnding ending_of(Rank rank) {
         const auto& process = job_.process(rank);
@@ -48,6 +61,11 @@ public:
         ending.whole = process.whole() && outcome.intact;
         ending.problem = process.problem;
         ending.text = ending_text(ending);
+        if (outcome.fatal_error) {
+            ending.text = "failed with a fatal MPI error";
+        } else if (first_failed_ && (ending.ending == Ending::killed || ending.ending == Ending::failed)) {
+            ending.text = fmt::format("taken down by the failure of rank {}", *first_failed_);
+        }
         ending.last_call = job_.sites.find(outcome.last_call);
         for (const auto& blockage : outcome.blockages) ending.waits.push_back(wait_of(rank, blockage));
         return ending;
@@ -78,6 +96,7 @@ private:
     const Job& job_;
     const std::vector<RankOutcome>& outcomes_;
     Attendance attendance_;
+    std::optional<Rank> first_failed_;
 };
 
 /// Equal for ranks that a report can name together.
@@ -154,6 +173,7 @@ std::vector<RankEnding> describe_endings(const Job& job, const std::vector<RankO
             shared.waits[i].seconds = std::min(shared.waits[i].seconds, ending.waits[i].seconds);
         }
     }
+    std::ranges::stable_sort(endings, {}, [&](const RankEnding& ending) { return describer.place_of(ending); });
     return endings;
 }
 

@@ -54,7 +54,7 @@ private:
     std::optional<RankSet> not_finalizing_;
 };
 
-/// In the order of their lowest ranks.
+/// Those that MPI ended for an error come first, and the others in the order of their lowest ranks.
 std::vector<RankEnding> describe_endings(const Job& job, const std::vector<RankOutcome>& outcomes);
 
 }  // namespace mpitrace::analyzer

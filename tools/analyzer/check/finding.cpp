@@ -81,6 +81,8 @@ void Finding::merge(Finding other) {
         fix = std::move(other.fix);
     }
     count += other.count;
+    proven = proven || other.proven;
+    failure |= other.failure;
     ranks.add(other.ranks);
     jobs.insert(jobs.end(), other.jobs.begin(), other.jobs.end());
     for (const auto& counts : other.rank_counts) add_rank_counts(counts);
@@ -115,7 +117,7 @@ std::vector<Finding> Findings::take() && { return std::move(findings_); }
 std::vector<Finding> Findings::ranked() && {
     const auto weight = [](const Finding& finding) {
         const bool made_often = finding.usage && finding.usage->made > 1;
-        return std::tuple(finding.severity == Severity::error, !finding.rule->is_leak(),
+        return std::tuple(finding.severity == Severity::error, finding.failure & failure::fatal, !finding.rule->is_leak(),
                           finding.most_on_one_rank, made_often, finding.count);
     };
     std::ranges::sort(findings_, [&](const Finding& a, const Finding& b) {

@@ -46,7 +46,10 @@ public:
         counts_.push_back(counts);
     }
 
-    void misuse(const MisuseCount& misuse) override { state_.misuses.push_back(misuse); }
+    void misuse(const MisuseCount& misuse) override {
+        state_.misuses.push_back(misuse);
+        if ((misuse.flags & failure::fatal) != 0) state_.outcome.fatal_error = misuse.time;
+    }
     void world_attribute(CallingContextId context) override { state_.world_attributes.push_back(context); }
     void pending_call(const PendingCall& call) override { blockages_[call.thread].call = call; }
     void collectives_entered(CommId comm, std::uint64_t count) override {

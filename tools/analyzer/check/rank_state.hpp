@@ -58,6 +58,7 @@ struct RankOutcome {
     bool has_generalized_request = false;
     std::map<CommId, std::uint64_t> collectives_entered;
     CallingContextId last_call = CallingContextId::none;  ///< Read only for a rank that ended early.
+    std::optional<Ticks> fatal_error;                     ///< When MPI ended it for one.
 };
 
 struct RankState {

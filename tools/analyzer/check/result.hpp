@@ -11,6 +11,17 @@ namespace mpitrace::analyzer {
 enum class Verdict : std::uint8_t { clean, findings, inconclusive };
 std::string_view name_of(Verdict verdict);
 
+/// Checks that did not run, or could not see all of a job.
+struct Omission {
+    std::string what;  ///< "the buffers"
+    std::string why;   ///< "were not read: ..."
+    /// It is how most jobs are run, and so makes none inconclusive.
+    bool is_usual = false;
+
+    [[nodiscard]] std::string text(const std::string& jobs) const { return what + " of " + jobs + " " + why; }
+    auto operator<=>(const Omission&) const = default;
+};
+
 struct JobReport {
     JobDescription description;  ///< Only the name, if it could not be read.
     bool readable = false;
@@ -21,7 +32,7 @@ struct JobReport {
     /// The handles of ranks that ended early, largest first. They have the rule that they would break.
     std::vector<Finding> open_handles;
     bool untraced = false;    ///< It ran, and left nothing to read.
-    std::string unchecked{};  ///< Why the rules of --strict could not see all of it, if they could not.
+    std::vector<Omission> unchecked{};
 
     /// Whether every rank was seen from start to end.
     [[nodiscard]] bool whole() const;

@@ -42,8 +42,8 @@ struct Members {
                         candidates);
     }
     static auto of(RankOutcome& outcome) {
-        auto& [readable, intact, blockages, generalized, collectives, last_call] = outcome;
-        return std::tie(readable, intact, blockages, generalized, collectives, last_call);
+        auto& [readable, intact, blockages, generalized, collectives, last_call, fatal_error] = outcome;
+        return std::tie(readable, intact, blockages, generalized, collectives, last_call, fatal_error);
     }
     static auto of(Blockage& blockage) {
         auto& [call, requests, request_count] = blockage;

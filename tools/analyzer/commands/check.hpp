@@ -40,6 +40,7 @@ public:
     /// The verdict on one job of a suite.
     [[nodiscard]] CheckResult check_alone(const JobPath& job) const;
     [[nodiscard]] bool excludes(const JobPath& job) const { return selection_.excludes(job); }
+    [[nodiscard]] bool is_strict() const { return gate_settings_.strict; }
     [[nodiscard]] SourceRoot source_root() const { return source_.root(); }
     /// Writes each report that was asked for, and returns check's exit status.
     [[nodiscard]] int report(const CheckResult& result) const;

@@ -69,6 +69,7 @@ public:
         RunFolder folder(trace_folder());
         if (keep_.empty() || folder.nested()) keep_ = "all";
         TracingEnvironment environment(library, folder.path(), label_);
+        if (check_.is_strict()) environment.set_default("MPITRACE_CHECKS", "full");
         if (!no_forward_) environment.forward(command_);
 
         int check_status = status_unusable;

@@ -12,6 +12,11 @@ public:
     TracingEnvironment(const std::filesystem::path& library, const std::filesystem::path& traces,
                        const std::string& label);
 
+    /// Sets one of our variables, unless the user has.
+    void set_default(const std::string& name, const std::string& value) {
+        if (variables_[name].empty()) variables_[name] = value;
+    }
+
     /// Has Open MPI pass the variables on to other hosts, as other launchers do unasked.
     /// If `command` has its own list of variables to pass on, that list is extended.
     void forward(Words& command);

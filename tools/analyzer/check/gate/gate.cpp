@@ -59,6 +59,7 @@ Baseline baseline_to_replace(const std::string& path) {
 Gate::Gate(const GateSettings& settings)
     : strict_(settings.strict),
       failing_(rules_to_fail_on(settings.fail_on, settings.strict)),
+      failing_unproven_(rules_to_fail_on_unproven(settings.fail_on, settings.strict)),
       only_repeated_leaks_(settings.only_repeated_leaks),
       ignored_(rules_to_ignore(settings.ignore, settings.strict)),
       target_(settings.write_baseline) {
@@ -69,15 +70,14 @@ Gate::Gate(const GateSettings& settings)
 }
 
 void Gate::note_unchecked(CheckResult& result) const {
-    std::map<std::string, std::vector<const JobReport*>> by_reason;
+    std::map<Omission, std::vector<const JobReport*>> by_reason;
     for (const auto& job : result.jobs) {
-        if (!job.unchecked.empty()) by_reason[job.unchecked].push_back(&job);
+        for (const auto& omission : job.unchecked) by_reason[omission].push_back(&job);
     }
-    for (const auto& [reason, jobs] : by_reason) {
+    for (const auto& [omission, jobs] : by_reason) {
+        if (omission.is_usual && !strict_) continue;
         const auto which = jobs.size() == 1 ? jobs.front()->title() : fmt::format("{} jobs", jobs.size());
-        (strict_ ? result.problems : result.remarks)
-            .push_back(
-                fmt::format("the messages and collectives of {} were not all compared: {}", which, reason));
+        (strict_ && !omission.is_usual ? result.problems : result.remarks).push_back(omission.text(which));
     }
 }
 
@@ -87,8 +87,8 @@ void Gate::apply(CheckResult& result) const {
     add_fingerprints(result.findings);
     const auto repeated = only_repeated_leaks_ ? repeated_leaks(result.findings) : std::set<const Finding*>();
     for (auto& finding : result.findings) {
-        finding.severity = finding.rule->severity_if(strict_);
-        const bool chosen = failing_.contains(finding.rule);
+        finding.severity = finding.rule->severity_if(strict_ && finding.proven);
+        const bool chosen = (finding.proven ? failing_ : failing_unproven_).contains(finding.rule);
         finding.excused =
             chosen && only_repeated_leaks_ && finding.rule->is_leak() && !repeated.contains(&finding);
         finding.fails = chosen && !finding.excused;
@@ -96,7 +96,7 @@ void Gate::apply(CheckResult& result) const {
     }
     // Misuse goes first among the errors, since it is often the cause of the others.
     std::stable_partition(result.findings.begin(), result.findings.end(),
-                          [&](const Finding& finding) { return strict_ && finding.rule->strict; });
+                          [&](const Finding& finding) { return finding.rule->strict && finding.severity == Severity::error; });
     suppressions_.apply(result);
     result.set_aside(result.ignored, [&](const Finding& finding) { return ignored_.contains(finding.rule); });
     if (baseline_) {

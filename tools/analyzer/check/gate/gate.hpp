@@ -31,6 +31,7 @@ private:
 
     bool strict_;
     RuleSet failing_;
+    RuleSet failing_unproven_;
     bool only_repeated_leaks_;
     RuleSet ignored_;
     Suppressions suppressions_;

@@ -18,19 +18,19 @@ RuleSet rules_of(Severity severity, bool strict) {
     return rules;
 }
 
-enum class Purpose : std::uint8_t { fail_on, ignore };
+enum class Purpose : std::uint8_t { fail_on, fail_on_unproven, ignore };
 
 RuleSet rules_named(const std::string& name, Purpose purpose, bool strict) {
     const auto word = rule_spelling(name);
     const bool warnings = word == "warning" || word == "warnings";
-    if (word == "error" || word == "errors") return rules_of(Severity::error, strict);
+    if (word == "error" || word == "errors") return rules_of(Severity::error, strict && purpose != Purpose::fail_on_unproven);
     if (warnings && purpose == Purpose::ignore) return rules_of(Severity::warning, strict);
     // Nobody who asks to fail on warnings means to let errors pass.
     return rules_matching(warnings || word == "all" ? "*" : word);
 }
 
 RuleSet choose(const std::vector<std::string>& lists, Purpose purpose, bool strict) {
-    const std::string option = purpose == Purpose::fail_on ? "--fail-on" : "--ignore";
+    const std::string option = purpose == Purpose::ignore ? "--ignore" : "--fail-on";
     RuleSet chosen;
     for (auto list : lists) {
         std::replace(list.begin(), list.end(), ',', ' ');
@@ -43,7 +43,7 @@ RuleSet choose(const std::vector<std::string>& lists, Purpose purpose, bool stri
             if (rule_spelling(name) == "none") continue;
             auto rules = rules_named(name, purpose, strict);
             if (rules.empty()) throw std::runtime_error(option + ": " + unknown_rule(name));
-            if (purpose == Purpose::fail_on && !strict && find_rule(rule_spelling(name)) == nullptr)
+            if (purpose != Purpose::ignore && !strict && find_rule(rule_spelling(name)) == nullptr)
                 std::erase_if(rules, [](const Rule* rule) { return rule->strict; });
             chosen.merge(rules);
         }
@@ -74,6 +74,10 @@ std::string unknown_rule(std::string_view name) {
 
 RuleSet rules_to_fail_on(const std::vector<std::string>& lists, bool strict) {
     return lists.empty() ? rules_of(Severity::error, strict) : choose(lists, Purpose::fail_on, strict);
+}
+
+RuleSet rules_to_fail_on_unproven(const std::vector<std::string>& lists, bool strict) {
+    return choose(lists, Purpose::fail_on_unproven, strict);
 }
 
 RuleSet rules_to_ignore(const std::vector<std::string>& lists, bool strict) {

@@ -20,6 +20,8 @@ std::string unknown_rule(std::string_view name);
 
 /// The rules that the values of --fail-on or --ignore name. Both throw for an unknown name.
 RuleSet rules_to_fail_on(const std::vector<std::string>& lists, bool strict = false);
+/// The same for findings that are not proven, and so are no errors.
+RuleSet rules_to_fail_on_unproven(const std::vector<std::string>& lists, bool strict);
 RuleSet rules_to_ignore(const std::vector<std::string>& lists, bool strict = false);
 
 }  // namespace mpitrace::analyzer

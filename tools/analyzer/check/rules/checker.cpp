@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "check/rules/detectors.hpp"
-#include "check/rules/payloads.hpp"
+#include "check/rules/failures.hpp"
+#include "check/rules/omissions.hpp"
 #include "check/shared_states.hpp"
 
 namespace mpitrace::analyzer {
@@ -66,17 +67,6 @@ void note_missing_ranks(JobReport& report) {
                               "one folder that all hosts share");
 }
 
-std::string why_unchecked(const std::vector<Process>& ranks) {
-    for (const auto& rank : ranks) {
-        if (!rank.timeline_gaps.empty())
-            return "the timeline is not whole (" + std::string(rank.timeline_gaps) +
-                   "), so no unmatched-send, and no deadlock among messages, can be found either";
-        if (rank.whole() && !rank.has_arguments) return "an earlier mpitrace recorded no arguments";
-        if (holds_too_much(rank)) return "a rank leaves too many handles open";
-    }
-    return {};
-}
-
 }  // namespace
 
 void Checker::add(const JobPath& job) {
@@ -128,14 +118,14 @@ void Checker::add(const Archive& archive) {
 
     report.endings = describe_endings(job, outcomes);
     note_missing_ranks(report);
-    report.unchecked = why_unchecked(ranks);
+    report.unchecked = omissions_of(ranks);
     for (const auto& [problem, where] : checkpoint_problems)
         report.problems.push_back(where.text() + ": " + problem);
     report.open_handles = std::move(open_handles).ranked();
     std::stable_sort(report.open_handles.begin(), report.open_handles.end(),
                      [](const auto& a, const auto& b) { return a.count > b.count; });
     for (auto& finding : report.open_handles) assign_to_job(finding, result_.jobs.size());
-    for (auto& finding : std::move(findings).take()) {
+    for (auto& finding : with_failures_explained(std::move(findings).take())) {
         assign_to_job(finding, result_.jobs.size());
         findings_.add(std::move(finding));
     }

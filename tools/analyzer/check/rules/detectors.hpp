@@ -19,6 +19,7 @@ std::span<const JobDetector> job_detectors();
 
 void find_leaks(const Job& job, const RankState& state, Findings& findings);
 void find_misuse(const Job& job, const RankState& state, Findings& findings);
+void find_worded_misuse(const Job& job, const RankState& state, Findings& findings);
 void find_missing_finalize(const Job& job, const RankState& state, Findings& findings);
 void find_growth(const Job& job, const RankState& state, Findings& findings);
 void find_deadlocks(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);

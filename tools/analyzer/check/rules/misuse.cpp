@@ -1,4 +1,4 @@
-// The misuses that the library noted as they happened, and missing-finalize.
+// The misuses of handles that the library noted as they happened, and missing-finalize.
 #include <algorithm>
 
 #include "check/rules/detectors.hpp"
@@ -13,8 +13,7 @@ std::string_view fix_for(Misuse misuse) {
         case Misuse::start_active_request:
             return "complete the request with MPI_Wait or MPI_Test before the next start";
         case Misuse::call_after_finalize: return "make this call before MPI_Finalize";
-        case Misuse::invalid_argument: return "give a value that the standard allows";
-        case Misuse::active_request_freed: break;
+        default: break;
     }
     return "complete it with MPI_Wait, after MPI_Cancel for a receive that is not needed; once it is freed, "
            "nothing "
@@ -47,16 +46,11 @@ std::optional<Cause> late_call_cause(const CallStack& stack) {
                  "which that runs first"};
 }
 
-void explain(Finding& finding, std::string_view text) {
-    const auto end = std::min(text.find('\n'), text.size());
-    finding.notes.push_back({std::string(text.substr(0, end)), nullptr});
-    if (end < text.size()) finding.fix = text.substr(end + 1);
-}
-
 }  // namespace
 
 void find_misuse(const Job& job, const RankState& state, Findings& findings) {
     for (const auto& misuse : state.misuses) {
+        if (misuse.misuse >= Misuse::invalid_argument) continue;
         Finding finding(rule_named(misuse_names.at(index_of(misuse.misuse))), job.sites.at(misuse.context),
                         misuse.times);
         const bool late = misuse.misuse == Misuse::call_after_finalize;
@@ -65,7 +59,6 @@ void find_misuse(const Job& job, const RankState& state, Findings& findings) {
         finding.add_history({"made", job.sites.find(misuse.made_at), misuse.times});
         finding.add_history({"released", job.sites.find(misuse.released_at), misuse.times});
         finding.fix = finding.cause ? finding.cause->fix : fix_for(misuse.misuse);
-        if (misuse.text) explain(finding, job.definitions().string(*misuse.text));
         if (late) {
             finding.fix += releases(finding.site->call)
                                ? "; to skip the call once MPI_Finalized is true would leak the handle"

@@ -1,0 +1,143 @@
+#include "intercept/memory/loans.hpp"
+
+#include "intercept/memory/contents.hpp"
+#include "intercept/rank/blame.hpp"
+
+namespace mpitrace::intercept {
+namespace {
+
+constexpr unsigned length_classes = 65;
+
+unsigned class_of(Loan::Use use, unsigned length_bits) {
+    return static_cast<unsigned>(index_of(use)) * length_classes + length_bits;
+}
+
+std::optional<std::uint64_t> digest_of(const Loan& loan) {
+    return intercept::digest_of(loan.spans, loan.residence.is_own_stack(loan.hull));
+}
+
+/// Returns whether the memory is gone, and `call` the one that has found it so.
+bool check_scope(Thread& thread, Loan& loan, const Site& call) {
+    const auto& block = loan.residence.heap_block;
+    const bool returned = loan.residence.has_returned();
+    if (!returned && !(block && was_freed(*block, loan.hull))) return false;
+    const bool window = loan.use == Loan::Use::exposed;
+    blame(thread, {Misuse::buffer_out_of_scope, {}, loan.site, &call},
+          {window ? "the window's memory" : "the buffer",
+           returned ? " is a local variable of a function that returned" : " was freed",
+           window ? " before the window was freed" : " before the operation was completed"},
+          window     ? "call MPI_Win_free first, or let MPI_Win_allocate provide the memory"
+          : returned ? "complete the operation before that function returns, or keep the buffer where it lives as long"
+                     : "complete the operation before the buffer is freed; in Fortran, give no array section that is "
+                       "not contiguous, since the call gets a copy that is freed at once");
+    return loan.blamed = true;
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> first_shared(std::span<const Span> first, std::span<const Span> second) {
+    while (!first.empty() && !second.empty()) {
+        if (first.front().meets(second.front())) return std::max(first.front().begin, second.front().begin);
+        if (first.front().begin > second.front().begin) std::swap(first, second);
+        const auto passed = [&](Span span) { return span.end <= second.front().begin; };
+        first = first.subspan(1);
+        if (!first.empty() && passed(first.front())) first = {std::ranges::partition_point(first, passed), first.end()};
+    }
+    return std::nullopt;
+}
+
+void DropOffer::operator()(Offer* offer) const { delete offer; }
+
+Lendings& Lendings::of(Rank& rank) {
+    auto* known = rank.lendings.load(std::memory_order_acquire);
+    if (known != nullptr) return *known;
+    auto made = std::make_unique<Lendings>();
+    return rank.lendings.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
+
+Loan* Lendings::find_overlap(const Loan& wanted, Loan::Use use) {
+    // The columns of a matrix all interleave, and comparing each with each would take too long.
+    int comparisons = 64;
+    for (auto next = index_.lower_bound({class_of(use, 0), 0});
+         next != index_.end() && next->first.first < class_of(use, length_classes - 1);) {
+        const auto group = next->first.first;
+        const auto longest = std::uint64_t{1} << group % length_classes;
+        next = index_.lower_bound({group, wanted.hull.begin - std::min(wanted.hull.begin, longest)});
+        for (; next != index_.end() && next->first < std::pair(group, wanted.hull.end) && comparisons-- > 0; ++next) {
+            if (is_live(*next->second) && first_shared(next->second->spans, wanted.spans)) return next->second;
+        }
+        next = index_.lower_bound({group + 1, 0});
+    }
+    return nullptr;
+}
+
+bool Lendings::check_against(Thread& thread, const Loan& wanted) {
+    const std::lock_guard lock(lock_);
+    const bool writes = wanted.use == Loan::Use::written;
+    auto* live = find_overlap(wanted, Loan::Use::written);
+    if (live == nullptr && writes) live = find_overlap(wanted, Loan::Use::read);
+    if (live == nullptr || check_scope(thread, *live, *wanted.site)) return false;
+    live->blamed = true;
+    blame(thread, {Misuse::buffer_overlap, {}, wanted.site, live->site},
+          {"the buffer that it ", writes ? "writes" : "reads", " shares bytes with one that an unfinished operation ",
+           live->use == Loan::Use::written ? "writes" : "reads", ", from offset ",
+           first_shared(live->spans, wanted.spans).value_or(0) - wanted.hull.begin, " on"},
+          "complete the earlier operation first, or give each operation a buffer of its own");
+    return true;
+}
+
+void Lendings::lend(Thread& thread, Loan*& list, Loan loan) {
+    constexpr std::size_t longest_list = 1024;
+    const bool full = thread.rank.recorder.checks() == Checks::full;
+    if (full && loan.use == Loan::Use::read) loan.digest = digest_of(loan);
+    const std::lock_guard lock(lock_);
+    loan.next = list;
+    loan.following = list != nullptr ? list->following + 1 : 0;
+    if (loan.following >= longest_list) return;
+    auto* const lent = new Loan(std::move(loan));
+    trace::poke(list, lent);
+    const auto length_bits = static_cast<unsigned>(std::bit_width(lent->hull.size()));
+    lent->entry = index_.insert({{class_of(lent->use, length_bits), lent->hull.begin}, lent});
+    if (!full || (lent->residence.frame() == nullptr && !lent->residence.heap_block)) return;
+    unreviewed_.push_back(lent);
+    awaits_review.store(true, std::memory_order_relaxed);
+}
+
+void Lendings::end(Thread& thread, Loan*& list, const Site* call, std::int32_t target) {
+    Loan* ended = nullptr;
+    {
+        const std::lock_guard lock(lock_);
+        for (auto** link = &list; *link != nullptr;) {
+            auto* const loan = *link;
+            if (target != any_peer && loan->target != target) {
+                link = &loan->next;
+                continue;
+            }
+            trace::poke(*link, std::exchange(loan->next, ended));
+            ended = loan;
+            index_.erase(loan->entry);
+            std::erase(unreviewed_, loan);
+        }
+    }
+    while (ended != nullptr) {
+        const std::unique_ptr<Loan> loan(std::exchange(ended, ended->next));
+        if (call == nullptr || !is_live(*loan) || check_scope(thread, *loan, *call) || !loan->digest ||
+            digest_of(*loan).value_or(*loan->digest) == *loan->digest)
+            continue;
+        blame(thread, {Misuse::buffer_modified, {}, loan->site, call},
+              {"the buffer was changed or freed before the operation was completed, so MPI may have sent either "
+               "state"},
+              "complete the operation before writing to its buffer, or give each operation a buffer of its own");
+    }
+}
+
+void Lendings::review(Thread& thread, const Site& call) {
+    const std::lock_guard lock(lock_);
+    for (auto* loan : unreviewed_) {
+        if (is_live(*loan)) check_scope(thread, *loan, call);
+    }
+    unreviewed_.clear();
+    awaits_review.store(false, std::memory_order_relaxed);
+}
+
+}  // namespace mpitrace::intercept

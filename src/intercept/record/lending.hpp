@@ -1,0 +1,57 @@
+// Takes a call's buffers to the rules in memory/. A call that is a known case pays only for a hash.
+#pragma once
+
+#include "intercept/record/arguments.hpp"
+
+namespace mpitrace::intercept {
+
+template <class Detail>
+concept OwnBuffer = Detail::is_own;
+
+template <class... Details>
+[[gnu::noinline, gnu::cold]] Offer* examine_details(Caller caller, trace::ArgumentsKey key, Term term, bool reads,
+                                                    bool writes, Details... details) {
+    Buffers buffers;
+    const auto add = [&]<class Detail>(const Detail& detail) {
+        if constexpr (OwnBuffer<Detail>) {
+            if (Detail::is_sent ? reads : writes) (Detail::is_sent ? buffers.read : buffers.written) = detail.buffer.block();
+        }
+    };
+    (add(details), ...);
+    return examine_buffers(caller, key, term, buffers);
+}
+
+/// Before an operation starts. Returns what it is to lend, if anything.
+template <class... Details>
+OwnedOffer inspect(Call& call, const Origin& origin, Term term, const Details&... details) {
+    if constexpr ((OwnBuffer<Details> || ...)) {
+        trace::ArgumentsKey key;
+        key.add(call.site.id);
+        ((OwnBuffer<Details> ? details.add_to(key) : void()), ...);
+        if (unlikely(!call.thread.known_cases.has(key))) {
+            const auto& transfer = origin.transfer;
+            const auto operation = transfer.operation;
+            const bool has_peers = operation != Operation::collective && operation != Operation::io && operation != Operation::none;
+            const bool writes = !has_peers || (operation == Operation::rma ? transfer.destination : transfer.source) != no_peer;
+            const bool replaces = has_peers && writes && (origin.flags & flag::in_place) != 0;
+            const bool reads = !has_peers || (transfer.destination != no_peer && !replaces);
+            return OwnedOffer(examine_details(call.caller(), key, term, reads, writes, details...));
+        }
+    }
+    return nullptr;
+}
+
+// These are for an operation that has started.
+
+[[gnu::cold]] void lend_to_request(Call call, Holder& request, Offer&& offer);
+/// For a one-sided access to `target`, or a split collective.
+void lend_to_context(Call call, Loan*& list, Offer&& offer, std::int32_t target = any_peer);
+/// For a persistent request that has an offer.
+void lend_again(Call call, Holder& request);
+
+/// Before MPI_Pready and its kin. Returns false unless the request is known to have that partition.
+bool ready_partition(Call call, mpi::Request request, int partition);
+/// Before MPI_Parrived.
+void ask_for_partition(Call call, mpi::Request request, int partition);
+
+}  // namespace mpitrace::intercept
