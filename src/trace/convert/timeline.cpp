@@ -148,6 +148,15 @@ void Timeline::on(const event::Fold& fold) {
     out_.at(out_.time() + fold.inside).write(otf2::leave, fold.site);
 }
 
+[[gnu::noinline]] void Timeline::on(const event::Idle& idle) {
+    reader_.require(idle.span < end_of_time - time_, "a time is out of range");
+    const auto until = time_ + idle.span;
+    out_.at(time_)
+        .with(Attribute::span, until - std::min(until, out_.time()))
+        .with(Attribute::in_mpi, idle.inside)
+        .write_parameter(Parameter::idle, idle.ticks);
+}
+
 void Timeline::on(const event::Created& created) { create(created, 0); }
 
 void Timeline::on(const event::InternalCreated& created) { create(created, flag::internal); }

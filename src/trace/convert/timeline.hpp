@@ -58,6 +58,7 @@ private:
     void on(const event::Return& record);
     void on(const event::Fail& record);
     void on(const event::Fold& fold);
+    void on(const event::Idle& idle);
     void on(const event::Created& created);
     void on(const event::GroupCreated& created);
     void on(const event::Released& released);

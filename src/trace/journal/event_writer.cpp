@@ -125,13 +125,22 @@ event::ArgumentsId EventWriter::define(ArgumentsKey key, const event::Arguments&
 }
 
 void EventWriter::fold_timed(std::uint64_t time) {
+    const bool failed = std::exchange(poll_failed_, false);
     while (!polls.fold_timed(time)) write_runs(time);
+    if (failed) polls.naps().failed(time, [&] { return Usage::read(journal_.clock()); });
 }
 
 void EventWriter::write_runs(std::uint64_t time) {
     polls.catch_up(time);
+    poll_failed_ = false;
+    if (polls.under_way()) polls.naps().reach(polls.start());
+    const auto slept = polls.naps().finish([&] { return Usage::read(journal_.clock()); });
+    std::uint64_t inside = 0;
+    for (const auto& run : polls.runs()) inside += run.inside;
     for (const auto& run : polls.runs()) {
         put(event::Fold{advance(run.first), run.site, run.calls, run.last - run.first, run.inside});
+        if (slept.ticks > 0 && &run == polls.runs().data())
+            put(event::Idle{slept.ticks, slept.until - std::min(slept.until, time_), inside});
     }
     polls.clear();
 }

@@ -53,6 +53,8 @@ public:
             write_runs(time);
         }
     }
+    /// The call under way is a test or a probe that has found nothing, and no mere query.
+    void note_failed_poll() { poll_failed_ = true; }
     /// Ends the poll under way, if there is one, and counts it among those from its site.
     template <class Now>
     [[gnu::always_inline]] void fold_poll(Now now) {
@@ -101,6 +103,7 @@ private:
     std::uint64_t start_ = 0;            ///< The position in the events of the buffer.
     std::uint64_t paid_ = 0;             ///< Bytes that have been counted against the bound.
     std::uint64_t last_definition_ = 0;  ///< Where it ends in the events.
+    bool poll_failed_ = false;
 
 public:
     Polls polls;

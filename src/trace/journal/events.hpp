@@ -321,10 +321,18 @@ struct Credit {
     auto fields() { return std::tie(site, sent, received); }
 };
 
+/// Follows the first Fold of a run in which the thread slept between failed polls.
+struct Idle {
+    std::uint64_t ticks;
+    std::uint64_t span;    ///< From the start of the run to the last of those polls.
+    std::uint64_t inside;  ///< Of all the run's calls.
+    auto fields() { return std::tie(ticks, span, inside); }
+};
+
 using Event = std::variant<Enter, Return, Fail, Fold, Created, GroupCreated, Released, Send, SendDone, Await,
                            ReceivePosted, Receive, Cancelled, Collective, CollectivePosted, LocalReduction,
                            Opened, Closed, Rma, RmaDone, RmaSync, Io, IoDone, PostedCreated, SendEnded,
                            ReceiveEnded, Start, StartRequest, StartNumbered, Define, Blocks, Members, Probed,
-                           SendUnknown, ErrorCode, WindowOpened, InternalCreated, Credit>;
+                           SendUnknown, ErrorCode, WindowOpened, InternalCreated, Credit, Idle>;
 
 }  // namespace mpitrace::trace::event

@@ -46,13 +46,14 @@ std::uint64_t Polls::weigh(std::uint64_t timed, std::uint64_t price) {
 
 void Polls::begin_timed(SiteId site, std::uint64_t time) {
     const bool spins_on = !empty() && find(site) != nullptr;
-    if (in_batch_) {
-        end_batch(time, spins_on);
-    } else if (spins_on) {
-        const auto between = time - std::min(time, cell_.polling_since);
+    const bool was_in_batch = in_batch_;
+    if (in_batch_) end_batch(time, spins_on);
+    const auto between = time - std::min(time, cell_.polling_since);
+    if (spins_on && !was_in_batch) {
         pace_ = lasted_ + between;
         charge(weigh(between, price_of_work));
     }
+    if (between > brisk && !empty()) naps_.paused(between);
     streak_ = spins_on ? streak_ + 1 : 0;
     untimed_ = nullptr;
     cell_.polling_since = time;

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "trace/journal/cells.hpp"
+#include "trace/journal/naps.hpp"
 #include "trace/likely.hpp"
 #include "trace/relaxed.hpp"
 
@@ -59,6 +60,8 @@ public:
     [[nodiscard]] bool empty() const { return cell_.run_count == 0; }
     [[nodiscard]] std::span<Run> runs() { return {cell_.runs.data(), cell_.run_count}; }
     void clear() { publish(cell_.run_count, 0); }
+    /// It is told of each pause between timed polls.
+    [[nodiscard]] Naps& naps() { return naps_; }
 
 private:
     /// There must be a run.
@@ -95,6 +98,7 @@ private:
     std::uint64_t due_ = 0;
     bool in_batch_ = false;
     std::array<Sample, std::tuple_size_v<decltype(ThreadCell::runs)>> samples_{};
+    Naps naps_;
 };
 
 }  // namespace mpitrace::trace

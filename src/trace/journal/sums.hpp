@@ -64,6 +64,7 @@ public:
     void on(const event::Return& record) { leave(record.delay); }
     void on(const event::Fail& record) { leave(record.delay); }
     void on(const event::Fold& fold);
+    void on(const event::Idle& idle) { spend_in_mpi(idle.ticks); }
     void on(const event::Define& define);
     void on(const event::Start& record) { start(record.arguments, true); }
     void on(const event::StartRequest& record) { start(record.arguments, record.request == HandleId::none); }
