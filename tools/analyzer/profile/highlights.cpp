@@ -16,7 +16,8 @@ constexpr double notable = 0.02;
 constexpr double acceptable_efficiency = 0.8;
 
 std::string waiting_text(const WaitProfile& wait, const SiteLabels& labels) {
-    constexpr std::array<std::string_view, 3> causes = {"a late sender", "a late receiver", "the last rank"};
+    constexpr std::array causes = {"a late sender", "a late receiver", "the last rank",     "a late target",
+                                   "a late origin", "a lock",          "a stalled transfer"};
     const auto part = wait.late_rank_total / wait.total;
     return fmt::format("{} waited {} for {}; rank {} caused {} of that, by coming late to {}",
                        labels.text(wait.site), seconds_text(wait.total), causes.at(index_of(wait.kind)),

@@ -7,7 +7,8 @@
 namespace mpitrace::analyzer {
 
 std::string_view name_of(WaitKind kind) {
-    constexpr std::array<std::string_view, 3> names = {"late-sender", "late-receiver", "collective"};
+    constexpr std::array names = {"late-sender",   "late-receiver", "collective",      "late-post",
+                                  "late-complete", "lock",          "stalled-transfer"};
     return names.at(index_of(kind));
 }
 

@@ -1,5 +1,7 @@
 #include "replay/call_tracker.hpp"
 
+#include <utility>
+
 namespace mpitrace::analyzer::replay {
 namespace {
 
@@ -44,6 +46,7 @@ void CallTracker::advance(Ticks time) {
 
 void CallTracker::enter(const Event& event, RegionId region) {
     advance(event.time);
+    if (thread_->number == 0 && !std::exchange(has_calls_, true)) thread_->before_run = thread_->now;
     const auto* function = definitions_.regions.find(region);
     if (function == nullptr) function = &unknown_function;
     auto& calls = thread_->calls;
@@ -71,7 +74,9 @@ void CallTracker::leave(const Event& event, RegionId /*region*/) {
     advance(event.time);
     consumer_.left(*thread_, event);
     const auto& call = calls.back();
-    if (call.calls > 1 && call.function->is(trait::polls)) note_spin(call, event.time);
+    if (call.function->is(trait::polls)) note_polls(call, event.time);
+    if (call.function->is(trait::starts_mpi) && thread_->number == 0 && !std::exchange(has_started_, true))
+        thread_->before_run += thread_->useful();
     const auto nested = call.function->family == Family::region
                             ? call.nested
                             : thread_->now - std::min(period_.clip(call.from), thread_->now);
@@ -79,20 +84,43 @@ void CallTracker::leave(const Event& event, RegionId /*region*/) {
     if (!calls.empty()) calls.back().nested += nested;
 }
 
-void CallTracker::note_spin(const OpenCall& polls, Ticks left) {
-    const auto between = polls.span - std::min(polls.span, left - polls.from);
-    if (between / polls.calls > microsecond_) return;
-    if (!blocked_since(polls)) thread_->spin_from = polls.from;
-    thread_->spin_until = std::max(thread_->spin_until, polls.from + polls.span);
+void CallTracker::note_polls(const OpenCall& polls, Ticks left) {
+    if (polls.calls > 1) {
+        const auto between = polls.span - std::min(polls.span, left - polls.from);
+        if (between / polls.calls <= microsecond_) spin(polls.from, polls.from, polls.from + polls.span);
+    } else if (polls.function->family == Family::p2p && spins_at(polls.from)) {
+        // The spin goes on through the probe that ends it, into the receive.
+        spin(polls.from, polls.from, left);
+    }
+}
+
+// The trace does not say in which pauses the thread slept. Where it also worked, the work is taken to come
+// first, as it would if it were all done before a Wait.
+void CallTracker::note_sleep(const Event& event, Ticks slept) {
+    const auto until = event.time + event.number(Attribute::span);
+    const auto idle_from = until - std::min(slept, until - event.time);
+    spin(idle_from - std::min(idle_from, event.number(Attribute::in_mpi)), idle_from, until);
+}
+
+void CallTracker::spin(Ticks from, Ticks idle_from, Ticks until) {
+    if (!spins_at(from)) {
+        thread_->spin_from = from;
+        thread_->idle_from = idle_from;
+    }
+    thread_->spin_until = std::max(thread_->spin_until, until);
+}
+
+// A pause among untimed polls can come to lie between the spin and the test that ends it.
+bool CallTracker::spins_at(Ticks time) const {
+    const auto slack = 10 * microsecond_ + (thread_->spin_until - thread_->spin_from) / 8;
+    return thread_->spin_until > 0 && time <= thread_->spin_until + slack;
 }
 
 std::optional<Ticks> CallTracker::blocked_since(const OpenCall& call) const {
-    if (!call.function->is(trait::polls))
-        return call.function->is(trait::waits) ? std::optional(call.from) : std::nullopt;
-    // A pause among untimed polls can come to lie between the spin and the test that ends it.
-    const auto slack = 10 * microsecond_ + (thread_->spin_until - thread_->spin_from) / 8;
-    const bool spins = thread_->spin_until > 0 && call.from <= thread_->spin_until + slack;
-    return spins ? std::optional(thread_->spin_from) : std::nullopt;
+    if (call.function->is(trait::polls | trait::waits | trait::receives | trait::matched) &&
+        spins_at(call.from))
+        return std::min(thread_->spin_from, call.from);
+    return call.function->is(trait::waits) ? std::optional(call.from) : std::nullopt;
 }
 
 const OpenCall& CallTracker::call_at(const Event& event) {

@@ -37,6 +37,8 @@ protected:
     const OpenCall& call_at(const Event& event);
     /// Since when the thread has waited for what this call completes; nothing for a test that ends no spin.
     [[nodiscard]] std::optional<Ticks> blocked_since(const OpenCall& call) const;
+    /// For Parameter::idle.
+    void note_sleep(const Event& event, Ticks slept);
     TrackedHandle* find(std::uint64_t id) { return handles_.find(trace::mix(0, id)); }
     /// The reference lasts until the next handle is added.
     TrackedHandle& start_request(const Event& event, std::uint64_t id);
@@ -51,13 +53,17 @@ protected:
 
 private:
     void advance(Ticks time);
-    void note_spin(const OpenCall& polls, Ticks left);
+    void note_polls(const OpenCall& polls, Ticks left);
+    [[nodiscard]] bool spins_at(Ticks time) const;
+    void spin(Ticks from, Ticks idle_from, Ticks until);
     void activate(TrackedHandle& request, const OpenCall& call);
     void release(const Event& event, TrackedHandle& handle);
 
     const Period period_;
     const Ticks microsecond_;
     Ticks latest_ = 0;
+    bool has_calls_ = false;
+    bool has_started_ = false;
     OpenCall outside_;
     trace::FlatMap<TrackedHandle> handles_;
     trace::FlatMap<bool> released_early_;  ///< By another thread, before their creation.

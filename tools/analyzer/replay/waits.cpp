@@ -16,16 +16,24 @@ void keep_later(Arrival& kept, const Arrival& other) {
     if (is_later(other, kept)) kept = other;
 }
 
+/// As in a fence, in MPI_Win_free a rank may wait for any other.
+trace::Dependence waiting_of(const Endpoint& member) {
+    return member.on == Endpoint::On::window ? trace::Dependence{true, true, false} : dependence_of(member);
+}
+
 }  // namespace
 
-WaitFinder::WaitFinder(Consumer& consumer, Processes& processes, Spool& spool, Rank ranks)
+WaitFinder::WaitFinder(const Definitions& definitions, Consumer& consumer, Processes& processes, Spool& spool)
     : consumer_(consumer),
       processes_(processes),
-      ranks_(ranks),
+      ranks_(static_cast<Rank>(definitions.ranks.size())),
       wanted_(consumer.needs().waits),
-      mail_(processes, spool) {}
+      mail_(processes, spool),
+      ideal_(processes, spool),
+      windows_(definitions, consumer, ideal_, spool) {}
 
 void WaitFinder::add_message(const Message& message) {
+    if (!wanted_) return;
     const auto& [send, receive, certainty] = message;
     if (certainty == Certainty::miscounted) {
         add_alone(send);
@@ -33,6 +41,16 @@ void WaitFinder::add_message(const Message& message) {
     }
     add(send, send.is(trait::buffered) ? Arrival() : arrival_of(receive), false);
     add(receive, arrival_of(send), receive.completed());
+    ideal_.add(send, receive);
+    // Only its having waited shows that a send needs its receive.
+    const auto& sent = send.completion;
+    if (sent.awaited > 0 && sent.from < receive.start && receive.start < sent.to && !send.is(trait::buffered))
+        ideal_.add(receive, send);
+}
+
+void WaitFinder::add_probe(const Endpoint& probe, const Endpoint& send) {
+    add(probe, arrival_of(send), false);
+    if (wanted_) ideal_.add(send, probe);
 }
 
 void WaitFinder::add_collective(const Collective& collective, std::size_t first_group) {
@@ -46,20 +64,52 @@ void WaitFinder::add_collective(const Collective& collective, std::size_t first_
         for (const auto* member : members) add_alone(*member);
         return;
     }
+    if (collective.first().is(trait::neighbourhood)) return add_among_neighbours(collective);
+    add_ideally(collective, first_group);
     // A rank of an inter-communicator needs only the other group.
     std::array<Arrival, 2> last;
     for (std::size_t index = 0; index < members.size(); ++index) {
-        const auto dependence = dependence_of(*members[index]);
+        const auto dependence = waiting_of(*members[index]);
         if (dependence.prefix) add(*members[index], last[0], members[index]->completed());
         if (dependence.gives) keep_later(last.at(index < first_group ? 1 : 0), arrival_of(*members[index]));
     }
     for (std::size_t index = 0; index < members.size(); ++index) {
         const auto& member = *members[index];
-        const auto dependence = dependence_of(member);
+        const auto dependence = waiting_of(member);
         if (dependence.prefix) continue;
         add(member, dependence.takes ? last.at(first_group > 0 && index >= first_group ? 1 : 0) : Arrival(),
             dependence.synchronises && first_group == 0 && member.completed());
     }
+}
+
+void WaitFinder::add_among_neighbours(const Collective& collective) {
+    for (const auto* member : collective.members) {
+        Arrival last;
+        givers_.clear();
+        // Making a persistent one moves nothing.
+        if (!member->is(trait::persistent) || member->request != no_request) {
+            for (const auto source : members_named_by(consumer_, *member, collective.members.size()))
+                keep_later(last, arrival_of(*givers_.emplace_back(collective.members[source])));
+        }
+        add(*member, last, false);
+        ideal_.add(givers_, std::array{member});
+    }
+}
+
+void WaitFinder::add_ideally(const Collective& collective, std::size_t first_group) {
+    const auto meet = [&](IdealNetwork::Endpoints giving, IdealNetwork::Endpoints taking) {
+        givers_.clear();
+        takers_.clear();
+        std::ranges::copy_if(giving, std::back_inserter(givers_),
+                             [](auto* one) { return waiting_of(*one).gives; });
+        std::ranges::copy_if(taking, std::back_inserter(takers_),
+                             [](auto* one) { return waiting_of(*one).takes; });
+        ideal_.add(givers_, takers_);
+    };
+    const auto& all = collective.members;
+    if (first_group == 0) return meet(all, all);
+    meet(all.first(first_group), all.subspan(first_group));
+    meet(all.subspan(first_group), all.first(first_group));
 }
 
 void WaitFinder::add(const Endpoint& endpoint, Arrival late, bool synchronises) {
@@ -107,6 +157,9 @@ void WaitFinder::finish() {
     if (!wanted_) return;
     interleave(std::move(mail_).deliver(), [&](std::size_t /*process*/, const Need& need) { take(need); });
     calls_.for_each([&](const BlockedCall& blocked) { close(blocked); });
+    windows_.finish();
+    const auto ideal = std::move(ideal_).finish(ranks_);
+    if (processes_.own_number() == 0) consumer_.waited_ideally(ideal);
 }
 
 }  // namespace mpitrace::analyzer::replay

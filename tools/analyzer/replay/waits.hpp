@@ -2,19 +2,22 @@
 #pragma once
 
 #include "parallel/processes.hpp"
-#include "replay/consumer.hpp"
+#include "replay/window_waits.hpp"
 #include "trace/flat_map.hpp"
 
 namespace mpitrace::analyzer::replay {
 
 class WaitFinder {
 public:
-    WaitFinder(Consumer& consumer, Processes& processes, Spool& spool, Rank ranks);
+    WaitFinder(const Definitions& definitions, Consumer& consumer, Processes& processes, Spool& spool);
 
-    /// Each endpoint comes once, to one of these four.
+    /// Each endpoint comes once, to one of these five.
     void add_alone(const Endpoint& endpoint) { add(endpoint, {}, false); }
     void add_message(const Message& message);
-    void add_probe(const Endpoint& probe, const Endpoint& send) { add(probe, arrival_of(send), false); }
+    void add_probe(const Endpoint& probe, const Endpoint& send);
+    void add_synchronization(const Endpoint& synchronization) {
+        if (wanted_) windows_.add(synchronization);
+    }
     /// The first `first_group` members are one side of an inter-communicator; 0 for an intra-communicator.
     void add_collective(const Collective& collective, std::size_t first_group);
     /// All processes call this.
@@ -36,6 +39,8 @@ private:
     };
 
     static Arrival arrival_of(const Endpoint& end) { return {end.start, end.rank, end.thread, end.call}; }
+    void add_among_neighbours(const Collective& collective);
+    void add_ideally(const Collective& collective, std::size_t first_group);
     void add(const Endpoint& endpoint, Arrival late, bool synchronises);
     void take(const Need& need);
     void close(const BlockedCall& blocked);
@@ -47,6 +52,9 @@ private:
     /// The endpoints of one call may be joined on different processes, so they meet on that of their rank.
     Mail<Need> mail_;
     trace::FlatMap<BlockedCall> calls_;
+    IdealNetwork ideal_;
+    WindowWaits windows_;
+    std::vector<const Endpoint*> givers_, takers_;  ///< Kept for their room.
 };
 
 }  // namespace mpitrace::analyzer::replay

@@ -39,8 +39,12 @@ public:
         const auto length = thread.now - open_.from;
         open_.id.before = thread.calls.back().id;
         open_.own = length - std::min(length, thread.mpi - mpi_before_);
-        open_.from = std::clamp(thread.spin_until, open_.from, thread.now);
         open_.to = thread.now;
+        if (thread.spin_until > open_.from && thread.idle_from > open_.from) {
+            open_.to = std::min(thread.idle_from, thread.now);
+        } else {
+            open_.from = std::clamp(thread.spin_until, open_.from, thread.now);
+        }
         return open_.own > 0 ? std::optional(open_) : std::nullopt;
     }
 
