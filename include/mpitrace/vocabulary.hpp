@@ -293,6 +293,7 @@ enum class Parameter : std::uint32_t {
     unshown_calls,
     run,
     world_attribute,
+    idle,
 };
 constexpr std::uint32_t created_parameter(HandleKind kind) {
     return static_cast<std::uint32_t>(index_of(Parameter::first_lifecycle) + 2 * index_of(kind));
@@ -323,6 +324,9 @@ inline constexpr const char* checks = "mpitrace::checks";
 inline constexpr const char* asked_tag_limit = "mpitrace::asked_tag_limit";
 inline constexpr const char* misuse = "mpitrace::misuse";
 inline constexpr const char* no_debug_information = "mpitrace::no_debug_information";
+inline constexpr const char* cores = "mpitrace::cores";
+inline constexpr const char* preemptions = "mpitrace::preemptions";
+inline constexpr const char* preempted_ns = "mpitrace::preempted_ns";
 // Of a calling context.
 inline constexpr const char* module = "mpitrace::module";
 inline constexpr const char* offset = "mpitrace::offset";

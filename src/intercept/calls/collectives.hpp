@@ -3,6 +3,7 @@
 #pragma once
 
 #include "intercept/calls/behaviour.hpp"
+#include "intercept/record/neighbours.hpp"
 
 namespace mpitrace::intercept::calls {
 
@@ -92,8 +93,9 @@ struct Sides {
     In in{};
 };
 
-template <CollectiveOp Op, Role As>
+template <CollectiveOp Op, Role As, bool AmongNeighbours = false>
 struct Shape {
+    static constexpr bool among_neighbours = AmongNeighbours;
     static constexpr CollectiveOp op = Op;
     static constexpr Role role = As;
 };
@@ -175,7 +177,7 @@ auto gathered_by_all(Part& part, const void* out, mpi::Count count, mpi::Datatyp
 }
 
 template <bool Neighbours = false>
-struct Allgather : Shape<CollectiveOp::allgather, Role::all_to_all> {
+struct Allgather : Shape<CollectiveOp::allgather, Role::all_to_all, Neighbours> {
     static auto sides(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
                       mpi::Count in_count, mpi::Datatype in_type, auto...) {
         return gathered_by_all<Neighbours>(part, out, count, type, in, in_count, in_type);
@@ -183,7 +185,7 @@ struct Allgather : Shape<CollectiveOp::allgather, Role::all_to_all> {
 };
 
 template <bool Neighbours = false>
-struct Allgatherv : Shape<CollectiveOp::allgatherv, Role::all_to_all> {
+struct Allgatherv : Shape<CollectiveOp::allgatherv, Role::all_to_all, Neighbours> {
     static auto sides(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
                       Numbers counts, Numbers offsets, mpi::Datatype in_type, auto...) {
         return gathered_by_all<Neighbours>(part, out, count, type, in, counts, offsets, in_type);
@@ -191,7 +193,7 @@ struct Allgatherv : Shape<CollectiveOp::allgatherv, Role::all_to_all> {
 };
 
 template <bool Neighbours = false>
-struct Alltoall : Shape<CollectiveOp::alltoall, Role::all_to_all> {
+struct Alltoall : Shape<CollectiveOp::alltoall, Role::all_to_all, Neighbours> {
     static Sides<> sides(Part& part, const void* out, mpi::Count count, mpi::Datatype type, const void* in,
                          mpi::Count in_count, mpi::Datatype in_type, auto...) {
         const bool in_place = part.in_place(out);
@@ -203,7 +205,7 @@ struct Alltoall : Shape<CollectiveOp::alltoall, Role::all_to_all> {
 
 /// Alltoallv and Alltoallw.
 template <CollectiveOp Op, bool Neighbours = false>
-struct AlltoallVarying : Shape<Op, Role::all_to_all> {
+struct AlltoallVarying : Shape<Op, Role::all_to_all, Neighbours> {
     static Sides<VaryingBuffer, VaryingBuffer> sides(Part& part, const void* out, Numbers counts,
                                                      Numbers offsets, auto types, const void* in,
                                                      Numbers in_counts, Numbers in_offsets, auto in_types,
@@ -276,18 +278,28 @@ struct Collective : InRole<AnyShape::role> {
         }
         origin.transfer.sent = sides.out.bytes();
         origin.transfer.received = sides.in.bytes();
+        if constexpr (AnyShape::among_neighbours) {
+            return make(call, origin, from(sides.out), into(sides.in),
+                        Sources(call, call.template first<'c'>()));
+        } else {
+            return make(call, origin, from(sides.out), into(sides.in));
+        }
+    }
+
+    template <class AnyCall>
+    [[gnu::always_inline]] static int make(AnyCall& call, Origin& origin, const auto&... details) {
         if constexpr (!AnyCall::has('R')) {
-            begin(call, origin, from(sides.out), into(sides.in));
+            begin(call, origin, details...);
             return call.forward();
         } else {
             count_collective(call, origin);
             if constexpr (AnyCall::has('i')) {
                 // Making it is a collective call too, and its starts are not.
                 origin.flags |= flag::persistent;
-                start(call, origin, from(sides.out), into(sides.in));
+                start(call, origin, details...);
                 origin.transfer.ordinal = 0;
             }
-            return make_request(call, origin, from(sides.out), into(sides.in));
+            return make_request(call, origin, details...);
         }
     }
 };

@@ -59,7 +59,10 @@ struct Completion : Timed {
             return result;
         });
         if constexpr (Polls) {
-            if (code == mpi::success && !Form::found(arguments...)) return code;
+            if (code == mpi::success && !Form::found(arguments...)) {
+                call.thread.events.note_failed_poll();
+                return code;
+            }
         }
         Form::settle(claims, code, !is_ignored(statuses) ? statuses : nullptr, arguments...);
         return code;
@@ -78,6 +81,7 @@ struct Completion : Timed {
         const bool in_vain = code == mpi::success && !Form::found(arguments...);
         if (in_vain && call.is_folding()) [[likely]] {
             tested.found_nothing();
+            call.thread.events.note_failed_poll();
             return code;
         }
         tested.settle([=, filled = statuses](RequestClaims& claims) {

@@ -164,7 +164,10 @@ struct Probe : PointToPoint {
         const int code = call.forward();
         if (code != mpi::success) return code;
         if constexpr (Polls) {
-            if (*std::get<3>(call.arguments) == 0) return code;
+            if (*std::get<3>(call.arguments) == 0) {
+                call.thread.events.note_failed_poll();
+                return code;
+            }
             call.unfold();
         }
         const auto asked = asking(call, source, tag);

@@ -27,6 +27,7 @@ struct Init : Timed {
         if (abi.can_spawn) PMPI(Comm_get_parent)(parent.pointer());
         call.recorder().start(static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks),
                               !is_null(parent.get()));
+        call.rank().scheduling.begin();
         return code;
     }
 };
@@ -34,6 +35,8 @@ struct Init : Timed {
 struct Finalize : Timed {
     static int run(auto& call) {
         call.rank().ends_in_finalize = !abi.finalize_returns;
+        if (call.recorder().world() == WorldState::initialized)
+            call.rank().scheduling.end(call.recorder().journal());
         const int code = call.forward();
         if (code == mpi::success) call.recorder().set_world(WorldState::finalized);
         return code;

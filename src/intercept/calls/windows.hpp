@@ -225,6 +225,7 @@ struct TestEpoch : Query {
         auto* const epochs = epochs_of(call);
         if (epochs != nullptr) epochs->check(call, Synchronization::wait, no_peer, 0);
         const int code = call.forward();
+        if (code == mpi::success && *ended == 0) call.thread.events.note_failed_poll();
         if (code != mpi::success || *ended == 0) return code;
         start_synchronization(call, Synchronization::wait, no_peer, 0);
         if (epochs != nullptr) epochs->change(call, Synchronization::wait, no_peer, 0);

@@ -3,6 +3,7 @@
 #include "intercept/rank/contexts.hpp"
 #include "intercept/rank/misuse.hpp"
 #include "intercept/rank/recorder.hpp"
+#include "intercept/rank/scheduling.hpp"
 #include "intercept/rank/sites.hpp"
 #include "intercept/rank/values.hpp"
 
@@ -45,6 +46,7 @@ public:
     std::atomic<Lendings*> lendings = nullptr;  ///< Made when it is first needed.
     /// The bytes that buffered sends have, unless they may have any number.
     std::atomic<std::uint64_t> attached_bytes = 0;
+    Scheduling scheduling;
 
     // For a rank that is a user-level thread.
     bool ends_in_finalize = false;  ///< It has called an MPI_Finalize that does not return.

@@ -85,8 +85,8 @@ inline constexpr std::array<const char*, index_of(Parameter::first_lifecycle)> p
     "misuse",      "pending call", "collectives entered", "unknown receive"};
 /// The same, from Parameter::arguments on.
 inline constexpr std::array later_parameter_names = {
-    "arguments", "send blocks",  "receive blocks", "members", "posted",
-    "probed",    "unknown send", "unshown calls",  "run",     "world attribute"};
+    "arguments",     "send blocks", "receive blocks",  "members", "posted", "probed", "unknown send",
+    "unshown calls", "run",         "world attribute", "idle"};
 
 /// The local id of the program's name. Lower ids are the same on all ranks: `reduction_names`. The
 /// ledger's strings follow it.

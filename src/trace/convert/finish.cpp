@@ -187,6 +187,10 @@ private:
             describe(property::records, records::arguments);
         describe(property::progress, receipt.conversion->progress);
         describe(property::summary_events, receipt.conversion->summary_events);
+        if (receipt.scheduling == nullptr) return;
+        describe(property::cores, receipt.cores);
+        describe(property::preemptions, receipt.scheduling->preemptions);
+        describe(property::preempted_ns, receipt.scheduling->preempted_ns);
     }
 
     /// The rank's events are written already, so the verdicts are properties.

@@ -93,6 +93,7 @@ enum class CellType : std::uint32_t {
     binding,
     // In both.
     placement,
+    scheduling,
 };
 /// A type from here on is damage, and not a later addition.
 inline constexpr std::uint32_t cell_type_limit = 256;
@@ -400,6 +401,15 @@ struct WorldAttributeCell : Cell {
     static constexpr CellType tag = CellType::world_attribute;
     SiteId site{};
     HandleKind kind = HandleKind::keyval;
+};
+
+/// How the main thread fared from MPI_Init to MPI_Finalize. Followed by the cores that it could then use, as
+/// the kernel lists them.
+struct SchedulingCell : Cell {
+    static constexpr CellType tag = CellType::scheduling;
+    std::uint64_t preemptions = 0;
+    std::uint64_t preempted_ns = 0;  ///< It could have run, and had no core. 0 if the kernel does not say.
+    std::uint64_t length = 0;
 };
 
 struct ConversionCell : Cell {

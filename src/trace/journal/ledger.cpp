@@ -162,6 +162,10 @@ void Ledger::add(const Cell& cell) {
         case CellType::world_attribute: return world_attributes.push_back(&as<WorldAttributeCell>(cell));
         case CellType::binding: return bindings.push_back(&as<BindingCell>(cell));
         case CellType::placement: return placements.push_back(&as<PlacementCell>(cell));
+        case CellType::scheduling:
+            scheduling = &as<SchedulingCell>(cell);
+            cores = tail(*scheduling, 0, scheduling->length);
+            return definitions.push_back(&cell);
         case CellType::location: return locations.push_back(&as<LocationCell>(cell));
         case CellType::marker: return markers.push_back(&as<MarkerCell>(cell));
         case CellType::meeting: return meetings.push_back(&as<MeetingCell>(cell));

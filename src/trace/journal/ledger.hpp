@@ -63,6 +63,8 @@ public:
     std::vector<const WorldAttributeCell*> world_attributes;
     std::vector<const BindingCell*> bindings;
     std::vector<const PlacementCell*> placements;
+    const SchedulingCell* scheduling = nullptr;
+    std::string_view cores;
     const ConversionCell* conversion = nullptr;
     std::vector<const LocationCell*> locations;
     std::vector<const MarkerCell*> markers;

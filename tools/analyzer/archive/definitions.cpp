@@ -98,6 +98,9 @@ public:
         if (key == property::pid) rank.pid = number;
         if (key == property::progress) rank.progress = number;
         if (key == property::summary_events) rank.summary_events = number;
+        if (key == property::cores) rank.cores = text;
+        if (key == property::preemptions) rank.preemptions = number;
+        if (key == property::preempted_ns) rank.preempted_ns = number;
         if (key == property::records) rank.has_arguments = has_word(text, records::arguments);
         if (key == property::checks) rank.checks = named<Checks>(checks_names, text).value_or(Checks::unknown);
         if (key == property::asked_tag_limit) result_.asked_tag_limit = true;

@@ -115,6 +115,10 @@ struct Process {
     Checks checks = Checks::unknown;
     std::vector<std::string_view> misuses;              ///< What the converter found: see property::misuse.
     std::vector<std::string_view> undescribed_modules;  ///< They hold buffers, and lack debug information.
+    // Of its main thread, if it came to MPI_Finalize.
+    std::string_view cores;  ///< Those that it may run on: "0-3,8".
+    std::uint64_t preemptions = 0;
+    std::uint64_t preempted_ns = 0;
 
     /// Whether it was seen from start to end.
     [[nodiscard]] bool whole() const { return ending == Ending::exited && problem.empty(); }

@@ -25,7 +25,7 @@ Traits traits_of(std::string function) {
     give(trait::probes, {"probe", "mprobe"});
     give(trait::receives, {"recv", "sendrecv", "sendrecv_replace"});
     give(trait::matched, {"mrecv", "imrecv"});
-    give(trait::polls, {"test", "testall", "testany", "testsome", "iprobe", "improbe"});
+    give(trait::polls, {"test", "testall", "testany", "testsome", "iprobe", "improbe", "win_test"});
     give(trait::cancels, {"cancel"});
     give(trait::frees_request, {"request_free"});
     give(trait::partitioned, {"psend_init", "precv_init"});

@@ -37,16 +37,22 @@ struct Thread {
     std::vector<OpenCall> calls;  ///< Outermost first.
     Ticks now = 0;                ///< Its latest event, within the period.
     Ticks mpi = 0;                ///< A clock that runs only inside MPI, within the period.
-    /// Its latest spin: polls that failed, with next to nothing between them. That counts as being inside
-    /// MPI.
+    /// Its latest spin: polls that failed, with sleep or next to nothing between them. From `idle_from` on,
+    /// that counts as being inside MPI.
     Ticks spin_from = 0;
+    Ticks idle_from = 0;
     Ticks spin_until = 0;
+    Ticks before_run = 0;  ///< Its time outside MPI up to the end of MPI_Init.
 
     /// Its MPI clock at a later time, if nothing happens until then.
     [[nodiscard]] Ticks mpi_at(Ticks time) const {
-        const auto until = !calls.empty() && calls.back().in_mpi ? time : std::min(time, spin_until);
-        return mpi + (until > now ? until - now : 0);
+        const bool inside = !calls.empty() && calls.back().in_mpi;
+        const auto from = inside ? now : std::max(now, idle_from);
+        const auto until = inside ? time : std::min(time, spin_until);
+        return mpi + (until > from ? until - from : 0);
     }
+    /// A clock that runs only outside MPI, from the end of MPI_Init on.
+    [[nodiscard]] Ticks useful() const { return now - mpi - before_run; }
 };
 
 /// A live handle. Another tool's archive has only requests, and those only while they are active.
@@ -106,7 +112,7 @@ public:
         Period period{};
         bool waits = false;
         bool epochs = false;
-        bool arguments = false;
+        bool arguments = false;  ///< Also for the waits of MPI_Win_start, MPI_Win_post and neighbours.
     };
 
     virtual ~Consumer() = default;
@@ -128,6 +134,8 @@ public:
     virtual void synchronized(const Endpoint& /*endpoint*/) {}
     /// With Needs::waits.
     virtual void waited(const Wait& /*wait*/) {}
+    /// The same, once and only on the leader: how long each rank would wait if MPI itself took no time.
+    virtual void waited_ideally(std::span<const Ticks> /*by_rank*/) {}
 
     /// While operations are handed on, with Needs::arguments. Null if the archive does not have them.
     [[nodiscard]] std::shared_ptr<const Arguments> arguments_of(const Endpoint& endpoint) const;

@@ -56,6 +56,7 @@ Endpoint& EndpointTracker::begin(const Event& event, Kind kind, std::optional<st
     endpoint.thread = thread_->number;
     endpoint.call = call.id;
     endpoint.start = call.from;
+    endpoint.useful = thread_->useful();
     endpoint.request = request.value_or(no_request);
     return endpoint;
 }
@@ -104,7 +105,7 @@ void EndpointTracker::settle(const Event& event, std::size_t depth) {
         return endpoint.kind <= Kind::collective && (endpoint.request == no_request || since);
     };
 
-    Call completion{call.id, since.value_or(call.from), event.time, thread_->number, 0};
+    Call completion{call.id, since.value_or(call.from), event.time, thread_->number, 0, thread_->useful()};
     for (auto it = first; it != all.end(); ++it) {
         auto& endpoint = log_[it->slot];
         // No record says that the receive took a message: it was from MPI_PROC_NULL, say.
@@ -175,6 +176,7 @@ void EndpointTracker::parameter(const Event& event, Parameter parameter, std::ui
         case Parameter::posted:
             if (const auto* posted = arguments_.find(thread_->number, value)) post(event, *posted);
             return;
+        case Parameter::idle: return note_sleep(event, value);
         case Parameter::probed: return probed(event);
         case Parameter::unknown_receive: return abandon_receive(event, value);
         case Parameter::unknown_send:

@@ -25,6 +25,7 @@ struct Call {
     /// For how many endpoints it blocked: 0 for a test, unless it ends a spin, and then `from` is the spin's
     /// start.
     std::uint32_t awaited = 0;
+    Ticks useful = 0;  ///< Thread::useful, which stands still in a call.
 };
 
 inline constexpr Rank no_rank = UINT32_MAX;
@@ -54,9 +55,10 @@ struct Endpoint {
 
     Rank rank = 0;
     std::uint32_t thread = 0;
-    CallId call;      ///< The one that started it,
-    Ticks start = 0;  ///< and when that was entered.
-    Call completion;  ///< Empty while it is open.
+    CallId call;       ///< The one that started it,
+    Ticks start = 0;   ///< and when that was entered.
+    Ticks useful = 0;  ///< Thread::useful at that time.
+    Call completion;   ///< Empty while it is open.
 
     CommId comm = CommId::none;
     std::uint32_t object = 0;  ///< A WindowId or a FileId.
@@ -142,7 +144,15 @@ struct Arrival {
     CallId call;
 };
 
-enum class WaitKind : std::uint8_t { late_sender, late_receiver, collective };
+enum class WaitKind : std::uint8_t {
+    late_sender,
+    late_receiver,
+    collective,
+    late_post,
+    late_complete,
+    lock,
+    stalled_transfer,  ///< Only the profile finds these.
+};
 
 /// The part of a call from `from` to `late.time`, in which it could not have returned. A call that blocks for
 /// many endpoints waits for the last of its senders or members, and then for the last of its receivers.

@@ -161,7 +161,7 @@ private:
             return {};
         }
         Bystander nobody;
-        WaitFinder waits(nobody, processes_, spool_, archive_.ranks());
+        WaitFinder waits(archive_.definitions(), nobody, processes_, spool_);
         MessageMatcher messages(archive_.definitions(), census_, nobody, waits, {});
         read_endpoints_to_join([&](const Endpoint& endpoint) {
             if (endpoint.kind == Kind::none) messages.rank_ended(endpoint.rank);
@@ -176,7 +176,7 @@ private:
             return owner == processes_.own_number() ? own_arguments(rank) : delivered_arguments_[owner];
         });
         const auto& definitions = archive_.definitions();
-        WaitFinder waits(consumer_, processes_, spool_, archive_.ranks());
+        WaitFinder waits(definitions, consumer_, processes_, spool_);
         MessageMatcher messages(definitions, census_, consumer_, waits, std::move(miscounted));
         CollectiveJoiner collectives(definitions, census_, consumer_, waits);
         EpochJoiner epochs(definitions, consumer_);
@@ -185,6 +185,7 @@ private:
             ++joined_;
             if (is_of_message(endpoint)) return messages.add(endpoint);
             if (endpoint.kind == Kind::collective) collectives.add(endpoint);
+            if (endpoint.kind == Kind::synchronization) waits.add_synchronization(endpoint);
             if (endpoint.on == Endpoint::On::window && needs_.epochs) epochs.add(endpoint);
         });
         std::move(messages).finish();
