@@ -167,9 +167,11 @@ enum class Misuse : std::uint8_t {
     rma_epoch,
 };
 inline constexpr std::array<std::string_view, 15> misuse_names = {
-    "stale-handle", "start-active-request", "call-after-finalize", "active-request-freed", "invalid-argument",
-    "call-failed", "call-before-init", "unportable-tag", "buffer-overlap", "buffer-modified",
-    "buffer-out-of-scope", "buffer-too-small", "buffer-type", "thread-level", "rma-epoch"};
+    "stale-handle",         "start-active-request", "call-after-finalize",
+    "active-request-freed", "invalid-argument",     "call-failed",
+    "call-before-init",     "unportable-tag",       "buffer-overlap",
+    "buffer-modified",      "buffer-out-of-scope",  "buffer-too-small",
+    "buffer-type",          "thread-level",         "rma-epoch"};
 
 /// Bits of Attribute::flags on a call that failed.
 namespace failure {

@@ -11,10 +11,13 @@ EXAMPLES = {rule: (severity.lower(), code)
             for rule, severity, code in ENTRY.findall((ROOT / "docs/rules.md").read_text())}
 # The first four end the job, or MPI may end it for them. A leaked message could explain an unmatched send.
 ALONE = ["stale-handle", "start-active-request", "call-after-finalize", "missing-finalize", "unmatched-send",
-         "collective-mismatch"]
+         "collective-mismatch", "thread-level"]
+# MPI ends the job for these, or may.
+FATAL = ["message-truncated", "call-before-init", "rma-epoch"]
 # MPICH over UCX aborts in MPI_Finalize if a window is left.
 NEEDS = {"session-leak": "MPI_Session_init", "win-leak": "openmpi"}
-TOGETHER = [rule for rule in EXAMPLES if rule not in [*ALONE, *NEEDS, "deadlock", "message-truncated"]]
+TOGETHER = [rule for rule in EXAMPLES if rule not in [*ALONE, *NEEDS, *FATAL, "deadlock"]]
+FULL = {"MPITRACE_CHECKS": "full"}
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +42,7 @@ def test_every_rule_has_an_entry():
 
 
 def test_failing_examples(mpi, program):
-    report = mpi.run(program, *(f"-{rule}" for rule in TOGETHER)).report
+    report = mpi.run(program, *(f"-{rule}" for rule in TOGETHER), env=FULL).report
     found = [(f["file"].rpartition("/")[2], f["rule"], f["severity"], f["ranks"]) for f in report.findings]
     assert sorted(found) == sorted((rule, rule, EXAMPLES[rule][0], [0, 1]) for rule in TOGETHER)
 
@@ -52,9 +55,10 @@ def test_a_failing_example_that_needs_its_own_job(mpi, program, rule):
     assert (report.only(rule=rule)["severity"], report.status) == (severity, 1 if severity == "error" else 0)
 
 
-def test_the_truncation(mpi, program):
-    report = mpi.run(program, "-message-truncated", status=None).report
-    assert report.only(rule="message-truncated")["severity"] == "warning"
+@pytest.mark.parametrize("rule", FATAL)
+def test_a_failing_example_that_ends_its_job(mpi, program, rule):
+    report = mpi.run(program, f"-{rule}", status=None).report
+    assert report.only(rule=rule)["severity"] == "warning"
 
 
 def test_the_deadlock(mpi, program):
@@ -64,6 +68,6 @@ def test_the_deadlock(mpi, program):
 
 @pytest.mark.parametrize("last", ["call-after-finalize", "missing-finalize"])
 def test_mended_examples(mpi, program, last):
-    rules = [rule for rule in EXAMPLES if "finalize" not in rule] + [last]
-    report = mpi.run(program, *(f"+{rule}" for rule in rules)).report
+    rules = sorted((rule for rule in EXAMPLES if "finalize" not in rule), key=lambda r: r != "call-before-init")
+    report = mpi.run(program, *(f"+{rule}" for rule in [*rules, last]), env=FULL).report
     assert (report.status, report.findings) == (0, [])

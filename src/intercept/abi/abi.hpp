@@ -55,8 +55,8 @@ struct Abi {
     bool (*is_ready_made)(std::uint64_t request) = nullptr;
     /// The result that a successful MPI_Waitall would have had, if we had not given it statuses.
     int (*waitall_without_statuses)(int count, mpi::Stored<mpi::Request>*, const mpi::Status*) = nullptr;
-    /// Has `observer` told of each error for which MPI is about to end the job. Nothing else changes, not even
-    /// the message. To be called aside, once MPI has started.
+    /// Has `observer` told of each error for which MPI is about to end the job. Nothing else changes, not
+    /// even the message. To be called aside, once MPI has started.
     void (*watch_fatal_errors)(FatalErrorObserver observer) = nullptr;
     bool handles_are_addresses = false;
     /// MPICH leaves the status of an MPI_Isendrecv zeroed.

@@ -155,7 +155,8 @@ int put_string(const char* text, FILE* stream) {
 void watch_fatal_errors(FatalErrorObserver observer) {
     fatal_error_observer = observer;
     const auto& library = *mpi_library();
-    for (const auto& import : library.imports([](const char* name) { return std::string_view(name) == "fputs"; }))
+    for (const auto& import :
+         library.imports([](const char* name) { return std::string_view(name) == "fputs"; }))
         static_cast<void>(library.rebind(import, reinterpret_cast<const void*>(&put_string)));
 }
 

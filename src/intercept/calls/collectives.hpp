@@ -305,7 +305,8 @@ struct Collective : InRole<AnyShape::role> {
 };
 
 struct ReduceLocal : Timed {
-    static int run(auto& call, const void* in, const void* in_and_out, mpi::Count count, mpi::Datatype type, mpi::Op) {
+    static int run(auto& call, const void* in, const void* in_and_out, mpi::Count count, mpi::Datatype type,
+                   mpi::Op) {
         const auto operand = buffer_of(call, in, count, type);
         inspect(call, {}, Term::call, from(operand), into(Buffer{in_and_out, operand.count, operand.layout}));
         Transfer transfer;

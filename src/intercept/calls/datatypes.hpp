@@ -56,11 +56,14 @@ struct Same {
     static shape::Map map(const Layout& old, auto...) { return old.typemap; }
 };
 struct Contiguous {
-    static shape::Map map(const Layout& old, mpi::Count count, auto...) { return shape::vector(old, In::extents, 1, count, 0); }
+    static shape::Map map(const Layout& old, mpi::Count count, auto...) {
+        return shape::vector(old, In::extents, 1, count, 0);
+    }
 };
 template <In Unit>
 struct Vector {
-    static shape::Map map(const Layout& old, mpi::Count blocks, mpi::Count length, mpi::Count stride, auto...) {
+    static shape::Map map(const Layout& old, mpi::Count blocks, mpi::Count length, mpi::Count stride,
+                          auto...) {
         return shape::vector(old, Unit, blocks, length, stride);
     }
 };
@@ -74,7 +77,8 @@ struct Indexed {
     }
 };
 struct Subarray {
-    static shape::Map map(const Layout& old, int dimensions, Numbers sizes, Numbers lengths, Numbers starts, int order, auto...) {
+    static shape::Map map(const Layout& old, int dimensions, Numbers sizes, Numbers lengths, Numbers starts,
+                          int order, auto...) {
         return shape::subarray(old, dimensions, sizes, lengths, starts, order);
     }
 };
@@ -111,7 +115,8 @@ struct MakeStruct : Timed {
         for (std::size_t member = 0; member < static_cast<std::size_t>(members); ++member) {
             const auto& layout = layout_of(call, handle_at(types, member));
             add_member(pattern, layout, counts[member]);
-            typemap.add(layout.block(static_cast<std::uint64_t>(offsets[member]), static_cast<std::uint64_t>(counts[member])));
+            typemap.add(layout.block(static_cast<std::uint64_t>(offsets[member]),
+                                     static_cast<std::uint64_t>(counts[member])));
         }
         measure_struct(call.rank(), *made->held, std::move(pattern), std::move(typemap).share());
         return code;
@@ -142,10 +147,11 @@ struct Packs : Timed {
     template <class AnyCall>
     static int run(AnyCall& call, auto...) {
         constexpr auto type = AnyCall::signature.find('t');
-        const auto data = buffer_of(call, std::get<type - 2>(call.arguments), std::get<type - 1>(call.arguments),
-                                    std::get<type>(call.arguments));
+        const auto data = buffer_of(call, std::get<type - 2>(call.arguments),
+                                    std::get<type - 1>(call.arguments), std::get<type>(call.arguments));
         constexpr bool packs = AnyCall::signature[type - 2] == '[';
-        inspect(call, {}, Term::call, Placed<packs ? &event::Arguments::send : &event::Arguments::receive, Buffer>{data});
+        inspect(call, {}, Term::call, Placed < packs ? &event::Arguments::send : &event::Arguments::receive,
+                Buffer > {data});
         return call.forward();
     }
 };

@@ -72,24 +72,31 @@ struct Receive : PointToPoint {
 template <template <std::uint32_t> class Whole>
 struct Partitioned : PointToPoint {
     static int run(auto& call, const void* buffer, int partitions, mpi::Count count, auto... rest) {
-        const int code = Whole<flag::persistent | flag::partitioned>::run(call, buffer, partitions * count, rest...);
-        auto* request = code == mpi::success ? call.values().latest(HandleKind::request, call.output().value()) : nullptr;
+        const int code =
+            Whole<flag::persistent | flag::partitioned>::run(call, buffer, partitions * count, rest...);
+        auto* request =
+            code == mpi::success ? call.values().latest(HandleKind::request, call.output().value()) : nullptr;
         if (request != nullptr)
-            request->kept->readied = std::vector<std::atomic<bool>>(static_cast<std::size_t>(std::max(partitions, 0)));
+            request->kept->readied =
+                std::vector<std::atomic<bool>>(static_cast<std::size_t>(std::max(partitions, 0)));
         return code;
     }
 };
 
 /// MPI_Pready, and its forms for a range and a list.
 struct Ready : PointToPoint {
-    static int run(auto& call, int partition, mpi::Request request) { return run(call, partition, partition, request); }
+    static int run(auto& call, int partition, mpi::Request request) {
+        return run(call, partition, partition, request);
+    }
     static int run(auto& call, int first, int last, mpi::Request request) {
-        for (std::int64_t partition = first; partition <= last && ready_partition(call, request, static_cast<int>(partition));)
+        for (std::int64_t partition = first;
+             partition <= last && ready_partition(call, request, static_cast<int>(partition));)
             ++partition;
         return call.forward();
     }
     static int run(auto& call, int length, const int* partitions, mpi::Request request) {
-        for (int index = 0; partitions != nullptr && index < length; ++index) ready_partition(call, request, partitions[index]);
+        for (int index = 0; partitions != nullptr && index < length; ++index)
+            ready_partition(call, request, partitions[index]);
         return call.forward();
     }
 };
@@ -110,11 +117,14 @@ struct Attach : Timed {
     }
     static int run(auto& call, const void* /*buffer*/, const auto* /*size*/) { return set(call, 0); }
     /// It is not followed which sends a communicator's or a session's buffer serves.
-    static int run(auto& call, auto /*owner*/, const void* /*buffer*/, mpi::Count /*size*/) { return set(call, UINT64_MAX); }
+    static int run(auto& call, auto /*owner*/, const void* /*buffer*/, mpi::Count /*size*/) {
+        return set(call, UINT64_MAX);
+    }
 
     static int set(auto& call, std::uint64_t bytes) {
         const int code = call.forward();
-        if (code == mpi::success && call.rank().attached_bytes != UINT64_MAX) call.rank().attached_bytes = bytes;
+        if (code == mpi::success && call.rank().attached_bytes != UINT64_MAX)
+            call.rank().attached_bytes = bytes;
         return code;
     }
 };

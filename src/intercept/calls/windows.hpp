@@ -9,7 +9,9 @@ using event::RmaOp;
 
 struct OnWindow : InRole<Role::rma> {};
 
-inline Epochs* epochs_of(const Call& call) { return call.context != nullptr ? call.context->epochs : nullptr; }
+inline Epochs* epochs_of(const Call& call) {
+    return call.context != nullptr ? call.context->epochs : nullptr;
+}
 
 struct MakeWindow : OnWindow {
     /// MPI_Win_create, the two that allocate, and MPI_Win_create_dynamic.
@@ -29,7 +31,8 @@ struct MakeWindow : OnWindow {
     /// Only MPI_Win_create is given memory.
     static OwnedOffer inspect_memory(Call& call, const void* base, mpi::Aint size, mpi::Aint, auto...) {
         const auto address = reinterpret_cast<Word>(base);
-        const Block bytes{address, size > 0 ? 1U : 0U, 0, Typemap::of_run({0, static_cast<std::uint64_t>(size)})};
+        const Block bytes{address, size > 0 ? 1U : 0U, 0,
+                          Typemap::of_run({0, static_cast<std::uint64_t>(size)})};
         const auto key = trace::ArgumentsKey().add(call.site.id, address, size);
         return OwnedOffer(examine_buffers(call.caller(), key, Term::request, {{}, {}, bytes}));
     }

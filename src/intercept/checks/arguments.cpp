@@ -19,13 +19,16 @@ std::int64_t Arguments::count_at(std::size_t index, std::size_t element) const {
 
 std::span<const int> Arguments::ints(std::size_t index, std::int64_t length) const {
     if (length <= 0) return {};
-    if (pointer(index) != nullptr) return {static_cast<const int*>(pointer(index)), static_cast<std::size_t>(length)};
-    reject(index, "an array", {"is a null pointer, but needs ", length, " entries"}, "allocate it on this rank too");
+    if (pointer(index) != nullptr)
+        return {static_cast<const int*>(pointer(index)), static_cast<std::size_t>(length)};
+    reject(index, "an array", {"is a null pointer, but needs ", length, " entries"},
+           "allocate it on this rank too");
     return {};
 }
 
 Value* Arguments::value(std::size_t index) const {
-    return caller.thread.rank.values.find(static_cast<HandleKind>(kind_letters.find(roles[index])), words[index]);
+    return caller.thread.rank.values.find(static_cast<HandleKind>(kind_letters.find(roles[index])),
+                                          words[index]);
 }
 
 const Holder* Arguments::holder(std::size_t index) const {

@@ -23,7 +23,9 @@ public:
         return reinterpret_cast<const void*>(words[index]);
     }
     /// Of a count, which is wider in a large-count form.
-    [[nodiscard]] std::size_t count_size() const { return function.name.ends_with("_c") ? sizeof(mpi::Count) : sizeof(int); }
+    [[nodiscard]] std::size_t count_size() const {
+        return function.name.ends_with("_c") ? sizeof(mpi::Count) : sizeof(int);
+    }
     /// An element of an array of counts.
     [[nodiscard]] std::int64_t count_at(std::size_t index, std::size_t element = 0) const;
     /// An array of so many ints. It is empty if the length is negative, or if it is null, which is reported.
@@ -36,10 +38,13 @@ public:
     [[nodiscard]] std::uint64_t bytes(std::size_t count) const;
     [[nodiscard]] bool has(char role) const { return roles.find(role) != roles.npos; }
     [[nodiscard]] bool is(std::initializer_list<std::string_view> meanings) const;
-    [[nodiscard]] bool mentions(std::string_view part) const { return function.meaning.find(part) != roles.npos; }
+    [[nodiscard]] bool mentions(std::string_view part) const {
+        return function.meaning.find(part) != roles.npos;
+    }
 
     /// Reports the argument at `index`. `wrong` follows its name.
-    [[gnu::cold]] void reject(std::size_t index, std::string_view name, Phrases wrong, std::string_view fix) const;
+    [[gnu::cold]] void reject(std::size_t index, std::string_view name, Phrases wrong,
+                              std::string_view fix) const;
 
     Caller caller;
     const Context* context;
@@ -55,7 +60,8 @@ std::string_view noun_of(HandleKind kind);
 void examine(Call call);
 /// What is done for each call that is off the fast path.
 void watch(Call call);
-/// Notes where an array of requests and its statuses lie. `addresses` are the arguments as the program gave them.
+/// Notes where an array of requests and its statuses lie. `addresses` are the arguments as the program gave
+/// them.
 void place_requests(const Arguments& call, std::span<const Word> addresses, std::size_t request_size);
 
 }  // namespace mpitrace::intercept::checks

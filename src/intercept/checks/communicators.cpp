@@ -5,7 +5,9 @@ namespace mpitrace::intercept::checks {
 namespace {
 
 void check_distinct(const Arguments& call, std::span<const int> ranks, std::uint32_t size) {
-    if (!check_ranks(call, 2, ranks, size) || std::ranges::adjacent_find(ranks, std::greater_equal()) == ranks.end()) return;
+    if (!check_ranks(call, 2, ranks, size) ||
+        std::ranges::adjacent_find(ranks, std::greater_equal()) == ranks.end())
+        return;
     std::vector<bool> named(size);
     for (const int rank : ranks) {
         if (named[static_cast<std::size_t>(rank)])
@@ -18,7 +20,8 @@ void check_members(const Arguments& call) {
     const auto* group = call.holder(0);
     const auto count = call.number(1);
     if (group == nullptr) return;
-    if (count >= 0 && count <= group->members) return check_distinct(call, call.ints(2, count), group->members);
+    if (count >= 0 && count <= group->members)
+        return check_distinct(call, call.ints(2, count), group->members);
     call.reject(1, "the number of ranks", {"is ", count, ", but the group has ", group->members},
                 "give the length of the array of ranks");
 }
@@ -30,8 +33,11 @@ void check_ranges(const Arguments& call) {
     for (auto rest = call.ints(2, 3 * call.number(1)); !rest.empty(); rest = rest.subspan(3)) {
         const std::int64_t last = rest[1];
         const int stride = rest[2];
-        if (stride == 0) return call.reject(2, "a range", {"has a stride of 0"}, "give a stride that leads from its first rank to its last");
-        for (std::int64_t rank = rest[0]; (stride > 0 ? rank <= last : rank >= last) && ranks.size() <= group->members; rank += stride)
+        if (stride == 0)
+            return call.reject(2, "a range", {"has a stride of 0"},
+                               "give a stride that leads from its first rank to its last");
+        for (std::int64_t rank = rest[0];
+             (stride > 0 ? rank <= last : rank >= last) && ranks.size() <= group->members; rank += stride)
             ranks.push_back(static_cast<int>(rank));
     }
     check_distinct(call, ranks, group->members);
@@ -58,12 +64,14 @@ void check_subgroup(const Arguments& call) {
         if (strangers > 0) PMPI(Group_free)(others.pointer());
     }
     if (strangers > 0)
-        call.reject(1, "the group", {"has ranks that are not in the communicator"}, "make the group from that of this communicator");
+        call.reject(1, "the group", {"has ranks that are not in the communicator"},
+                    "make the group from that of this communicator");
 }
 
 void check_colour(const Arguments& call) {
     if (call.number(1) < 0 && call.number(1) != abi.undefined)
-        call.reject(1, "the colour", {"is negative: ", call.number(1)}, "give a colour of 0 or more, or MPI_UNDEFINED");
+        call.reject(1, "the colour", {"is negative: ", call.number(1)},
+                    "give a colour of 0 or more, or MPI_UNDEFINED");
 }
 
 void check_leaders(const Arguments& call) {
@@ -73,24 +81,32 @@ void check_leaders(const Arguments& call) {
     if (!check_ranks(call, 1, local, call.context->members) || call.number(1) != call.context->rank) return;
     const auto* bridge = call.value(2);
     if (is_null(HandleKind::comm, call.words[2]))
-        return call.reject(2, "the bridge", {"is the null handle at the leader"}, "give a communicator that both leaders are in");
+        return call.reject(2, "the bridge", {"is the null handle at the leader"},
+                           "give a communicator that both leaders are in");
     if (const auto* known = bridge != nullptr ? bridge->context.load() : nullptr)
         check_ranks(call, 3, std::array{static_cast<int>(call.number(3))}, known->peers());
 }
 
 void require_inter(const Arguments& call) {
     if (call.context != nullptr && call.context->remote_members == 0)
-        call.reject(0, "the communicator", {"is no inter-communicator"}, "give one from MPI_Intercomm_create");
+        call.reject(0, "the communicator", {"is no inter-communicator"},
+                    "give one from MPI_Intercomm_create");
 }
 
 }  // namespace
 
 std::span<const OwnCheck> checks_of_communicators() {
     static constexpr auto checks = std::to_array<OwnCheck>({
-{"Group_incl", check_members}, {"Group_excl", check_members}, {"*Group_range_", check_ranges},
-{"Group_translate_ranks", check_translation}, {"Comm_create", check_subgroup}, {"Comm_create_group", check_subgroup},
-{"Comm_split", check_colour}, {"Intercomm_create", check_leaders}, {"Intercomm_merge", require_inter},
-{"*Comm_remote_", require_inter},
+        {"Group_incl", check_members},
+        {"Group_excl", check_members},
+        {"*Group_range_", check_ranges},
+        {"Group_translate_ranks", check_translation},
+        {"Comm_create", check_subgroup},
+        {"Comm_create_group", check_subgroup},
+        {"Comm_split", check_colour},
+        {"Intercomm_create", check_leaders},
+        {"Intercomm_merge", require_inter},
+        {"*Comm_remote_", require_inter},
     });
     return checks;
 }

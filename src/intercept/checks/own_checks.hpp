@@ -1,4 +1,5 @@
-// The conditions of single functions, which no role stands for. There is a file for each chapter of the standard.
+// The conditions of single functions, which no role stands for. There is a file for each chapter of the
+// standard.
 #pragma once
 
 #include "intercept/checks/arguments.hpp"
@@ -26,7 +27,8 @@ void choose_own_check(const Function& function);
 
 // What several chapters ask for.
 
-/// For a function whose only argument points to a handle that it works on. Returns that handle's holder, if any.
+/// For a function whose only argument points to a handle that it works on. Returns that handle's holder, if
+/// any.
 const Holder* check_variable(const Arguments& call);
 void require_intra(const Arguments& call);
 /// For a number that tells how long an array is. Returns whether it can.
@@ -37,7 +39,8 @@ bool check_ranks(const Arguments& call, std::size_t index, std::span<const int> 
 
 template <std::size_t Index>
 void require_pointer(const Arguments& call) {
-    if (call.pointer(Index) == nullptr) call.reject(Index, "a name or function", {"is a null pointer"}, "give one");
+    if (call.pointer(Index) == nullptr)
+        call.reject(Index, "a name or function", {"is a null pointer"}, "give one");
 }
 
 }  // namespace mpitrace::intercept::checks

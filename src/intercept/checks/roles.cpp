@@ -106,8 +106,10 @@ private:
         if (count >= -(1 << 20) || count < INT32_MIN)
             return call_.reject(at, name, {"is negative: ", count}, "give a count of 0 or more");
         call_.reject(at, name,
-                     {"is ", count, ", which looks like ", count + (std::int64_t{1} << 32), " in an int that has overflowed"},
-                     "compute the size in 64 bits, and use the function's _c form, a larger datatype or several calls");
+                     {"is ", count, ", which looks like ", count + (std::int64_t{1} << 32),
+                      " in an int that has overflowed"},
+                     "compute the size in 64 bits, and use the function's _c form, a larger datatype or "
+                     "several calls");
     }
 
     void count(std::size_t at) const {
@@ -127,7 +129,8 @@ private:
         const auto length = length_of(at);
         const auto key = trace::ArgumentsKey().add(call_.caller.site.id, call_.words[at], length);
         if (length > 1 && call_.caller.thread.known_cases.add(key))
-            note_placement(call_.caller, call_.words[at], length * call_.count_size(), trace::Content::counts);
+            note_placement(call_.caller, call_.words[at], length * call_.count_size(),
+                           trace::Content::counts);
         for (std::size_t block = 0; block < length; ++block) {
             if (call_.count_at(at, block) < 0)
                 return negative(at, "one of the counts", call_.count_at(at, block));
@@ -151,7 +154,8 @@ private:
     void target(std::size_t at) const {
         rank(at, "the target");
         const bool accesses = roles_.find_first_of("[]") != absent && call_.number(at) != abi.proc_null;
-        if (accesses && context_ != nullptr && context_->mode != static_cast<int>(flag::dynamic) && call_.number(at + 1) < 0) {
+        if (accesses && context_ != nullptr && context_->mode != static_cast<int>(flag::dynamic) &&
+            call_.number(at + 1) < 0) {
             call_.reject(at + 1, "the displacement", {"is negative: ", call_.number(at + 1)},
                          "count from the start of the target's window, in 64 bits");
         }
@@ -163,7 +167,8 @@ private:
         const bool is_leader = context_ != nullptr && call_.number(1) == context_->rank;
         if ((receives && given == abi.any_tag) || (call_.is({"Intercomm_create"}) && !is_leader)) return;
         if (given < 0 || given == abi.any_tag)
-            return call_.reject(at, "the tag", {"is ", given}, "give a tag of 0 or more; only a receive takes MPI_ANY_TAG");
+            return call_.reject(at, "the tag", {"is ", given},
+                                "give a tag of 0 or more; only a receive takes MPI_ANY_TAG");
         auto& [thread, site, anchor] = call_.caller;
         if (given <= site.tag_limit || thread.rank.recorder.world() != WorldState::initialized) return;
         const int* limit = nullptr;
@@ -178,7 +183,8 @@ private:
         // A receive only follows its sender.
         if (receives) return;
         blame(thread, {Misuse::unportable_tag, {}, &site},
-              {"the tag is ", given, "; this MPI allows ", *limit, ", but another may stop at ", least_tag_limit},
+              {"the tag is ", given, "; this MPI allows ", *limit, ", but another may stop at ",
+               least_tag_limit},
               "keep tags up to 32767, or ask for MPI_TAG_UB with MPI_Comm_get_attr and keep below that");
     }
 
@@ -195,7 +201,8 @@ private:
             if (allowed || ignored || (family != Family::collective && family != Family::p2p)) return;
             return call_.reject(at, "the buffer", {"is MPI_IN_PLACE, which is not allowed there"},
                                 "give MPI_IN_PLACE only as a collective's send buffer, or a scatter's "
-                                "receive buffer, only at the root if there is one, and neither among neighbours nor between two groups");
+                                "receive buffer, only at the root if there is one, and neither among "
+                                "neighbours nor between two groups");
         }
         const auto count = roles_.find_first_of("#%", at);
         const auto type = roles_.find('t', at);
@@ -206,31 +213,36 @@ private:
         const auto* elements = call_.value(type);
         const auto peer = roles_.find_first_of("><@", at);
         if (elements == nullptr || !elements->predefined ||
-            (peer != absent && call_.number(peer) == abi.proc_null) || among_neighbours() ||
-            call_.has('M') || (roles_[at] == ']' && may_take_nothing()))
+            (peer != absent && call_.number(peer) == abi.proc_null) || among_neighbours() || call_.has('M') ||
+            (roles_[at] == ']' && may_take_nothing()))
             return;
         if (roles_[count] == '%')
-            return call_.reject(at, "the buffer", {"is null, but not all its counts are 0"}, "allocate the buffer on this rank too");
-        call_.reject(at, "the buffer", {"is null, with a count of ", call_.number(count)}, "allocate the buffer on this rank too");
+            return call_.reject(at, "the buffer", {"is null, but not all its counts are 0"},
+                                "allocate the buffer on this rank too");
+        call_.reject(at, "the buffer", {"is null, with a count of ", call_.number(count)},
+                     "allocate the buffer on this rank too");
     }
 
     [[nodiscard]] bool may_take_nothing() const {
         if (context_ == nullptr) return true;
         const auto counts = roles_.find('%');
-        if (call_.mentions("educe_scatter") && counts != absent) return call_.count_at(counts, context_->rank) == 0;
+        if (call_.mentions("educe_scatter") && counts != absent)
+            return call_.count_at(counts, context_->rank) == 0;
         return call_.mentions("xscan") && context_->rank == 0;
     }
 
     /// Returns whether it has reported the value.
     [[nodiscard]] bool unknown(std::size_t at, HandleKind kind, std::uint64_t number) const {
-        if (call_.caller.thread.rank.values.find(kind, number) != nullptr || !is_no_handle(kind, number)) return false;
+        if (call_.caller.thread.rank.values.find(kind, number) != nullptr || !is_no_handle(kind, number))
+            return false;
         call_.reject(at, noun_of(kind), {"is no handle: it may be uninitialised, or NULL"},
                      "give a predefined handle, or one that MPI has made");
         return true;
     }
 
     void datatype(std::size_t at, std::uint64_t type, std::int64_t count) const {
-        if (count == 0 || !is_significant(at) || call_.is({"Type_get_name"}) || unknown(at, HandleKind::datatype, type))
+        if (count == 0 || !is_significant(at) || call_.is({"Type_get_name"}) ||
+            unknown(at, HandleKind::datatype, type))
             return;
         const auto* value = call_.caller.thread.rank.values.find(HandleKind::datatype, type);
         if (value == nullptr || !value->unready) return;
@@ -257,7 +269,8 @@ private:
         const bool one_sided = call_.function.family == Family::rma;
         if (!takes_part_ || unknown(at, HandleKind::op, call_.words[at]) || given == nullptr) return;
         if (one_sided && given->latest() != nullptr)
-            call_.reject(at, "the op", {"is user-defined"}, "a one-sided call takes only a predefined op, or MPI_REPLACE");
+            call_.reject(at, "the op", {"is user-defined"},
+                         "a one-sided call takes only a predefined op, or MPI_REPLACE");
         if (!given->predefined) return;
         if (is_null(HandleKind::op, given->number))
             return call_.reject(at, "the op", {"is MPI_OP_NULL"},
@@ -268,7 +281,8 @@ private:
             if (!one_sided)
                 call_.reject(at, name, {"is only for one-sided calls"}, "give an op that combines values");
             if (one_sided && name == "MPI_NO_OP" && !call_.has(']'))
-                call_.reject(at, name, {"is only for calls that fetch"}, "give an op that combines values, or MPI_REPLACE");
+                call_.reject(at, name, {"is only for calls that fetch"},
+                             "give an op that combines values, or MPI_REPLACE");
             return;
         }
         const auto* elements = call_.value(roles_.find('t'));

@@ -14,8 +14,9 @@ inline bool is_unready(Call& call, mpi::Datatype type) {
 inline bool may_not_apply(Call& call, mpi::Op op, mpi::Datatype type) {
     const auto* known = call.thread.find(HandleKind::op, value_of(op));
     const auto* elements = call.thread.find(HandleKind::datatype, value_of(type));
-    return known == nullptr || (known->predefined.load(std::memory_order_relaxed) &&
-                                (elements == nullptr || (elements->reductions >> known->reduction & 1U) == 0));
+    return known == nullptr ||
+           (known->predefined.load(std::memory_order_relaxed) &&
+            (elements == nullptr || (elements->reductions >> known->reduction & 1U) == 0));
 }
 
 /// The letters are those of generate.py.
@@ -27,8 +28,9 @@ bool is_suspect(AnyCall& call) {
     const auto given = std::get<Index>(call.arguments);
     if constexpr (role == '#' && roles.starts_with("#R")) {
         const auto last = word_of(std::get<roles.size() - 1>(call.arguments));
-        return given < 0 || (given > 1 && call.thread.known_cases.add(trace::ArgumentsKey().add(
-                                              call.site.id, given, word_of(std::get<1>(call.arguments)), last)));
+        return given < 0 ||
+               (given > 1 && call.thread.known_cases.add(trace::ArgumentsKey().add(
+                                 call.site.id, given, word_of(std::get<1>(call.arguments)), last)));
     } else if constexpr (role == '#') {
         return given < 0;
     } else if constexpr (role == '.' && Index > 0 && roles[Index - (Index > 0 ? 1 : 0)] == '@') {
@@ -39,7 +41,7 @@ bool is_suspect(AnyCall& call) {
         return role == '^' || (given != abi.proc_null && (role != '<' || given != abi.any_source));
     } else if constexpr (role == '=') {
         return unlikely(static_cast<std::uint32_t>(given) > least_tag_limit) &&
- static_cast<std::uint32_t>(given) > call.site.tag_limit.load(std::memory_order_relaxed) &&
+               static_cast<std::uint32_t>(given) > call.site.tag_limit.load(std::memory_order_relaxed) &&
                (roles[Index - 1] != '<' || given != abi.any_tag);
     } else if constexpr (role == '[' && roles.find_first_of("^>") == roles.npos) {
         return given == nullptr;

@@ -5,7 +5,8 @@ namespace {
 
 /// Null if there is none. An error handler can jump out of a call, which then seems to go on.
 const Site* call_under_way(const Thread* thread) {
-    return thread != nullptr && !thread->rank.recorder.has_error_handlers() ? thread->calling.load() : nullptr;
+    return thread != nullptr && !thread->rank.recorder.has_error_handlers() ? thread->calling.load()
+                                                                            : nullptr;
 }
 
 }  // namespace
@@ -16,7 +17,8 @@ void check_thread(Thread& thread, const Site& site) {
     if (threads.main == nullptr || thread.state.callback != nullptr) return;
     if (threads.level < abi.thread_serialized && threads.main != &thread) {
         return blame(thread, {Misuse::thread_level, {}, &site},
-                     {"the level is ", threads.level == abi.thread_single ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED",
+                     {"the level is ",
+                      threads.level == abi.thread_single ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED",
                       ", but this is not the thread that started MPI"},
                      "make the call on that thread, or ask MPI_Init_thread for MPI_THREAD_SERIALIZED or "
                      "MPI_THREAD_MULTIPLE, and look at what it provides");

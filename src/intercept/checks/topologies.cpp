@@ -8,13 +8,18 @@ namespace {
 bool require_topology(const Arguments& call, int wanted) {
     if (call.context == nullptr || !call.context->topology) return false;
     if (call.context->topology == wanted) return true;
-    const char* maker = wanted == abi.cart ? "MPI_Cart_create" : wanted == abi.graph ? "MPI_Graph_create" : "MPI_Dist_graph_create";
-    call.reject(0, "the communicator", {"has no topology of the kind that ", maker, " gives"}, "give the communicator which that call has made");
+    const char* maker = wanted == abi.cart    ? "MPI_Cart_create"
+                        : wanted == abi.graph ? "MPI_Graph_create"
+                                              : "MPI_Dist_graph_create";
+    call.reject(0, "the communicator", {"has no topology of the kind that ", maker, " gives"},
+                "give the communicator which that call has made");
     return false;
 }
 
 void require_neighbours(const Arguments& call) {
-    if (call.context == nullptr || (call.context->topology != abi.undefined && call.context->remote_members == 0)) return;
+    if (call.context == nullptr ||
+        (call.context->topology != abi.undefined && call.context->remote_members == 0))
+        return;
     call.reject(call.roles.find('c'), "the communicator", {"has no topology, and so no neighbours"},
                 "give one from MPI_Cart_create or MPI_Dist_graph_create_adjacent");
 }
@@ -25,17 +30,21 @@ void check_grid(const Arguments& call) {
     static_cast<void>(call.ints(3, call.number(1)));
     std::int64_t ranks = 1;
     for (const int size : call.ints(2, call.number(1))) {
-        if (size <= 0) return call.reject(2, "a size of the grid", {"is ", size}, "fill the sizes in first, as MPI_Dims_create does");
+        if (size <= 0)
+            return call.reject(2, "a size of the grid", {"is ", size},
+                               "fill the sizes in first, as MPI_Dims_create does");
         if (ranks <= call.context->members) ranks *= size;
     }
     if (ranks <= call.context->members) return;
-    call.reject(2, "the grid", {"needs ", ranks, " ranks or more, but the communicator has ", call.context->members},
+    call.reject(2, "the grid",
+                {"needs ", ranks, " ranks or more, but the communicator has ", call.context->members},
                 "make the grid fit the communicator, as MPI_Dims_create does");
 }
 
 void check_dimensions(const Arguments& call) {
     const auto ranks = call.number(0);
-    if (ranks <= 0) return call.reject(0, "the number of ranks", {"is ", ranks}, "give the communicator's size");
+    if (ranks <= 0)
+        return call.reject(0, "the number of ranks", {"is ", ranks}, "give the communicator's size");
     if (!check_length(call, 1)) return;
     auto left = ranks;
     bool has_free = false;
@@ -54,10 +63,14 @@ void check_coordinates(const Arguments& call) {
     auto own = sizes;
     const auto given = call.ints(1, std::ssize(sizes));
     if (given.empty()) return;
-    PMPI(Cart_get)(handle_of<mpi::Comm>(call.words[0]), static_cast<int>(sizes.size()), sizes.data(), periodic.data(), own.data());
+    PMPI(Cart_get)
+    (handle_of<mpi::Comm>(call.words[0]), static_cast<int>(sizes.size()), sizes.data(), periodic.data(),
+     own.data());
     for (std::size_t axis = 0; axis < given.size(); ++axis) {
         if (periodic[axis] != 0 || (given[axis] >= 0 && given[axis] < sizes[axis])) continue;
-        return call.reject(1, "a coordinate", {"is ", given[axis], " in dimension ", axis, ", which has ", sizes[axis], " ranks and is not periodic"},
+        return call.reject(1, "a coordinate",
+                           {"is ", given[axis], " in dimension ", axis, ", which has ", sizes[axis],
+                            " ranks and is not periodic"},
                            "stop at the edge, or use MPI_Cart_shift, which gives MPI_PROC_NULL there");
     }
 }
@@ -72,7 +85,9 @@ void check_on_grid(const Arguments& call) {
     if (call.is({"Cart_rank"})) check_coordinates(call);
     if (call.is({"Cart_coords"})) check_named_rank(call);
     if (call.is({"Cart_shift"}) && (call.number(1) < 0 || call.number(1) >= dimensions))
-        call.reject(1, "the direction", {"is ", call.number(1), ", but the grid has ", dimensions, " dimensions"}, "count the dimensions from 0, in Fortran too");
+        call.reject(1, "the direction",
+                    {"is ", call.number(1), ", but the grid has ", dimensions, " dimensions"},
+                    "count the dimensions from 0, in Fortran too");
 }
 
 void check_graph(const Arguments& call) {
@@ -80,11 +95,14 @@ void check_graph(const Arguments& call) {
     const auto nodes = call.number(1);
     if (call.context == nullptr || !check_length(call, 1)) return;
     if (nodes > call.context->members)
-        return call.reject(1, "the number of nodes", {"is ", nodes, ", but the communicator has ", call.context->members, " ranks"}, "give no more nodes than ranks");
+        return call.reject(1, "the number of nodes",
+                           {"is ", nodes, ", but the communicator has ", call.context->members, " ranks"},
+                           "give no more nodes than ranks");
     const auto ends = call.ints(2, nodes);
     if (ends.empty()) return;
     if (ends.front() < 0 || !std::ranges::is_sorted(ends))
-        return call.reject(2, "the index", {"falls, or is negative"}, "give for each node the number of edges up to and with its own");
+        return call.reject(2, "the index", {"falls, or is negative"},
+                           "give for each node the number of edges up to and with its own");
     check_ranks(call, 3, call.ints(3, ends.back()), nodes);
 }
 
@@ -95,7 +113,8 @@ void check_on_graph(const Arguments& call) {
 /// For a number of ranks, and the array after it.
 void check_neighbours(const Arguments& call, std::size_t length) {
     if (call.context != nullptr && check_length(call, length))
-        check_ranks(call, length + 1, call.ints(length + 1, call.number(length)), call.context->members, true);
+        check_ranks(call, length + 1, call.ints(length + 1, call.number(length)), call.context->members,
+                    true);
 }
 
 void check_adjacent(const Arguments& call) {
@@ -109,7 +128,9 @@ void check_edges(const Arguments& call) {
     check_neighbours(call, 1);
     std::int64_t edges = 0;
     for (const int degree : call.ints(3, call.number(1))) {
-        if (degree < 0) return call.reject(3, "a degree", {"is negative: ", degree}, "give each source's number of edges");
+        if (degree < 0)
+            return call.reject(3, "a degree", {"is negative: ", degree},
+                               "give each source's number of edges");
         edges += degree;
     }
     if (call.context != nullptr) check_ranks(call, 4, call.ints(4, edges), call.context->members, true);
@@ -121,10 +142,17 @@ void check_on_distributed_graph(const Arguments& call) { require_topology(call, 
 
 std::span<const OwnCheck> checks_of_topologies() {
     static constexpr auto checks = std::to_array<OwnCheck>({
-{"Cart_create", check_grid}, {"Cart_map", check_grid}, {"*Cart", check_on_grid}, {"Dims_create", check_dimensions},
-{"Graph_create", check_graph}, {"Graph_map", check_graph}, {"*Graph", check_on_graph},
-{"Dist_graph_create", check_edges}, {"Dist_graph_create_adjacent", check_adjacent},
-{"*Dist_graph_neighbors", check_on_distributed_graph}, {"*eighbor_all", require_neighbours},
+        {"Cart_create", check_grid},
+        {"Cart_map", check_grid},
+        {"*Cart", check_on_grid},
+        {"Dims_create", check_dimensions},
+        {"Graph_create", check_graph},
+        {"Graph_map", check_graph},
+        {"*Graph", check_on_graph},
+        {"Dist_graph_create", check_edges},
+        {"Dist_graph_create_adjacent", check_adjacent},
+        {"*Dist_graph_neighbors", check_on_distributed_graph},
+        {"*eighbor_all", require_neighbours},
     });
     return checks;
 }

@@ -9,7 +9,8 @@ namespace {
 /// Nothing where Fortran's arguments are not known to be C's.
 std::optional<std::size_t> index_of_ierror(const Function& function) {
     if (function.starts_mpi()) return function.meaning == "Init" ? 0 : 2;
-    const bool differs = function.name.starts_with("MPIX_") || function.roles.size() >= 2 * few_fortran_words ||
+    const bool differs = function.name.starts_with("MPIX_") ||
+                         function.roles.size() >= 2 * few_fortran_words ||
                          (function.family == Family::other && function.id != FunctionId::MPI_Finalize_);
     return differs ? std::nullopt : std::optional(function.roles.size());
 }
@@ -18,8 +19,10 @@ std::optional<std::size_t> index_of_ierror(const Function& function) {
 void check_ierror(const Arguments& call, const FortranCall& fortran, std::size_t index) {
     const auto address = fortran.arguments[index];
     if (address == 0 ? fortran.may_omit_error : trace::is_writable(address)) return;
-    call.reject(index, "ierror", {"is missing: where it should be, there is no address that MPI could write to"},
-                "add the last argument, an integer; with 'use mpi_f08' it is optional, and the compiler checks calls");
+    call.reject(index, "ierror",
+                {"is missing: where it should be, there is no address that MPI could write to"},
+                "add the last argument, an integer; with 'use mpi_f08' it is optional, and the compiler "
+                "checks calls");
 }
 
 void watch_fortran(Call& call, const FortranCall& fortran) {
@@ -35,7 +38,8 @@ void watch_fortran(Call& call, const FortranCall& fortran) {
     const Arguments arguments(call);
     check_ierror(arguments, fortran, *error);
     if (has_array) return place_requests(arguments, given, sizeof(int));
-    if (roles.ends_with('$')) note_placement(arguments.caller, given[roles.size() - 1], abi.status.size, trace::Content::statuses);
+    if (roles.ends_with('$'))
+        note_placement(arguments.caller, given[roles.size() - 1], abi.status.size, trace::Content::statuses);
 }
 
 void check_repeats(const Arguments& call) {
@@ -49,7 +53,8 @@ void check_repeats(const Arguments& call) {
         auto* value = call.caller.thread.rank.values.find(HandleKind::request, *next);
         const auto* holder = value != nullptr ? value->latest() : nullptr;
         if (holder == nullptr || !holder->has(flag::active) || !value->has_one_holder()) continue;
-        return call.reject(1, "the array of requests", {"has one active request twice"}, "give each request once");
+        return call.reject(1, "the array of requests", {"has one active request twice"},
+                           "give each request once");
     }
 }
 
@@ -60,8 +65,8 @@ void place_requests(const Arguments& call, std::span<const Word> addresses, std:
     const auto count = call.words[0];
     note_placement(call.caller, addresses[1], count * request_size, trace::Content::requests);
     if (call.roles.ends_with('$')) {
-        note_placement(call.caller, addresses[call.roles.size() - 1], (call.mentions("any") ? 1 : count) * abi.status.size,
-                       trace::Content::statuses);
+        note_placement(call.caller, addresses[call.roles.size() - 1],
+                       (call.mentions("any") ? 1 : count) * abi.status.size, trace::Content::statuses);
     }
     if (count > 1 && takes_turn(call.caller.thread, call.caller.site)) check_repeats(call);
 }

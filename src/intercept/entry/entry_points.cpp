@@ -49,12 +49,13 @@ std::array<void*, entry_point_count> targets{};
         return (target != nullptr ? target : first_##symbol) arguments;                               \
     }
 
-#define MPITRACE_FORTRAN(index, symbol, name, is_f08, parameters, arguments)                \
+#define MPITRACE_FORTRAN(index, symbol, name, is_f08, parameters, arguments)        \
     extern "C" [[gnu::visibility("default")]] Word symbol parameters {              \
         auto words = fortran_words arguments;                                       \
         FortranCall call{function(FunctionId::name##_),                             \
                          {__builtin_frame_address(0), __builtin_return_address(0)}, \
-                         words, is_f08};                                                    \
+                         words,                                                     \
+                         is_f08};                                                   \
         return call_fortran(call, target_of(index, #symbol, FunctionId::name##_));  \
     }
 

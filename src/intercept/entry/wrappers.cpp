@@ -18,11 +18,11 @@ using namespace calls;
 using enum CallbackKind;
 
 template <class Behaviour>
-constexpr Function describe(FunctionId id, const char* name, Family family, std::string_view meaning, std::string_view roles) {
+constexpr Function describe(FunctionId id, const char* name, Family family, std::string_view meaning,
+                            std::string_view roles) {
     std::uint64_t key = 0;
     for (const char letter : meaning) key = trace::mix(key, letter);
-    return {{name, family, Behaviour::role}, id, meaning, key, Behaviour::folds, Behaviour::allowed,
-            roles};
+    return {{name, family, Behaviour::role}, id, meaning, key, Behaviour::folds, Behaviour::allowed, roles};
 }
 
 constexpr std::array<Function, function_count> functions = {

@@ -15,7 +15,8 @@ bool is_accelerator(const trace::Mapping& mapping) {
     return std::ranges::any_of(devices, [&](auto device) { return mapping.file.starts_with(device); });
 }
 
-/// Managed memory looks like any other, so what counts is whether the process has mapped such a device at all.
+/// Managed memory looks like any other, so what counts is whether the process has mapped such a device at
+/// all.
 bool may_use_accelerator() {
     constexpr std::uint64_t interval = 100'000'000;  // Starting a device's runtime takes longer.
     static constinit std::atomic<std::uint64_t> next_look = 0;
@@ -51,7 +52,8 @@ std::optional<std::uint64_t> digest_of(std::span<const Span> spans, bool own_sta
     if (spans.empty() || (!own_stack && !can_read(spans))) return std::nullopt;
     std::uint64_t digest = 0;
     for (const auto span : spans)
-        digest = trace::mix(digest, trace::hash_bytes({reinterpret_cast<const char*>(span.begin), span.size()}));
+        digest =
+            trace::mix(digest, trace::hash_bytes({reinterpret_cast<const char*>(span.begin), span.size()}));
     return digest;
 }
 

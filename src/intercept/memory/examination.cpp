@@ -11,7 +11,8 @@ namespace {
 /// long run nothing.
 constexpr std::uint32_t first_calls = 64;
 
-/// Null, MPI_IN_PLACE and AMPI's MPI_BOTTOM are no place for data. Nor do the numbers of a wrong call make one.
+/// Null, MPI_IN_PLACE and AMPI's MPI_BOTTOM are no place for data. Nor do the numbers of a wrong call make
+/// one.
 bool is_in_memory(const Block& buffer) {
     if (buffer.empty() || buffer.offset > UINT64_MAX - trace::small_page) return false;
     const auto [begin, end] = buffer.hull();
@@ -38,8 +39,8 @@ public:
         const bool longest = bytes_.size() > site.longest_buffer;
         if (longest) site.longest_buffer = bytes_.size();
         const bool window = loan_.use == Loan::Use::exposed;
-        const bool variable =
-            note_placement(caller_, buffer_, loan_.residence, window ? trace::Content::window : trace::Content::data);
+        const bool variable = note_placement(caller_, buffer_, loan_.residence,
+                                             window ? trace::Content::window : trace::Content::data);
         // The rest asks the kernel.
         if (!longest && site.examined > first_calls / 4 && bytes_.begin >= buffer_.offset) return;
         if (variable || !full_ || !check_heap_block()) check_mapping();
@@ -63,7 +64,8 @@ private:
         report(Misuse::invalid_argument,
                {"a negative displacement or stride leads ", bytes, " bytes before the buffer, ", place,
                 bytes > 1U << 24U ? ", as an int does that has overflowed" : ""},
-               "keep the displacements within the buffer; where an int is too small, use the function's _c form");
+               "keep the displacements within the buffer; where an int is too small, use the function's _c "
+               "form");
     }
 
     /// Returns whether the buffer is in a block.
@@ -79,13 +81,15 @@ private:
         if (bytes_.end <= buffer_.offset || (block->in_use && bytes_.begin < block->bytes.begin)) {
             report_displacement("out of the block that was allocated");
         } else if (!block->in_use) {
-            report(Misuse::buffer_out_of_scope, {"the buffer is in memory that was freed, or never allocated"},
+            report(Misuse::buffer_out_of_scope,
+                   {"the buffer is in memory that was freed, or never allocated"},
                    "free the buffer only after its last use");
         } else {
-            report(Misuse::buffer_too_small,
-                   {"the buffer needs ", bytes_.size(), " bytes, but the block that was allocated has at most ",
-                    block->bytes.end - bytes_.begin, bytes_.begin > block->bytes.begin ? " from there on" : ""},
-                   "allocate the count times the size of an element, for each peer that has a block in it");
+            report(
+                Misuse::buffer_too_small,
+                {"the buffer needs ", bytes_.size(), " bytes, but the block that was allocated has at most ",
+                 block->bytes.end - bytes_.begin, bytes_.begin > block->bytes.begin ? " from there on" : ""},
+                "allocate the count times the size of an element, for each peer that has a block in it");
         }
         return true;
     }
@@ -94,12 +98,16 @@ private:
     void check_mapping() const {
         const auto given = buffer_.offset;
         const auto is_mapped = [](std::uint64_t address) { return trace::is_mapped(address, address + 1); };
-        if (bytes_.begin >= given && (bytes_.end - 1) / trace::small_page == given / trace::small_page) return;
+        if (bytes_.begin >= given && (bytes_.end - 1) / trace::small_page == given / trace::small_page)
+            return;
         if (!is_mapped(given)) return;
-        if (bytes_.begin < given && !is_mapped(bytes_.begin)) return report_displacement("where no memory is");
-        if (buffer_.is_dense() ? trace::is_mapped(bytes_.begin, bytes_.end) : is_mapped(bytes_.end - 1)) return;
+        if (bytes_.begin < given && !is_mapped(bytes_.begin))
+            return report_displacement("where no memory is");
+        if (buffer_.is_dense() ? trace::is_mapped(bytes_.begin, bytes_.end) : is_mapped(bytes_.end - 1))
+            return;
         report(Misuse::buffer_too_small,
-               {"the buffer needs ", bytes_.size(), " bytes, which run past the end of the memory that it is in"},
+               {"the buffer needs ", bytes_.size(),
+                " bytes, which run past the end of the memory that it is in"},
                "make the buffer longer, or the count or datatype smaller");
     }
 
@@ -119,8 +127,8 @@ private:
         spans.erase(last + 1, spans.end());
         if (!twice || loan_.use != Loan::Use::written) return;
         report(Misuse::invalid_argument,
-               {"entries of the datatype, or the blocks of two peers, overlap at offset ", *twice - buffer_.offset,
-                " of the buffer that is written"},
+               {"entries of the datatype, or the blocks of two peers, overlap at offset ",
+                *twice - buffer_.offset, " of the buffer that is written"},
                "give each entry bytes of its own: check the strides, displacements and extent");
     }
 
@@ -149,15 +157,17 @@ Offer* examine_buffers(const Caller& caller, trace::ArgumentsKey key, Term term,
     if (thread.rank.recorder.checks() == Checks::off || (!lends && !is_new)) return nullptr;
 
     Offer offer;
-    for (const auto& [buffer, use] : {std::pair(&buffers.read, Loan::Use::read), std::pair(&buffers.written, Loan::Use::written),
-                                      std::pair(&buffers.exposed, Loan::Use::exposed)}) {
+    for (const auto& [buffer, use] :
+         {std::pair(&buffers.read, Loan::Use::read), std::pair(&buffers.written, Loan::Use::written),
+          std::pair(&buffers.exposed, Loan::Use::exposed)}) {
         if (!is_in_memory(*buffer)) continue;
         BufferExamination examination(caller, *buffer, use);
         if (is_new) examination.check_bounds();
         if (lends) offer.push_back(std::move(examination).loan());
     }
     if (offer.size() == 2 && first_shared(offer[0].spans, offer[1].spans)) {
-        blame(thread, {Misuse::buffer_overlap, {}, &caller.site}, {"the buffer that it reads and the one that it writes share bytes"},
+        blame(thread, {Misuse::buffer_overlap, {}, &caller.site},
+              {"the buffer that it reads and the one that it writes share bytes"},
               "give two buffers; to work in one, use MPI_IN_PLACE in a collective, or MPI_Sendrecv_replace");
         return nullptr;
     }

@@ -18,10 +18,12 @@ enum class Term : std::uint8_t {
     starts,   ///< From each start of a persistent request.
 };
 
-/// Whether this call of the site is to lend its buffers, and be held against the live loans. It counts the call.
+/// Whether this call of the site is to lend its buffers, and be held against the live loans. It counts the
+/// call.
 bool takes_turn(Thread& thread, Site& site);
 
-/// To be called before the call is forwarded, unless `key` is a known case. Returns what it is to lend, if anything.
+/// To be called before the call is forwarded, unless `key` is a known case. Returns what it is to lend, if
+/// anything.
 Offer* examine_buffers(const Caller& caller, trace::ArgumentsKey key, Term term, const Buffers& buffers);
 
 }  // namespace mpitrace::intercept

@@ -27,15 +27,15 @@ std::uint64_t heap_start() {
     static constinit std::atomic<std::uint64_t> start = 1;
     if (start != 1) return start;
     return start = trace::aside([]() -> std::uint64_t {
-        const auto owner = trace::module_at(&malloc);
-        if (sizeof(void*) != 8 || !owner || !owner->file_name().starts_with("libc.so")) return 0;
-        // It is field 47, and the second ends at the last bracket.
-        const auto status = trace::read_system_file("/proc/self/stat");
-        auto at = status.rfind(')');
-        for (int field = 2; field < 47 && at != status.npos; ++field) at = status.find(' ', at + 1);
-        const std::uint64_t first = at != status.npos ? std::strtoull(&status[at], nullptr, 10) : 0;
-        return (first + chunk_head - 1) / chunk_head * chunk_head;
-    });
+               const auto owner = trace::module_at(&malloc);
+               if (sizeof(void*) != 8 || !owner || !owner->file_name().starts_with("libc.so")) return 0;
+               // It is field 47, and the second ends at the last bracket.
+               const auto status = trace::read_system_file("/proc/self/stat");
+               auto at = status.rfind(')');
+               for (int field = 2; field < 47 && at != status.npos; ++field) at = status.find(' ', at + 1);
+               const std::uint64_t first = at != status.npos ? std::strtoull(&status[at], nullptr, 10) : 0;
+               return (first + chunk_head - 1) / chunk_head * chunk_head;
+           });
 }
 
 class HeapReader {
@@ -74,15 +74,17 @@ std::optional<HeapBlock> mapped_block_at(std::uint64_t address) {
     return HeapBlock{{address, chunk + size}, true, true};
 }
 
-/// A small block that was freed looks as if in use while the thread's cache has it. The main thread's cache is
-/// the first block: 64 counts, then 64 lists. Since glibc 2.32 their links are masked.
+/// A small block that was freed looks as if in use while the thread's cache has it. The main thread's cache
+/// is the first block: 64 counts, then 64 lists. Since glibc 2.32 their links are masked.
 bool is_cached(HeapReader& reader, std::uint64_t block, std::uint64_t size) {
     constexpr std::uint64_t lists = 64;
     constexpr std::uint64_t cache_size = chunk_head + lists * (2 + 8);
     const auto list = (size - least_chunk) / chunk_head;
     const Span heap{heap_start(), heap_end()};
     if (list >= lists || reader.word_at(heap.begin + 8) != cache_size + previous_in_use) return false;
-    const auto is_block = [&](std::uint64_t link) { return link % chunk_head == 0 && heap.meets({link, link + 1}); };
+    const auto is_block = [&](std::uint64_t link) {
+        return link % chunk_head == 0 && heap.meets({link, link + 1});
+    };
     auto next = reader.word_at(heap.begin + chunk_head + lists * 2 + list * 8).value_or(0);
     for (int step = 0; step < 16 && is_block(next) && next != block; ++step) {
         const auto link = reader.word_at(next).value_or(0);

@@ -22,14 +22,16 @@ bool check_scope(Thread& thread, Loan& loan, const Site& call) {
     const bool returned = loan.residence.has_returned();
     if (!returned && !(block && was_freed(*block, loan.hull))) return false;
     const bool window = loan.use == Loan::Use::exposed;
-    blame(thread, {Misuse::buffer_out_of_scope, {}, loan.site, &call},
-          {window ? "the window's memory" : "the buffer",
-           returned ? " is a local variable of a function that returned" : " was freed",
-           window ? " before the window was freed" : " before the operation was completed"},
-          window     ? "call MPI_Win_free first, or let MPI_Win_allocate provide the memory"
-          : returned ? "complete the operation before that function returns, or keep the buffer where it lives as long"
-                     : "complete the operation before the buffer is freed; in Fortran, give no array section that is "
-                       "not contiguous, since the call gets a copy that is freed at once");
+    blame(
+        thread, {Misuse::buffer_out_of_scope, {}, loan.site, &call},
+        {window ? "the window's memory" : "the buffer",
+         returned ? " is a local variable of a function that returned" : " was freed",
+         window ? " before the window was freed" : " before the operation was completed"},
+        window ? "call MPI_Win_free first, or let MPI_Win_allocate provide the memory"
+        : returned
+            ? "complete the operation before that function returns, or keep the buffer where it lives as long"
+            : "complete the operation before the buffer is freed; in Fortran, give no array section that is "
+              "not contiguous, since the call gets a copy that is freed at once");
     return loan.blamed = true;
 }
 
@@ -41,7 +43,8 @@ std::optional<std::uint64_t> first_shared(std::span<const Span> first, std::span
         if (first.front().begin > second.front().begin) std::swap(first, second);
         const auto passed = [&](Span span) { return span.end <= second.front().begin; };
         first = first.subspan(1);
-        if (!first.empty() && passed(first.front())) first = {std::ranges::partition_point(first, passed), first.end()};
+        if (!first.empty() && passed(first.front()))
+            first = {std::ranges::partition_point(first, passed), first.end()};
     }
     return std::nullopt;
 }
@@ -63,8 +66,10 @@ Loan* Lendings::find_overlap(const Loan& wanted, Loan::Use use) {
         const auto group = next->first.first;
         const auto longest = std::uint64_t{1} << group % length_classes;
         next = index_.lower_bound({group, wanted.hull.begin - std::min(wanted.hull.begin, longest)});
-        for (; next != index_.end() && next->first < std::pair(group, wanted.hull.end) && comparisons-- > 0; ++next) {
-            if (is_live(*next->second) && first_shared(next->second->spans, wanted.spans)) return next->second;
+        for (; next != index_.end() && next->first < std::pair(group, wanted.hull.end) && comparisons-- > 0;
+             ++next) {
+            if (is_live(*next->second) && first_shared(next->second->spans, wanted.spans))
+                return next->second;
         }
         next = index_.lower_bound({group + 1, 0});
     }
@@ -79,7 +84,8 @@ bool Lendings::check_against(Thread& thread, const Loan& wanted) {
     if (live == nullptr || check_scope(thread, *live, *wanted.site)) return false;
     live->blamed = true;
     blame(thread, {Misuse::buffer_overlap, {}, wanted.site, live->site},
-          {"the buffer that it ", writes ? "writes" : "reads", " shares bytes with one that an unfinished operation ",
+          {"the buffer that it ", writes ? "writes" : "reads",
+           " shares bytes with one that an unfinished operation ",
            live->use == Loan::Use::written ? "writes" : "reads", ", from offset ",
            first_shared(live->spans, wanted.spans).value_or(0) - wanted.hull.begin, " on"},
           "complete the earlier operation first, or give each operation a buffer of its own");
@@ -125,9 +131,11 @@ void Lendings::end(Thread& thread, Loan*& list, const Site* call, std::int32_t t
             digest_of(*loan).value_or(*loan->digest) == *loan->digest)
             continue;
         blame(thread, {Misuse::buffer_modified, {}, loan->site, call},
-              {"the buffer was changed or freed before the operation was completed, so MPI may have sent either "
+              {"the buffer was changed or freed before the operation was completed, so MPI may have sent "
+               "either "
                "state"},
-              "complete the operation before writing to its buffer, or give each operation a buffer of its own");
+              "complete the operation before writing to its buffer, or give each operation a buffer of its "
+              "own");
     }
 }
 

@@ -1,5 +1,5 @@
-// A loan is a buffer that MPI may use until some later call. Loans belong to a list: a request's, a window's or
-// a file's.
+// A loan is a buffer that MPI may use until some later call. Loans belong to a list: a request's, a window's
+// or a file's.
 #pragma once
 
 #include "intercept/memory/residence.hpp"
@@ -40,12 +40,13 @@ class Lendings {
 public:
     static Lendings& of(Rank& rank);
 
-    /// Reports a live loan that shares bytes with this one, if either is written. Returns whether there is one.
+    /// Reports a live loan that shares bytes with this one, if either is written. Returns whether there is
+    /// one.
     bool check_against(Thread& thread, const Loan& wanted);
     /// Begins the loan. A list takes a bounded number.
     void lend(Thread& thread, Loan*& list, Loan loan);
-    /// Ends those with this target, and reports what has become of their buffers. Without a `call`, they are only
-    /// forgotten.
+    /// Ends those with this target, and reports what has become of their buffers. Without a `call`, they are
+    /// only forgotten.
     void end(Thread& thread, Loan*& list, const Site* call, std::int32_t target = any_peer);
     /// Reports the loans since the last review whose memory has gone, before MPI can corrupt it.
     void review(Thread& thread, const Site& call);

@@ -59,7 +59,8 @@ void keep(const Caller& caller, std::uintptr_t home, std::uintptr_t address, Pla
     });
 }
 
-bool place(const Caller& caller, std::uint64_t anchor, Span bytes, const Residence& residence, Placement placement) {
+bool place(const Caller& caller, std::uint64_t anchor, Span bytes, const Residence& residence,
+           Placement placement) {
     placement.low = distance(anchor, bytes.begin);
     placement.high = distance(anchor, bytes.end);
     if (const auto* frame = residence.frame()) {
@@ -78,7 +79,8 @@ bool place(const Caller& caller, std::uint64_t anchor, Span bytes, const Residen
 
 }  // namespace
 
-bool note_placement(const Caller& caller, const Block& array, const Residence& residence, trace::Content content) {
+bool note_placement(const Caller& caller, const Block& array, const Residence& residence,
+                    trace::Content content) {
     const auto bytes = array.within_one_variable();
     const auto anchor = anchor_of(array.offset, bytes);
     Placement placement;
@@ -87,7 +89,8 @@ bool note_placement(const Caller& caller, const Block& array, const Residence& r
     return place(caller, anchor, bytes, residence, placement);
 }
 
-void note_placement(const Caller& caller, std::uint64_t address, std::uint64_t bytes, trace::Content content) {
+void note_placement(const Caller& caller, std::uint64_t address, std::uint64_t bytes,
+                    trace::Content content) {
     Placement placement;
     placement.content = content;
     place(caller, address, {address, address + bytes}, Residence(caller, address), placement);

@@ -3,7 +3,9 @@
 namespace mpitrace::intercept {
 namespace {
 
-std::uint64_t address_of(const trace::Witness& witness) { return reinterpret_cast<std::uint64_t>(witness.address); }
+std::uint64_t address_of(const trace::Witness& witness) {
+    return reinterpret_cast<std::uint64_t>(witness.address);
+}
 
 std::shared_ptr<const StackFrames> frames_of(const trace::Backtrace& trace) {
     auto frames = std::make_shared<StackFrames>();
@@ -11,7 +13,8 @@ std::shared_ptr<const StackFrames> frames_of(const trace::Backtrace& trace) {
     frames->return_addresses = trace.return_addresses;
     frames->layouts = trace.frames;
     const auto is_own = [](const trace::FrameLayout& frame) {
-        return frame.begin <= frame.end && trace::is_in_thread_stack(frame.begin) && trace::is_in_thread_stack(frame.end);
+        return frame.begin <= frame.end && trace::is_in_thread_stack(frame.begin) &&
+               trace::is_in_thread_stack(frame.end);
     };
     if (!std::ranges::all_of(trace.frames, is_own)) return frames;
     std::ranges::copy_if(trace.witnesses, std::back_inserter(frames->witnesses),
@@ -22,13 +25,13 @@ std::shared_ptr<const StackFrames> frames_of(const trace::Backtrace& trace) {
 
 }  // namespace
 
-Residence::Residence(const Caller& caller, std::uint64_t address) : address_(address), thread_(pthread_self()) {
+Residence::Residence(const Caller& caller, std::uint64_t address)
+    : address_(address), thread_(pthread_self()) {
     constexpr std::uint64_t largest_stack = std::uint64_t{1} << 36U;
     if (address - reinterpret_cast<std::uint64_t>(caller.anchor.frame) >= largest_stack) return;
     auto frames = caller.thread.stack_frames.find(caller.anchor, 0, frames_of);
-    const auto holder = std::ranges::find_if(frames->layouts, [&](const auto& layout) {
-        return layout.begin <= address && address < layout.end;
-    });
+    const auto holder = std::ranges::find_if(
+        frames->layouts, [&](const auto& layout) { return layout.begin <= address && address < layout.end; });
     if (holder == frames->layouts.end()) return;
     frame_ = static_cast<std::size_t>(holder - frames->layouts.begin());
     frames_ = std::move(frames);

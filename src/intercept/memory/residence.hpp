@@ -26,7 +26,9 @@ public:
     Residence(const Caller& caller, std::uint64_t address);
 
     /// Null unless it is in a frame.
-    [[nodiscard]] const trace::FrameLayout* frame() const { return frames_ ? &frames_->layouts[frame_] : nullptr; }
+    [[nodiscard]] const trace::FrameLayout* frame() const {
+        return frames_ ? &frames_->layouts[frame_] : nullptr;
+    }
     [[nodiscard]] std::uintptr_t return_address() const { return frames_->return_addresses[frame_]; }
     /// Whether the bytes are all in frames of this thread's own stack.
     [[nodiscard]] bool is_own_stack(Span bytes) const;

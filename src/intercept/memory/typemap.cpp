@@ -37,7 +37,8 @@ bool Block::list(std::vector<Span>& spans, std::size_t most, std::uint64_t base)
     for (std::uint64_t copy = 0; copy < count; ++copy) {
         const auto start = base + offset + copy * stride;
         const auto lists = [&](const Block& block) { return block.list(spans, most, start); };
-        if (!(part->dense_ ? append(part->hull_, start) : std::ranges::all_of(part->blocks_, lists))) return false;
+        if (!(part->dense_ ? append(part->hull_, start) : std::ranges::all_of(part->blocks_, lists)))
+            return false;
     }
     return true;
 }

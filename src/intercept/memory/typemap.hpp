@@ -41,7 +41,8 @@ struct Block {
     /// Appends its runs of bytes, in the order of the typemap. Returns false if they come to over `most`.
     bool list(std::vector<Span>& spans, std::size_t most, std::uint64_t base = 0) const;
     /// Fills `elements` with the first of each block, and returns the rest.
-    [[nodiscard]] std::span<trace::Element> sample(std::span<trace::Element> elements, std::uint64_t base) const;
+    [[nodiscard]] std::span<trace::Element> sample(std::span<trace::Element> elements,
+                                                   std::uint64_t base) const;
 };
 
 /// It keeps a datatype's structure, and so takes room for the constructor's arguments and not for the data.

@@ -110,11 +110,14 @@ std::optional<std::uint64_t> job_key(std::uint32_t ranks, Ranks kind) {
 }
 
 std::optional<Seat> foreseen_seat() {
-    const auto number = [](const char* name) { return static_cast<std::uint32_t>(number_in(variable(name))); };
+    const auto number = [](const char* name) {
+        return static_cast<std::uint32_t>(number_in(variable(name)));
+    };
     for (const auto& [rank, ranks] :
          {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"), std::pair("PMI_RANK", "PMI_SIZE")}) {
         const Seat seat{number(rank), number(ranks)};
-        if (is_set(rank) && seat.rank < seat.ranks) return job_key(seat.ranks) ? std::optional(seat) : std::nullopt;
+        if (is_set(rank) && seat.rank < seat.ranks)
+            return job_key(seat.ranks) ? std::optional(seat) : std::nullopt;
     }
     const bool launched = is_set("PMI_FD") || is_set("PMI_PORT") || !name_from_launcher(1).empty();
     return launched ? std::nullopt : std::optional(Seat{});

@@ -40,7 +40,8 @@ public:
 
     /// Null unless it defines this name.
     [[nodiscard]] void* find(std::string_view symbol) const;
-    /// The imports with a name that is `wanted`. There are none on processors with another form of relocation.
+    /// The imports with a name that is `wanted`. There are none on processors with another form of
+    /// relocation.
     [[nodiscard]] std::vector<Import> imports(bool (*wanted)(const char*) = looks_like_mpi) const;
 
     /// Lookups that come to this module will find `target` under the name, or nothing if that is null.

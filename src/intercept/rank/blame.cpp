@@ -4,7 +4,8 @@ namespace mpitrace::intercept {
 
 void blame(Thread& thread, const MisuseReport& report, Phrases wrong, std::string_view fix, Phrases subject) {
     auto& rank = thread.rank;
-    if (rank.recorder.checks() == Checks::off || rank.recorder.has_blind_spots() || rank.misuses.repeat(report))
+    if (rank.recorder.checks() == Checks::off || rank.recorder.has_blind_spots() ||
+        rank.misuses.repeat(report))
         return;
     trace::aside([&] {
         std::string text;

@@ -20,14 +20,14 @@ struct Context : trace::ContextCell {
     std::uint32_t destinations = 0;
     /// Of a Cartesian topology, a bit for each of the first neighbours that is MPI_PROC_NULL.
     std::uint64_t absent_neighbours = 0;
-    trace::HandleId split_io{};  ///< A file's split collective that is under way.
+    trace::HandleId split_io{};   ///< A file's split collective that is under way.
     std::optional<int> topology;  ///< What MPI_Topo_test says of an intra-communicator.
     int mode = 0;                 ///< That a file was opened with; of a window, flag::dynamic.
     bool splits = false;          ///< A file has a split collective under way.
     Epochs* epochs = nullptr;     ///< Of a window.
     Loan* loans = nullptr;        ///< To a window's accesses, or to a split collective.
     Loan* exposed = nullptr;      ///< A window's memory.
-    bool shown = false;          ///< The timeline may refer to it.
+    bool shown = false;           ///< The timeline may refer to it.
     Context* next_spare = nullptr;
 
     /// The ranks that messages go to.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "trace/journal/defined_arguments.hpp"
 
 namespace mpitrace::intercept {
@@ -10,7 +12,9 @@ class KnownCases {
 public:
     [[nodiscard]] bool has(trace::ArgumentsKey key) const { return tags_[slot_of(key)] == tag_of(key); }
     /// Returns whether it is new.
-    bool add(trace::ArgumentsKey key) { return std::exchange(tags_[slot_of(key)], tag_of(key)) != tag_of(key); }
+    bool add(trace::ArgumentsKey key) {
+        return std::exchange(tags_[slot_of(key)], tag_of(key)) != tag_of(key);
+    }
 
 private:
     static constexpr unsigned slot_bits = 11;

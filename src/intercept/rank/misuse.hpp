@@ -21,7 +21,8 @@ public:
     explicit Misuses(trace::Journal& journal) : journal_(journal) {}
 
     /// To be called before the call is forwarded, since MPI may not survive it.
-    [[gnu::cold]] void report(const MisuseReport& report, trace::StringId text = {}, std::uint32_t thread = 0);
+    [[gnu::cold]] void report(const MisuseReport& report, trace::StringId text = {},
+                              std::uint32_t thread = 0);
     /// Counts it once more, if it has been reported.
     bool repeat(const MisuseReport& report);
     /// Takes back all that was reported.

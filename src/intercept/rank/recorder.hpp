@@ -24,7 +24,8 @@ public:
     /// Calls of this family are being recorded on the timeline, by the processor's counter; requests are
     /// serial, the program has no error handler, checks are not full, and MPI has not been finalized.
     [[nodiscard]] bool allows_fast_path(Family family) const {
-        return !is(left_out(family) | error_handlers | full_checks | no_counter | concurrent | after_finalize | stopped);
+        return !is(left_out(family) | error_handlers | full_checks | no_counter | concurrent |
+                   after_finalize | stopped);
     }
 
     /// True while MPI lets only one thread at a time work on requests. Neither MPI nor we need locks for them

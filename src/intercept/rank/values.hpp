@@ -106,7 +106,8 @@ public:
     std::atomic<bool> unready = false;      ///< A datatype that is null, or not committed.
     std::atomic<Layout*> layout = nullptr;  ///< Of a datatype.
     std::atomic<Context*> context = nullptr;
-    /// Of a request. They belong to the value, since it cannot be known which of its holders a call completes.
+    /// Of a request. They belong to the value, since it cannot be known which of its holders a call
+    /// completes.
     Loan* loans = nullptr;
 
 private:

@@ -87,7 +87,8 @@ void VaryingBuffer::for_blocks(const auto& visit) const {
         if (count == 0) continue;
         const auto& layout = layout_at(peer);
         const auto offset = blocks_.offsets ? static_cast<std::uint64_t>(blocks_.offsets[peer]) : before;
-        visit(peer, types_ != nullptr ? offset : offset * static_cast<std::uint64_t>(layout.extent), count, layout);
+        visit(peer, types_ != nullptr ? offset : offset * static_cast<std::uint64_t>(layout.extent), count,
+              layout);
         before += count;
     }
 }
@@ -95,7 +96,9 @@ void VaryingBuffer::for_blocks(const auto& visit) const {
 Block VaryingBuffer::block() const {
     if (is_in_place(blocks_.address)) return {};
     Typemap map(types_ != nullptr);
-    for_blocks([&](auto /*peer*/, auto offset, auto count, const Layout& layout) { map.add(layout.block(offset, count)); });
+    for_blocks([&](auto /*peer*/, auto offset, auto count, const Layout& layout) {
+        map.add(layout.block(offset, count));
+    });
     return {reinterpret_cast<Word>(blocks_.address), 1, 0, std::move(map).share()};
 }
 

@@ -9,8 +9,9 @@ bool is_untimely(Recorder& recorder, const Function& called) {
     if (recorder.active() || is_allowed_anytime(called)) return false;
     if (recorder.finalized()) return true;
     // Handles are only numbers to a conversion, and no standard speaks for an extension.
-    if (called.starts_mpi() || called.name.starts_with("MPIX_") || called.meaning.find('2') != std::string_view::npos ||
-        called.meaning.ends_with("_toint") || called.meaning.ends_with("_fromint"))
+    if (called.starts_mpi() || called.name.starts_with("MPIX_") ||
+        called.meaning.find('2') != std::string_view::npos || called.meaning.ends_with("_toint") ||
+        called.meaning.ends_with("_fromint"))
         return false;
     // MPI may have been started unseen. AMPI has started before the program does.
     int started = 0;

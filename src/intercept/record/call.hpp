@@ -49,7 +49,9 @@ public:
         thread.events.put(record);
     }
 
-    [[nodiscard]] Caller caller() const { return {thread, site, fortran() != nullptr ? fortran()->anchor : anchor_}; }
+    [[nodiscard]] Caller caller() const {
+        return {thread, site, fortran() != nullptr ? fortran()->anchor : anchor_};
+    }
     [[nodiscard]] Rank& rank() const { return thread.rank; }
     [[nodiscard]] Recorder& recorder() const { return thread.rank.recorder; }
     [[nodiscard]] Values& values() const { return thread.rank.values; }
@@ -165,7 +167,11 @@ inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor a
 }
 
 inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor, bool fast)
-    : fast_(fast), folds_(function.folds), anchor_(anchor), thread(caller), site(begin(caller, function, anchor, fast_)) {
+    : fast_(fast),
+      folds_(function.folds),
+      anchor_(anchor),
+      thread(caller),
+      site(begin(caller, function, anchor, fast_)) {
     caller.state.call.site = &site;
     folds_ ? caller.events.polls.begin(site.id, [this] { return now(); })
            : write_entry(caller, site.id, now(), !on_timeline());

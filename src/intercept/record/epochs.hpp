@@ -7,7 +7,8 @@
 
 namespace mpitrace::intercept {
 
-/// The checks come before a call is forwarded, and the changes once it has succeeded. A target is `any_peer` for all.
+/// The checks come before a call is forwarded, and the changes once it has succeeded. A target is `any_peer`
+/// for all.
 class Epochs {
 public:
     void check_access(Call call, std::int32_t target, bool has_request);
@@ -27,11 +28,14 @@ private:
     static void report(Call& call, const Fault& fault);
 
     [[nodiscard]] bool is_passive() const { return !locked_.empty(); }
-    [[nodiscard]] bool has_locked(std::int32_t target) const { return locked_.contains(target) || locked_.contains(any_peer); }
+    [[nodiscard]] bool has_locked(std::int32_t target) const {
+        return locked_.contains(target) || locked_.contains(any_peer);
+    }
     /// Why no other kind of access epoch can begin now.
     [[nodiscard]] std::optional<Fault> open_access() const;
     [[nodiscard]] std::optional<Fault> open_exposure() const;
-    [[nodiscard]] std::optional<Fault> fault_of(Synchronization what, std::int32_t target, std::uint32_t assertions) const;
+    [[nodiscard]] std::optional<Fault> fault_of(Synchronization what, std::int32_t target,
+                                                std::uint32_t assertions) const;
 
     SpinLock lock_;
     // Each site is null, or that of the call which has opened such an epoch.

@@ -14,7 +14,8 @@ std::string words_for(int which) {
     constexpr std::size_t longest_text = 1024;  // No MPI_MAX_ERROR_STRING is greater.
     std::string text(longest_text, '\0');
     int length = 0;
-    if (!is_standard_class(which) || PMPI(Error_string)(which, text.data(), &length) != mpi::success) return {};
+    if (!is_standard_class(which) || PMPI(Error_string)(which, text.data(), &length) != mpi::success)
+        return {};
     return text.substr(0, text.find('\0'));
 }
 
@@ -29,7 +30,8 @@ std::string argument_text(char role, Word word) {
     }
     constexpr std::string_view signs = "#><^@=";
     constexpr std::array names = {"count ", "destination ", "source ", "root ", "target ", "tag "};
-    if (const auto sign = signs.find(role); sign != signs.npos) return names.at(sign) + std::to_string(number);
+    if (const auto sign = signs.find(role); sign != signs.npos)
+        return names.at(sign) + std::to_string(number);
     if (role == '.') return number > -(1 << 20) && number < 1 << 20 ? std::to_string(number) : "...";
     if (role == '$' && word == abi.status.ignore) return "MPI_STATUS_IGNORE";
     if (word == 0) return "NULL";
@@ -48,9 +50,10 @@ std::string call_text(const Thread::OpenCall& call) {
 
 /// Such a call can fail though the program is right.
 bool depends_on_environment(const Function& function) {
-    constexpr std::array starts = {"File_",     "Comm_spawn", "Comm_connect", "Comm_accept",  "Comm_join",
-                                   "Open_port", "Close_port", "Lookup_name",  "Publish_name", "Unpublish_name",
-                                   "Alloc_mem", "Win_alloc",  "Win_create",   "Session_",     "Register_datarep"};
+    constexpr std::array starts = {"File_",        "Comm_spawn",     "Comm_connect",    "Comm_accept",
+                                   "Comm_join",    "Open_port",      "Close_port",      "Lookup_name",
+                                   "Publish_name", "Unpublish_name", "Alloc_mem",       "Win_alloc",
+                                   "Win_create",   "Session_",       "Register_datarep"};
     return function.name.starts_with("MPIX_") ||
            std::ranges::any_of(starts, [&](auto start) { return function.meaning.starts_with(start); });
 }
@@ -58,9 +61,15 @@ bool depends_on_environment(const Function& function) {
 void report_failure(Thread& thread, int which, bool fatal, std::string_view words) {
     const auto& call = thread.state.call;
     const bool of_message = which == abi.err_truncate || which == abi.err_in_status;
-    const MisuseReport report{Misuse::call_failed, {}, call.site, nullptr, nullptr, static_cast<std::size_t>(which),
+    const MisuseReport report{Misuse::call_failed,
+                              {},
+                              call.site,
+                              nullptr,
+                              nullptr,
+                              static_cast<std::size_t>(which),
                               (fatal ? failure::fatal : 0) | (of_message ? failure::of_message : 0)};
-    if (call.site == nullptr || thread.rank.recorder.checks() == Checks::off || thread.rank.misuses.repeat(report))
+    if (call.site == nullptr || thread.rank.recorder.checks() == Checks::off ||
+        thread.rank.misuses.repeat(report))
         return;
     const auto asked = words.empty() ? words_for(which) : std::string(words);
     trace::aside([&] {
@@ -68,7 +77,8 @@ void report_failure(Thread& thread, int which, bool fatal, std::string_view word
         blame(thread, report,
               {std::string_view(text), fatal ? " ended the job with an error" : " returned an error",
                asked.empty() ? "" : ": ", std::string_view(asked)},
-              fatal ? "mend what MPI's words name" : "mend what MPI's words name, or make sure that the code is checked");
+              fatal ? "mend what MPI's words name"
+                    : "mend what MPI's words name, or make sure that the code is checked");
     });
 }
 
@@ -83,7 +93,8 @@ void note_fatal_error(const FatalError& error) {
 
 trace::StringId error_text(Recorder& recorder, int code) {
     const auto text = recorder.active() ? words_for(error_class(code)) : "";
-    return text.empty() ? trace::StringId::none : trace::aside([&] { return recorder.journal().add_string(text); });
+    return text.empty() ? trace::StringId::none
+                        : trace::aside([&] { return recorder.journal().add_string(text); });
 }
 
 void note_failure(Thread& thread, int code) {

@@ -82,8 +82,10 @@ const Layout& measure_predefined(Rank& rank, Value& datatype) {
         auto layout = std::make_unique<Layout>(ask_about(rank, datatype));
         set_pattern(rank, *layout, trace::Pattern(pattern_of_predefined(datatype.number)));
         set_key(*layout);
-        const auto element = static_cast<std::uint32_t>(layout->size / std::max<std::uint64_t>(layout->units, 1));
-        layout->typemap = Typemap::of_run(layout->size > 0 ? true_bounds(*layout) : Span{}, {0, layout->signature, element});
+        const auto element =
+            static_cast<std::uint32_t>(layout->size / std::max<std::uint64_t>(layout->units, 1));
+        layout->typemap = Typemap::of_run(layout->size > 0 ? true_bounds(*layout) : Span{},
+                                          {0, layout->signature, element});
         if (Layout* none = nullptr; datatype.layout.compare_exchange_strong(none, layout.get()))
             static_cast<void>(layout.release());
     });
@@ -103,7 +105,8 @@ void measure_copies(Rank& rank, Value& datatype, const Layout& old, std::shared_
     store_layout(datatype, std::move(layout));
 }
 
-void measure_struct(Rank& rank, Value& datatype, trace::Pattern members, std::shared_ptr<const Typemap> typemap) {
+void measure_struct(Rank& rank, Value& datatype, trace::Pattern members,
+                    std::shared_ptr<const Typemap> typemap) {
     auto layout = ask_about(rank, datatype);
     layout.typemap = std::move(typemap);
     trace::aside([&] { set_pattern(rank, layout, std::move(members)); });

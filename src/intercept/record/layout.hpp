@@ -48,7 +48,8 @@ void measure(Rank& rank, Value& datatype);
 /// For one that is made of copies of another, however they are placed.
 void measure_copies(Rank& rank, Value& datatype, const Layout& old, std::shared_ptr<const Typemap> typemap);
 /// For a struct. `add_member` puts its pattern together.
-void measure_struct(Rank& rank, Value& datatype, trace::Pattern members, std::shared_ptr<const Typemap> typemap);
+void measure_struct(Rank& rank, Value& datatype, trace::Pattern members,
+                    std::shared_ptr<const Typemap> typemap);
 void add_member(trace::Pattern& members, const Layout& member, mpi::Count count);
 
 }  // namespace mpitrace::intercept

@@ -21,7 +21,8 @@ Holder* partitioned(Call& call, mpi::Request request, int partition, Operation w
     if (partition < 0 || static_cast<std::size_t>(partition) >= partitions)
         return reject({"the partition is ", partition, ", but the request has ", partitions},
                       "number the partitions from 0");
-    if (sends && !holder->has(flag::active)) return reject({"the request is not active"}, "call MPI_Start first");
+    if (sends && !holder->has(flag::active))
+        return reject({"the request is not active"}, "call MPI_Start first");
     return holder;
 }
 
@@ -29,9 +30,11 @@ void lend_partition(Call& call, Holder& request, std::size_t index) {
     auto loan = request.kept->offer->front();
     if (loan.spans.size() != 1) return;
     const auto length = loan.hull.size() / request.kept->readied.size();
-    loan.hull = loan.spans.front() = {loan.hull.begin + index * length, loan.hull.begin + (index + 1) * length};
+    loan.hull =
+        loan.spans.front() = {loan.hull.begin + index * length, loan.hull.begin + (index + 1) * length};
     auto& lendings = Lendings::of(call.rank());
-    if (!lendings.check_against(call.thread, loan)) lendings.lend(call.thread, request.held->loans, std::move(loan));
+    if (!lendings.check_against(call.thread, loan))
+        lendings.lend(call.thread, request.held->loans, std::move(loan));
 }
 
 }  // namespace
@@ -56,7 +59,8 @@ void lend_again(Call call, Holder& request) {
     const bool by_parts = request.has(flag::partitioned) && request.transfer.operation == Operation::send;
     if (by_parts || !takes_turn(call.thread, call.site)) return;
     auto offer = *request.kept->offer;
-    std::erase_if(offer, [&](const Loan& loan) { return Lendings::of(call.rank()).check_against(call.thread, loan); });
+    std::erase_if(
+        offer, [&](const Loan& loan) { return Lendings::of(call.rank()).check_against(call.thread, loan); });
     lend_to_request(call, request, std::move(offer));
 }
 
@@ -66,7 +70,8 @@ bool ready_partition(Call call, mpi::Request request, int partition) {
     const auto index = static_cast<std::size_t>(partition);
     if (holder->kept->readied[index].exchange(true)) {
         blame(call.thread, {Misuse::invalid_argument, {}, &call.site, holder->made_at, nullptr, 1},
-                     {"partition ", partition, " is ready already"}, "mark each partition once after each MPI_Start");
+              {"partition ", partition, " is ready already"},
+              "mark each partition once after each MPI_Start");
     } else if (holder->kept->offer && takes_turn(call.thread, call.site)) {
         lend_partition(call, *holder, index);
     }
@@ -75,7 +80,8 @@ bool ready_partition(Call call, mpi::Request request, int partition) {
 
 // A partition that has arrived is the program's again.
 void ask_for_partition(Call call, mpi::Request request, int partition) {
-    if (auto* holder = partitioned(call, request, partition, Operation::receive)) forget_loans(call, holder->held->loans);
+    if (auto* holder = partitioned(call, request, partition, Operation::receive))
+        forget_loans(call, holder->held->loans);
 }
 
 }  // namespace mpitrace::intercept

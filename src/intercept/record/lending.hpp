@@ -9,12 +9,13 @@ template <class Detail>
 concept OwnBuffer = Detail::is_own;
 
 template <class... Details>
-[[gnu::noinline, gnu::cold]] Offer* examine_details(Caller caller, trace::ArgumentsKey key, Term term, bool reads,
-                                                    bool writes, Details... details) {
+[[gnu::noinline, gnu::cold]] Offer* examine_details(Caller caller, trace::ArgumentsKey key, Term term,
+                                                    bool reads, bool writes, Details... details) {
     Buffers buffers;
     const auto add = [&]<class Detail>(const Detail& detail) {
         if constexpr (OwnBuffer<Detail>) {
-            if (Detail::is_sent ? reads : writes) (Detail::is_sent ? buffers.read : buffers.written) = detail.buffer.block();
+            if (Detail::is_sent ? reads : writes)
+                (Detail::is_sent ? buffers.read : buffers.written) = detail.buffer.block();
         }
     };
     (add(details), ...);
@@ -31,8 +32,10 @@ OwnedOffer inspect(Call& call, const Origin& origin, Term term, const Details&..
         if (unlikely(!call.thread.known_cases.has(key))) {
             const auto& transfer = origin.transfer;
             const auto operation = transfer.operation;
-            const bool has_peers = operation != Operation::collective && operation != Operation::io && operation != Operation::none;
-            const bool writes = !has_peers || (operation == Operation::rma ? transfer.destination : transfer.source) != no_peer;
+            const bool has_peers = operation != Operation::collective && operation != Operation::io &&
+                                   operation != Operation::none;
+            const bool writes = !has_peers || (operation == Operation::rma ? transfer.destination
+                                                                           : transfer.source) != no_peer;
             const bool replaces = has_peers && writes && (origin.flags & flag::in_place) != 0;
             const bool reads = !has_peers || (transfer.destination != no_peer && !replaces);
             return OwnedOffer(examine_details(call.caller(), key, term, reads, writes, details...));

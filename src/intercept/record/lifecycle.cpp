@@ -72,7 +72,8 @@ void check_stale(const Thread& thread, const Site& site, Value& value) {
 
 bool is_no_handle(HandleKind kind, std::uint64_t number) {
     // AMPI counts from 0, and error handlers can be made unseen.
-    if (abi.running_rank != nullptr || kind == HandleKind::keyval || kind == HandleKind::errhandler) return false;
+    if (abi.running_rank != nullptr || kind == HandleKind::keyval || kind == HandleKind::errhandler)
+        return false;
     return number == 0 || (abi.handles_are_addresses && !trace::is_readable(number));
 }
 
@@ -80,7 +81,8 @@ void check_unknown(Thread& thread, const Site& site, HandleKind kind, std::uint6
     // A promised communicator has a stand-in for a value.
     if (kind == HandleKind::comm || !is_no_handle(kind, number)) return;
     blame(thread, {Misuse::invalid_argument, {}, &site},
-          {"a variable for a ", handle_kind_names.at(index_of(kind)), " holds no handle: it may be uninitialised"},
+          {"a variable for a ", handle_kind_names.at(index_of(kind)),
+           " holds no handle: it may be uninitialised"},
           "set it to the null handle, such as MPI_REQUEST_NULL, wherever no call fills it");
 }
 

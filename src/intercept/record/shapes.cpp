@@ -23,7 +23,8 @@ Map vector(const Layout& old, In unit, mpi::Count blocks, mpi::Count length, mpi
     return std::move(map).share();
 }
 
-Map indexed(const Layout& old, In unit, mpi::Count blocks, Numbers lengths, mpi::Count length, Numbers offsets) {
+Map indexed(const Layout& old, In unit, mpi::Count blocks, Numbers lengths, mpi::Count length,
+            Numbers offsets) {
     Typemap map(unit == In::bytes);
     for (std::size_t block = 0; block < wide(blocks); ++block)
         map.add(old.block(in_bytes(old, unit, offsets[block]), wide(lengths ? lengths[block] : length)));

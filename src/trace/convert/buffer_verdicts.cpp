@@ -51,7 +51,8 @@ std::optional<Scalar> scalar_at(const DebugInformation& file, const Declared& va
             if (bytes_of(file, *type) == 0) break;
             type = type_of(file, *type);
             const auto size = type ? bytes_of(file, *type) : 0;
-            if (size == 0 || (variable.fortran && offset >= size && file.tag(*type) == DW_TAG_base_type)) break;
+            if (size == 0 || (variable.fortran && offset >= size && file.tag(*type) == DW_TAG_base_type))
+                break;
             offset %= size;
         } else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) {
             const auto member = member_at(file, *type, offset);
@@ -104,20 +105,22 @@ std::optional<BufferVerdict> judge_type(const DebugInformation& file, const Stor
         misfit = scalar;
     }
     if (!misfit) return std::nullopt;
-    return BufferVerdict{Misuse::buffer_type,
-                         "the call takes '" + misfit->path + "' for " + std::string(basic_type) + ", but it is " +
-                             misfit->type +
-                             (misfit->type == "a pointer"
-                                  ? "\ngive the pointer itself, and not its address"
-                                  : "\ngive the datatype that matches the variable's type, or change that type")};
+    return BufferVerdict{
+        Misuse::buffer_type,
+        "the call takes '" + misfit->path + "' for " + std::string(basic_type) + ", but it is " +
+            misfit->type +
+            (misfit->type == "a pointer"
+                 ? "\ngive the pointer itself, and not its address"
+                 : "\ngive the datatype that matches the variable's type, or change that type")};
 }
 
 std::optional<BufferVerdict> judge_length(const Declared& whole, const Placement& placement) {
     const auto variable = "'" + std::string(whole.name) + "'";
     if (placement.low < whole.begin) {
         return BufferVerdict{Misuse::invalid_argument,
-                             "a negative displacement or stride leads " + std::to_string(whole.begin - placement.low) +
-                                 " bytes before the start of " + variable +
+                             "a negative displacement or stride leads " +
+                                 std::to_string(whole.begin - placement.low) + " bytes before the start of " +
+                                 variable +
                                  "\nkeep the displacements within the buffer; if one is an int that has "
                                  "overflowed, use the function's _c form"};
     }
@@ -171,7 +174,8 @@ const std::vector<BufferVerdict>& BufferJudge::judge(const Ledger& receipt, cons
     if (auto verdict = judge_length(storage->whole, placement)) verdicts.push_back(*std::move(verdict));
     for (const auto& element : placement.elements) {
         const auto type = name_of(element.type);
-        if (auto verdict = type.empty() ? std::nullopt : judge_type(file_, *storage, placement, element, type)) {
+        if (auto verdict =
+                type.empty() ? std::nullopt : judge_type(file_, *storage, placement, element, type)) {
             verdicts.push_back(*std::move(verdict));
             break;
         }

@@ -23,8 +23,8 @@ bool DebugInformation::has_build_id(std::string_view expected) {
     const unsigned char* bits = nullptr;
     GElf_Addr where = 0;
     const int length = std::max(0, dw.dwfl_module_build_id(module_, &bits, &where));
-    return expected.empty() ||
-           expected == std::string_view(reinterpret_cast<const char*>(bits), static_cast<std::size_t>(length));
+    return expected.empty() || expected == std::string_view(reinterpret_cast<const char*>(bits),
+                                                            static_cast<std::size_t>(length));
 }
 
 void DebugInformation::index_units() {
@@ -84,7 +84,8 @@ std::vector<SourceFrame> DebugInformation::places_at(Unit& unit, Dwarf_Addr addr
         places.front() = place(unit, dw.dwarf_linesrc(line, nullptr, nullptr), static_cast<Dwarf_Word>(row));
     }
     for (auto scopes = scopes_at(unit, address); !scopes.empty(); scopes.pop_back()) {
-        if (tag(scopes.back()) == DW_TAG_inlined_subroutine) places.push_back(call_place(unit, scopes.back()));
+        if (tag(scopes.back()) == DW_TAG_inlined_subroutine)
+            places.push_back(call_place(unit, scopes.back()));
     }
     return places;
 }
@@ -118,7 +119,8 @@ SourceFrame DebugInformation::place(const Unit& unit, const char* file, Dwarf_Wo
 SourceFrame DebugInformation::call_place(Unit& unit, Dwarf_Die inlined) const {
     Dwarf_Files* files = nullptr;
     if (dw.dwarf_getsrcfiles(&unit.entries, &files, nullptr) != 0) return {};
-    return place(unit, dw.dwarf_filesrc(files, number(inlined, DW_AT_call_file).value_or(0), nullptr, nullptr),
+    return place(unit,
+                 dw.dwarf_filesrc(files, number(inlined, DW_AT_call_file).value_or(0), nullptr, nullptr),
                  number(inlined, DW_AT_call_line).value_or(0));
 }
 

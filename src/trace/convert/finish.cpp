@@ -165,12 +165,15 @@ private:
     }
 
     void describe(const Ledger& receipt, const char* name, const auto& value) {
-        definitions_.property(OTF2_GlobalDefWriter_WriteLocationGroupProperty, receipt.header.rank, name, value);
+        definitions_.property(OTF2_GlobalDefWriter_WriteLocationGroupProperty, receipt.header.rank, name,
+                              value);
     }
 
     void describe_rank(const Ledger& receipt) {
         const auto& header = receipt.header;
-        const auto describe = [&](const char* name, const auto& value) { this->describe(receipt, name, value); };
+        const auto describe = [&](const char* name, const auto& value) {
+            this->describe(receipt, name, value);
+        };
         describe(property::ending, ending_names.at(index_of(header.ending)));
         if (!header.problem.view().empty()) describe(property::problem, header.problem.view());
         if (receipt.conversion == nullptr) return;
@@ -180,7 +183,8 @@ private:
         describe(property::world, world_state_names.at(index_of(header.world)));
         describe(property::thread_multiple, header.thread_multiple);
         describe(property::pid, header.pid);
-        if (header.checks != Checks::unknown) describe(property::checks, checks_names.at(index_of(header.checks)));
+        if (header.checks != Checks::unknown)
+            describe(property::checks, checks_names.at(index_of(header.checks)));
         if (header.asked_tag_limit != 0) describe(property::asked_tag_limit, 1U);
         // A later journal can name additions that the conversion has skipped.
         if (receipt.text(Topic::records).starts_with(records::arguments))

@@ -3,10 +3,13 @@
 namespace mpitrace::trace {
 
 Markers::Markers(const Otf2Archive& archive, const ClockFit& clocks)
-    : archive_(archive), clocks_(clocks), writer_(archive.check(OTF2_Archive_GetMarkerWriter(archive.get()))) {
+    : archive_(archive),
+      clocks_(clocks),
+      writer_(archive.check(OTF2_Archive_GetMarkerWriter(archive.get()))) {
     for (std::uint32_t kind = 0; kind < handle_kind_count; ++kind) {
         const auto name = "leaked " + std::string(handle_kind_names.at(kind));
-        archive.check(OTF2_MarkerWriter_WriteDefMarker(writer_, kind, "mpitrace", name.c_str(), OTF2_SEVERITY_HIGH));
+        archive.check(
+            OTF2_MarkerWriter_WriteDefMarker(writer_, kind, "mpitrace", name.c_str(), OTF2_SEVERITY_HIGH));
     }
 }
 
@@ -32,10 +35,12 @@ void Markers::add(const Ledger& receipt, const Sites& sites, Misuse misuse, Occu
     const auto kind = handle_kind_count + index_of(misuse);
     if (!defined_[index_of(misuse)]) {
         defined_.set(index_of(misuse));
-        archive_.check(OTF2_MarkerWriter_WriteDefMarker(writer_, static_cast<OTF2_MarkerRef>(kind), "mpitrace",
-                                                        misuse_names.at(index_of(misuse)).data(), OTF2_SEVERITY_HIGH));
+        archive_.check(OTF2_MarkerWriter_WriteDefMarker(writer_, static_cast<OTF2_MarkerRef>(kind),
+                                                        "mpitrace", misuse_names.at(index_of(misuse)).data(),
+                                                        OTF2_SEVERITY_HIGH));
     }
-    write(receipt, sites, kind, where, text.empty() ? "" : ": " + std::string(text.substr(0, text.find('\n'))));
+    write(receipt, sites, kind, where,
+          text.empty() ? "" : ": " + std::string(text.substr(0, text.find('\n'))));
 }
 
 // OTF2 applies no clock offsets to markers.

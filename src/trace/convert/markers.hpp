@@ -23,7 +23,8 @@ public:
         std::uint64_t time;
     };
     /// Only the first line of `text` is shown.
-    void add(const Ledger& receipt, const Sites& sites, Misuse misuse, Occurrence where, std::string_view text);
+    void add(const Ledger& receipt, const Sites& sites, Misuse misuse, Occurrence where,
+             std::string_view text);
 
 private:
     void write(const Ledger& receipt, const Sites& sites, std::size_t kind, Occurrence where,

@@ -21,7 +21,8 @@ std::vector<std::string_view> code_lines(std::string_view text, std::string_view
 }
 
 bool is_word_letter(char letter) {
-    return (letter >= '0' && letter <= '9') || ((letter | ' ') >= 'a' && (letter | ' ') <= 'z') || letter == '_';
+    return (letter >= '0' && letter <= '9') || ((letter | ' ') >= 'a' && (letter | ' ') <= 'z') ||
+           letter == '_';
 }
 
 bool has_word(std::string_view line, std::string_view word, bool any_case) {
@@ -41,7 +42,8 @@ bool statement_names(const SourceFrame& place, std::string_view word, bool fortr
     constexpr std::uint64_t largest_source = 1U << 26U;
     constexpr std::size_t most_lines = 16;
     std::error_code ignored;
-    if (word.empty() || place.line == 0 || !std::filesystem::is_regular_file(place.file, ignored)) return false;
+    if (word.empty() || place.line == 0 || !std::filesystem::is_regular_file(place.file, ignored))
+        return false;
     std::string text;
     try {
         text = read_file(place.file, largest_source);

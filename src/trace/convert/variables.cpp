@@ -16,7 +16,8 @@ bool is_fortran(const DebugInformation& file, const DebugInformation::Unit& unit
     return std::ranges::count(languages, file.number(unit.entries, DW_AT_language).value_or(0)) > 0;
 }
 
-std::optional<Declared> declared(const DebugInformation& file, Dwarf_Die die, std::int64_t begin, bool fortran) {
+std::optional<Declared> declared(const DebugInformation& file, Dwarf_Die die, std::int64_t begin,
+                                 bool fortran) {
     const char* name = file.text(die, DW_AT_name);
     const auto type = type_of(file, die);
     const auto size = type ? bytes_of(file, *type) : 0;
@@ -70,7 +71,8 @@ private:
         Dwarf_Op* operation = nullptr;
         std::size_t length = 0;
         if (file_.dw.dwarf_getlocation_addr(file_.dw.dwarf_attr(&die, name, &attribute),
-                                            placement_.frame.offset - file_.bias(), &operation, &length, 1) != 1 ||
+                                            placement_.frame.offset - file_.bias(), &operation, &length,
+                                            1) != 1 ||
             length != 1)
             return std::nullopt;
         const unsigned atom = operation->atom;
@@ -128,7 +130,8 @@ std::optional<Dwarf_Addr> static_address(const DebugInformation& file, Dwarf_Die
     Dwarf_Attribute attribute{};
     Dwarf_Op* first = nullptr;
     std::size_t length = 0;
-    if (file.dw.dwarf_getlocation(file.dw.dwarf_attr(&variable, DW_AT_location, &attribute), &first, &length) != 0 ||
+    if (file.dw.dwarf_getlocation(file.dw.dwarf_attr(&variable, DW_AT_location, &attribute), &first,
+                                  &length) != 0 ||
         length == 0 || length > 2 || (length == 2 && first[1].atom != DW_OP_plus_uconst))
         return std::nullopt;
     Dwarf_Addr address = first->number;
@@ -148,7 +151,8 @@ std::optional<Dwarf_Addr> static_address(const DebugInformation& file, Dwarf_Die
 std::optional<Dwarf_Die> type_of(const DebugInformation& file, Dwarf_Die die) {
     Dwarf_Attribute attribute{};
     Dwarf_Die type{};
-    if (file.dw.dwarf_formref_die(file.dw.dwarf_attr_integrate(&die, DW_AT_type, &attribute), &type) == nullptr ||
+    if (file.dw.dwarf_formref_die(file.dw.dwarf_attr_integrate(&die, DW_AT_type, &attribute), &type) ==
+            nullptr ||
         file.dw.dwarf_peel_type(&type, &type) != 0)
         return std::nullopt;
     return type;
@@ -171,7 +175,9 @@ std::optional<Storage> Variables::at(const Placement& placement, const std::vect
 std::optional<Storage> Variables::static_at(Dwarf_Addr address, const std::vector<Dwarf_Addr>& callers) {
     const auto* symbol = file_.symbols() != nullptr ? file_.symbols()->longest_at(address) : nullptr;
     if (symbol == nullptr) return std::nullopt;
-    const auto is_known = [&] { return statics_.lower_bound(symbol->start) != statics_.lower_bound(symbol->end); };
+    const auto is_known = [&] {
+        return statics_.lower_bound(symbol->start) != statics_.lower_bound(symbol->end);
+    };
     for (const auto caller : callers) {
         if (auto* unit = file_.unit_at(caller)) index_statics(*unit);
     }
@@ -185,7 +191,8 @@ std::optional<Storage> Variables::static_at(Dwarf_Addr address, const std::vecto
         auto& variable = storage.variables.emplace_back(next->second);
         variable.begin += offset(next->first);
         variable.end += offset(next->first);
-        if (variable.begin == storage.whole.begin && variable.end >= storage.whole.end) storage.whole = variable;
+        if (variable.begin == storage.whole.begin && variable.end >= storage.whole.end)
+            storage.whole = variable;
     }
     return storage;
 }

@@ -29,7 +29,8 @@ class Variables {
 public:
     explicit Variables(DebugInformation& file) : file_(file) {}
 
-    /// Nothing unless it is certain. `callers` are addresses in this module whose units may know a static one.
+    /// Nothing unless it is certain. `callers` are addresses in this module whose units may know a static
+    /// one.
     std::optional<Storage> at(const Placement& placement, const std::vector<Dwarf_Addr>& callers);
 
 private:

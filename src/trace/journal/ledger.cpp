@@ -193,8 +193,8 @@ void Ledger::check_references() {
     for (const auto* handle : handles) {
         require(index_of(handle->transfer.operation) < operation_names.size(), "a request is wrong");
     }
-    const auto later = std::erase_if(
-        misuses, [](auto* misuse) { return index_of(misuse->misuse) >= misuse_names.size(); });
+    const auto later =
+        std::erase_if(misuses, [](auto* misuse) { return index_of(misuse->misuse) >= misuse_names.size(); });
     require(later == 0 || header.version >= 4, "a misuse is wrong");
     std::erase_if(bindings, [&](auto* cell) { return !has(cell->site); });
     std::erase_if(placements, [&](auto* cell) {

@@ -87,7 +87,8 @@ bool is_writable(std::uintptr_t address) {
     int unused = 0;
     const long add_nothing = FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 1);
     const bool writable = syscall(SYS_futex, &unused, long{FUTEX_WAKE_OP_PRIVATE}, 0L, 0L,
-                                  address / sizeof(int) * sizeof(int), add_nothing) >= 0 || errno != EFAULT;
+                                  address / sizeof(int) * sizeof(int), add_nothing) >= 0 ||
+                          errno != EFAULT;
     errno = before;
     return writable;
 }

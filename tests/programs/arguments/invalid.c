@@ -49,7 +49,49 @@ int main(int argc, char** argv) {
     int ranks[] = {4};
     MPI_Comm_group(SELF, &self);
     FAILS(MPI_Group_incl(self, 1, ranks, &part));  // "is 4, but those of the group are 0 to 0"
+    int flat[1][3] = {{0, 0, 0}};
+    FAILS(MPI_Group_range_incl(self, 1, flat, &part));  // "has a stride of 0"
+    FAILS(MPI_Group_translate_ranks(self, 1, ranks, self, x));  // "(argument 3) is 4"
     MPI_Group_free(&self);
+    FAILS(MPI_Comm_remote_size(SELF, x));  // "is no inter-communicator"
+    FAILS(MPI_Barrier((MPI_Comm)0));  // "(argument 1) is no handle"
+
     FAILS(MPI_Cart_create(SELF, 1, ranks, x, 0, &grid));  // "needs 4 ranks or more"
+    FAILS(MPI_Cartdim_get(SELF, x));  // "has no topology of the kind that MPI_Cart_create gives"
+    FAILS(MPI_Dims_create(6, 2, (int[]){4, 0}));  // "cannot make a grid of 6 ranks"
+    FAILS(MPI_Graph_create(SELF, 2, x, x, 0, &grid));  // "the number of nodes (argument 2) is 2"
+    MPI_Cart_create(SELF, 1, (int[]){1}, (int[]){0}, 0, &grid);
+    FAILS(MPI_Cart_rank(grid, ranks, x));  // "is 4 in dimension 0, which has 1 ranks and is not periodic"
+    FAILS(MPI_Cart_coords(grid, -1, 1, x));  // "the rank (argument 2) is -1"
+    FAILS(MPI_Cart_shift(grid, -1, 1, x, x + 1));  // "the direction (argument 2) is -1"
+    MPI_Comm_free(&grid);
+
+    FAILS(MPI_Type_create_subarray(1, ranks, ranks, (int[]){1}, MPI_ORDER_C, MPI_INT, &pair));  // "takes 4 elements from 1 on"
+    int position = 4;
+    MPI_Pack(x, 1, MPI_INT, x + 1, 7, &position, SELF);  // "has 7 bytes, but the call needs 4 from position 4 on"
+    MPI_Bsend(x, 1, MPI_INT, MPI_PROC_NULL, 0, SELF);
+    MPI_Irecv(x + 1, 1, MPI_INT, 0, 0, SELF, &request);
+    FAILS(MPI_Start(&request));  // "is not persistent"
+    if (MPI_Bsend(x, 1, MPI_INT, 0, 0, SELF) != MPI_SUCCESS) MPI_Cancel(&request);  // "but none is attached"
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+
+    MPI_Win window;
+    int* memory = NULL;
+    MPI_Win_allocate(16, 4, MPI_INFO_NULL, SELF, &memory, &window);
+    MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+    FAILS(MPI_Win_lock(7, 0, 0, window));  // "the type of lock (argument 1) is 7"
+    MPI_Win_lock_all(0, window);
+    FAILS(MPI_Put(x, 1, MPI_INT, 0, -1, 1, MPI_INT, window));  // "the displacement (argument 5) is negative"
+    FAILS(MPI_Accumulate(x, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_NO_OP, window));  // "only for calls that fetch"
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+
+    MPI_File file;
+    FAILS(MPI_File_open(SELF, "data", MPI_MODE_CREATE, MPI_INFO_NULL, &file));  // "the mode (argument 3)"
+    MPI_File_open(SELF, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+    FAILS(MPI_File_read(file, x, 1, MPI_INT, MPI_STATUS_IGNORE));  // "was opened only for writing"
+    MPI_File_write_at(file, -4, x, 0, MPI_INT, MPI_STATUS_IGNORE);  // "the offset (argument 2) is negative"
+    MPI_File_write_all_end(file, x, MPI_STATUS_IGNORE);  // "has no split collective under way"
+    MPI_File_close(&file);
     return MPI_Finalize();
 }

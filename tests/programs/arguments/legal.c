@@ -57,6 +57,36 @@ int main(int argc, char** argv) {
         MPI_Group_incl(world, count, reversed, &some);
         MPI_Group_free(&some);
     }
+    int down[1][3] = {{1, 0, -1}};
+    MPI_Group_range_incl(world, 1, down, &some);
+    MPI_Group_translate_ranks(some, 2, (int[]){MPI_PROC_NULL, 1}, world, x);
+    MPI_Comm_create(WORLD, some, &between);
+    MPI_Comm_free(&between);
+    MPI_Group_free(&some);
     MPI_Group_free(&world);
+
+    // A duplicate keeps the topology, a periodic coordinate wraps around, and the edge has no neighbour.
+    MPI_Comm grid, twin;
+    int sizes[] = {0, 1};
+    MPI_Dims_create(2, 2, sizes);
+    MPI_Cart_create(WORLD, 2, sizes, (int[]){0, 1}, 0, &grid);
+    MPI_Comm_dup(grid, &twin);
+    MPI_Cart_rank(twin, (int[]){1, -5}, x);
+    MPI_Neighbor_allgather(x, 1, MPI_INT, x + 4, 1, MPI_INT, twin);
+    MPI_Comm_free(&twin);
+    MPI_Comm_free(&grid);
+
+    // Who takes nothing needs no buffer. A distributed array has fewer dimensions than ranks.
+    MPI_Reduce_scatter(x, at_root, (int[]){1, 0}, MPI_INT, MPI_SUM, WORLD);
+    MPI_Type_create_darray(2, rank, 1, (int[]){4, -1}, (int[]){MPI_DISTRIBUTE_BLOCK}, (int[]){MPI_DISTRIBUTE_DFLT_DARG},
+                           (int[]){2}, MPI_ORDER_FORTRAN, MPI_INT, &copy);
+    MPI_Type_free(&copy);
+
+    static char room[sizeof(int) + MPI_BSEND_OVERHEAD];
+    void* detached = NULL;
+    MPI_Buffer_attach(room, sizeof room);
+    MPI_Bsend(x, 1, MPI_INT, 1 - rank, 0, WORLD);
+    MPI_Recv(x, 1, MPI_INT, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Buffer_detach(&detached, &flag);
     return MPI_Finalize();
 }

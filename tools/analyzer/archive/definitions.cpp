@@ -102,7 +102,8 @@ public:
         if (key == property::preemptions) rank.preemptions = number;
         if (key == property::preempted_ns) rank.preempted_ns = number;
         if (key == property::records) rank.has_arguments = has_word(text, records::arguments);
-        if (key == property::checks) rank.checks = named<Checks>(checks_names, text).value_or(Checks::unknown);
+        if (key == property::checks)
+            rank.checks = named<Checks>(checks_names, text).value_or(Checks::unknown);
         if (key == property::asked_tag_limit) result_.asked_tag_limit = true;
         if (key == property::misuse) rank.misuses.push_back(text);
         if (key == property::no_debug_information) rank.undescribed_modules.push_back(text);

@@ -40,7 +40,8 @@ public:
             case Parameter::open_handle: return hold_handle(event, value);
             case Parameter::call_site: return hold_site(event, value);
             case Parameter::misuse:
-                if (event.number(Attribute::misuse) < misuse_names.size()) visitor_.misuse(misuse_of(event, value));
+                if (event.number(Attribute::misuse) < misuse_names.size())
+                    visitor_.misuse(misuse_of(event, value));
                 return;
             case Parameter::world_attribute: return visitor_.world_attribute(event.context());
             case Parameter::pending_call:

@@ -47,7 +47,8 @@ public:
     [[nodiscard]] Ticks place_of(const RankEnding& ending) const {
         Ticks first = UINT64_MAX;
         if (!first_failed_) return first;
-        for (const auto rank : ending.ranks.list()) first = std::min(first, outcomes_[rank].fatal_error.value_or(first));
+        for (const auto rank : ending.ranks.list())
+            first = std::min(first, outcomes_[rank].fatal_error.value_or(first));
         return first;
     }
 
@@ -173,7 +174,8 @@ std::vector<RankEnding> describe_endings(const Job& job, const std::vector<RankO
             shared.waits[i].seconds = std::min(shared.waits[i].seconds, ending.waits[i].seconds);
         }
     }
-    std::ranges::stable_sort(endings, {}, [&](const RankEnding& ending) { return describer.place_of(ending); });
+    std::ranges::stable_sort(endings, {},
+                             [&](const RankEnding& ending) { return describer.place_of(ending); });
     return endings;
 }
 

@@ -117,8 +117,8 @@ std::vector<Finding> Findings::take() && { return std::move(findings_); }
 std::vector<Finding> Findings::ranked() && {
     const auto weight = [](const Finding& finding) {
         const bool made_often = finding.usage && finding.usage->made > 1;
-        return std::tuple(finding.severity == Severity::error, finding.failure & failure::fatal, !finding.rule->is_leak(),
-                          finding.most_on_one_rank, made_often, finding.count);
+        return std::tuple(finding.severity == Severity::error, finding.failure & failure::fatal,
+                          !finding.rule->is_leak(), finding.most_on_one_rank, made_often, finding.count);
     };
     std::ranges::sort(findings_, [&](const Finding& a, const Finding& b) {
         if (weight(a) != weight(b)) return weight(a) > weight(b);

@@ -89,10 +89,10 @@ struct Finding {
 
     const Rule* rule = nullptr;
     CallSite site;
-    Severity severity;     ///< Its rule's, unless the gate is strict.
-    bool fails = false;    ///< Whether it fails the gate; at first, whether it is an error.
-    bool excused = false;  ///< It would fail, but is a leak that does not repeat.
-    bool proven = true;    ///< If not, it stays a warning with --strict.
+    Severity severity;          ///< Its rule's, unless the gate is strict.
+    bool fails = false;         ///< Whether it fails the gate; at first, whether it is an error.
+    bool excused = false;       ///< It would fail, but is a leak that does not repeat.
+    bool proven = true;         ///< If not, it stays a warning with --strict.
     std::uint32_t failure = 0;  ///< The flags of a call that failed, which this finding is or explains.
     std::uint64_t count = 0;
     std::uint64_t most_on_one_rank = 0;  ///< Of one job.
@@ -132,7 +132,8 @@ public:
     void add(Finding finding);
     /// In the order of their first addition.
     std::vector<Finding> take() &&;
-    /// Errors first, then what ended the job, misuse before leaks, and what repeats before what happened once.
+    /// Errors first, then what ended the job, misuse before leaks, and what repeats before what happened
+    /// once.
     std::vector<Finding> ranked() &&;
 
 private:

@@ -31,7 +31,7 @@ struct JobReport {
     std::vector<std::string> problems;  ///< Files that are damaged, and ranks that are missing.
     /// The handles of ranks that ended early, largest first. They have the rule that they would break.
     std::vector<Finding> open_handles;
-    bool untraced = false;    ///< It ran, and left nothing to read.
+    bool untraced = false;  ///< It ran, and left nothing to read.
     std::vector<Omission> unchecked{};
 
     /// Whether every rank was seen from start to end.

@@ -135,7 +135,8 @@ Json job_json(const JobReport& job) {
             {"state", job.readable ? origins.at(index_of(job.origin)) : "unreadable"},
             {"whole", job.whole()},
             {"problems", job.problems},
-            {"unchecked", list_of(job.unchecked, [](const Omission& omission) { return Json(omission.text("the job")); })},
+            {"unchecked",
+             list_of(job.unchecked, [](const Omission& omission) { return Json(omission.text("the job")); })},
             {"endings", list_of(job.endings, ending_json)},
             {"open_handles", list_of(job.open_handles, [](const Finding& open) {
                  Json json;

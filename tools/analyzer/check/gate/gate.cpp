@@ -95,8 +95,9 @@ void Gate::apply(CheckResult& result) const {
         if (finding.excused) finding.notes.push_back({"it does not repeat, so it passes the gate", nullptr});
     }
     // Misuse goes first among the errors, since it is often the cause of the others.
-    std::stable_partition(result.findings.begin(), result.findings.end(),
-                          [&](const Finding& finding) { return finding.rule->strict && finding.severity == Severity::error; });
+    std::stable_partition(result.findings.begin(), result.findings.end(), [&](const Finding& finding) {
+        return finding.rule->strict && finding.severity == Severity::error;
+    });
     suppressions_.apply(result);
     result.set_aside(result.ignored, [&](const Finding& finding) { return ignored_.contains(finding.rule); });
     if (baseline_) {

@@ -23,7 +23,8 @@ enum class Purpose : std::uint8_t { fail_on, fail_on_unproven, ignore };
 RuleSet rules_named(const std::string& name, Purpose purpose, bool strict) {
     const auto word = rule_spelling(name);
     const bool warnings = word == "warning" || word == "warnings";
-    if (word == "error" || word == "errors") return rules_of(Severity::error, strict && purpose != Purpose::fail_on_unproven);
+    if (word == "error" || word == "errors")
+        return rules_of(Severity::error, strict && purpose != Purpose::fail_on_unproven);
     if (warnings && purpose == Purpose::ignore) return rules_of(Severity::warning, strict);
     // Nobody who asks to fail on warnings means to let errors pass.
     return rules_matching(warnings || word == "all" ? "*" : word);

@@ -15,9 +15,11 @@ bool involves(const Finding& finding, const CallSite& site) {
 
 /// Higher for a better explanation, and 0 for none.
 int explains(const Finding& finding, const Finding& failed) {
-    const bool is_mismatch = is_any_of(finding, {"type-mismatch", "message-truncated", "collective-mismatch"});
-    if (is_any_of(finding, {"invalid-argument", "stale-handle", "start-active-request", "active-request-freed",
-                            "buffer-overlap", "rma-epoch", "rma-out-of-bounds", "ready-send-early"}))
+    const bool is_mismatch =
+        is_any_of(finding, {"type-mismatch", "message-truncated", "collective-mismatch"});
+    if (is_any_of(finding,
+                  {"invalid-argument", "stale-handle", "start-active-request", "active-request-freed",
+                   "buffer-overlap", "rma-epoch", "rma-out-of-bounds", "ready-send-early"}))
         return finding.site == failed.site ? 3 : 0;
     if (is_mismatch && involves(finding, failed.site)) return 2;
     // It surfaces in whichever call completes the receive.
@@ -32,13 +34,18 @@ int explains(const Finding& finding, const Finding& failed) {
 std::vector<Finding> with_failures_explained(std::vector<Finding> findings) {
     for (auto& failed : findings) {
         if (failed.rule->name != "call-failed") continue;
-        auto& best = *std::ranges::max_element(findings, {}, [&](const Finding& other) { return explains(other, failed); });
+        auto& best = *std::ranges::max_element(findings, {},
+                                               [&](const Finding& other) { return explains(other, failed); });
         if (explains(best, failed) == 0) continue;
-        if (!failed.notes.empty()) best.notes.push_back({failed.notes.front().text, best.site != failed.site ? failed.site : nullptr});
+        if (!failed.notes.empty())
+            best.notes.push_back(
+                {failed.notes.front().text, best.site != failed.site ? failed.site : nullptr});
         best.failure |= failed.failure;
         failed.count = 0;
     }
-    std::erase_if(findings, [](const Finding& finding) { return finding.count == 0 && finding.rule->name == "call-failed"; });
+    std::erase_if(findings, [](const Finding& finding) {
+        return finding.count == 0 && finding.rule->name == "call-failed";
+    });
     return findings;
 }
 

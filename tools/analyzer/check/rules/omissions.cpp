@@ -26,14 +26,18 @@ std::vector<Omission> omissions_of(const std::vector<Process>& ranks) {
     if (const auto why = why_uncompared(ranks); !why.empty())
         omissions.push_back({"the messages and collectives", "were not all compared: " + why});
 
-    const auto any_has = [&](Checks checks) { return std::ranges::count(ranks, checks, &Process::checks) > 0; };
+    const auto any_has = [&](Checks checks) {
+        return std::ranges::count(ranks, checks, &Process::checks) > 0;
+    };
     if (any_has(Checks::off)) {
-        omissions.push_back({"the arguments, buffers, threads and epochs", "were not checked: MPITRACE_CHECKS was off"});
+        omissions.push_back(
+            {"the arguments, buffers, threads and epochs", "were not checked: MPITRACE_CHECKS was off"});
     } else if (any_has(Checks::by_default)) {
-        omissions.push_back({"the buffers",
-                             "were not read, and were followed only in the first calls of each site: buffer-modified "
-                             "and the checks of heap blocks need MPITRACE_CHECKS=full",
-                             true});
+        omissions.push_back(
+            {"the buffers",
+             "were not read, and were followed only in the first calls of each site: buffer-modified "
+             "and the checks of heap blocks need MPITRACE_CHECKS=full",
+             true});
     }
 
     std::set<std::string> modules;

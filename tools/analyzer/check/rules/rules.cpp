@@ -52,16 +52,27 @@ std::span<const Rule> all_rules() {
         {"invalid-argument", Severity::warning, "{call} was given an invalid argument{times}",
          "A count, rank, tag, buffer, handle, datatype or op is one that the standard forbids there.",
          strict},
-        {"call-failed", Severity::warning, "{call} failed{times}", "MPI raised an error that no other rule explains.", strict},
-        {"call-before-init", Severity::warning, "{call} was called before MPI_Init{times}", "A function that needs MPI was called before MPI was started.", strict},
-        {"unportable-tag", Severity::warning, "{call} was given a tag that not every MPI allows", "A tag is above 32,767 in a program that never asked for MPI_TAG_UB.", strict},
-        {"buffer-overlap", Severity::warning, "{call} was given a buffer that is in use{times}", "Two live operations, or two arguments of one call, share bytes, and one writes them.", strict},
-        {"buffer-modified", Severity::warning, "the buffer of {call} changed while it was being sent{times}", "A send buffer changed while its operation was live.", strict},
-        {"buffer-out-of-scope", Severity::warning, "the buffer of {call} was gone while MPI still had it{times}", "A live buffer was in a stack frame that has returned, or in memory that was freed.", strict},
-        {"buffer-too-small", Severity::warning, "{call} was given too little memory{times}", "A variable or an allocated block is shorter than what the call reads or writes.", strict},
-        {"buffer-type", Severity::warning, "{call} was given a variable of another type{times}", "A variable is declared with another type than the datatype says.", strict},
-        {"thread-level", Severity::warning, "{call} was called beyond the thread level{times}", "Threads call MPI in a way that the provided level does not allow.", strict},
-        {"rma-epoch", Severity::warning, "{call} does not fit the window's epochs{times}", "A one-sided access lies outside an epoch, or a synchronization is out of order.", strict},
+        {"call-failed", Severity::warning, "{call} failed{times}",
+         "MPI raised an error that no other rule explains.", strict},
+        {"call-before-init", Severity::warning, "{call} was called before MPI_Init{times}",
+         "A function that needs MPI was called before MPI was started.", strict},
+        {"unportable-tag", Severity::warning, "{call} was given a tag that not every MPI allows",
+         "A tag is above 32,767 in a program that never asked for MPI_TAG_UB.", strict},
+        {"buffer-overlap", Severity::warning, "{call} was given a buffer that is in use{times}",
+         "Two live operations, or two arguments of one call, share bytes, and one writes them.", strict},
+        {"buffer-modified", Severity::warning, "the buffer of {call} changed while it was being sent{times}",
+         "A send buffer changed while its operation was live.", strict},
+        {"buffer-out-of-scope", Severity::warning,
+         "the buffer of {call} was gone while MPI still had it{times}",
+         "A live buffer was in a stack frame that has returned, or in memory that was freed.", strict},
+        {"buffer-too-small", Severity::warning, "{call} was given too little memory{times}",
+         "A variable or an allocated block is shorter than what the call reads or writes.", strict},
+        {"buffer-type", Severity::warning, "{call} was given a variable of another type{times}",
+         "A variable is declared with another type than the datatype says.", strict},
+        {"thread-level", Severity::warning, "{call} was called beyond the thread level{times}",
+         "Threads call MPI in a way that the provided level does not allow.", strict},
+        {"rma-epoch", Severity::warning, "{call} does not fit the window's epochs{times}",
+         "A one-sided access lies outside an epoch, or a synchronization is out of order.", strict},
         {"type-mismatch", Severity::warning, "{call} expected other types than were sent{times}",
          "A send and the receive that matched it differ in their type signatures.", strict},
         {"message-truncated", Severity::warning, "{call} had no room for its message{times}",
@@ -74,7 +85,8 @@ std::span<const Rule> all_rules() {
 }
 
 std::span<const RankDetector> rank_detectors() {
-    static constexpr std::array detectors = {find_leaks, find_misuse, find_worded_misuse, find_missing_finalize, find_growth};
+    static constexpr std::array detectors = {find_leaks, find_misuse, find_worded_misuse,
+                                             find_missing_finalize, find_growth};
     return detectors;
 }
 

@@ -30,14 +30,16 @@ bool follows_from_leak(const Job& job, const RankState& state, const MisuseCount
     if (misuse.misuse < Misuse::buffer_overlap || misuse.misuse > Misuse::buffer_out_of_scope ||
         job.process(state.rank).ending != Ending::exited)
         return false;
-    const auto lender = job.sites.find(misuse.misuse == Misuse::buffer_overlap ? misuse.made_at : misuse.context);
+    const auto lender =
+        job.sites.find(misuse.misuse == Misuse::buffer_overlap ? misuse.made_at : misuse.context);
     return std::ranges::any_of(state.open, [&](const OpenSite& open) {
         return open.kind == HandleKind::request && open.site == lender && open.is(flag::active);
     });
 }
 
 Finding worded_finding(const Job& job, const MisuseCount& misuse) {
-    Finding finding(rule_named(misuse_names.at(index_of(misuse.misuse))), job.sites.at(misuse.context), misuse.times);
+    Finding finding(rule_named(misuse_names.at(index_of(misuse.misuse))), job.sites.at(misuse.context),
+                    misuse.times);
     finding.fix = "make the call as the standard allows";
     if (misuse.text) explain(finding, job.definitions().string(*misuse.text));
     if (const auto other = job.sites.find(misuse.made_at))
@@ -61,7 +63,8 @@ std::vector<Finding> converted_findings(const Job& job, Rank rank) {
         if (rule == nullptr || words == text.npos || space > words ||
             std::from_chars(text.data() + space + 1, text.data() + words, context).ec != std::errc())
             continue;
-        explain(found.emplace_back(*rule, job.sites.at(CallingContextId{context}), 1), text.substr(words + 1));
+        explain(found.emplace_back(*rule, job.sites.at(CallingContextId{context}), 1),
+                text.substr(words + 1));
     }
     return found;
 }
@@ -70,7 +73,9 @@ std::vector<Finding> converted_findings(const Job& job, Rank rank) {
 
 void find_worded_misuse(const Job& job, const RankState& state, Findings& findings) {
     // Unseen calls may have done anything.
-    const auto converted = job.process(state.rank).ending != Ending::cut_short ? converted_findings(job, state.rank) : std::vector<Finding>();
+    const auto converted = job.process(state.rank).ending != Ending::cut_short
+                               ? converted_findings(job, state.rank)
+                               : std::vector<Finding>();
     for (const auto& finding : converted) findings.add(finding);
     for (const auto& misuse : state.misuses) {
         if (misuse.misuse < Misuse::invalid_argument || follows_from_leak(job, state, misuse) ||
@@ -78,7 +83,9 @@ void find_worded_misuse(const Job& job, const RankState& state, Findings& findin
             continue;
         auto finding = worded_finding(job, misuse);
         // The converter's names the variable.
-        const auto is_same = [&](const Finding& other) { return other.rule == finding.rule && other.site == finding.site; };
+        const auto is_same = [&](const Finding& other) {
+            return other.rule == finding.rule && other.site == finding.site;
+        };
         if (std::ranges::none_of(converted, is_same)) findings.add(std::move(finding));
     }
 }
