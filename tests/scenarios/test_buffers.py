@@ -14,7 +14,7 @@ LIVE = "buffers/live.c"
 
 
 def notes_of(finding):
-    return [(note["text"], note["line"]) for note in finding["notes"]]
+    return [(note["text"], note.get("line")) for note in finding["notes"]]
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +39,8 @@ def test_both_calls_are_named(live):
     overlap = live.report.only(line=line_of(LIVE, "a + 7"))
     assert "from offset 0 on" in overlap["notes"][0]["text"]
     assert notes_of(overlap)[1] == ("that operation was started by", line_of(LIVE, "// the earlier receive"))
+    persistent = live.report.only(call="MPI_Recv_init")
+    assert ("it was started by", line_of(LIVE, "// makes it live")) in notes_of(persistent)
     change = live.report.only(line=line_of(LIVE, "&r[turn]"))
     assert notes_of(change)[1] == ("this was found by", line_of(LIVE, "// finds the change"))
 
@@ -86,7 +88,7 @@ def test_overlap_is_exact_for_random_datatypes(mpi):
     pytest.param("variables.F90", marks=pytest.mark.needs("fortran"))])
 def test_variables_by_their_debug_information(mpi, source, flags):
     lenient = ["-fallow-argument-mismatch"] if source.endswith("F90") else []
-    mpi.run(f"buffers/{source}", ranks=1, flags=[*flags, *lenient]).assert_findings()
+    mpi.run(f"buffers/{source}", ranks=1, flags=[*flags, *lenient]).assert_findings("-O2" if flags else "-O0")
 
 
 @pytest.mark.any_mpi

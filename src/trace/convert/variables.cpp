@@ -47,7 +47,7 @@ public:
         const auto sharers = std::ranges::count_if(all_, [&](const Local& other) {
             return other.declared.begin < variable.end && other.declared.end > variable.begin;
         });
-        if (sharers > 1 || (is_optimised() && !is_named(*found))) return std::nullopt;
+        if (sharers > 1 || (may_lend_slots() && !is_named(*found))) return std::nullopt;
         return Storage{variable, {variable}};
     }
 
@@ -97,19 +97,22 @@ private:
         });
     }
 
-    /// GCC records its options, and Clang describes calls only when it optimises.
-    [[nodiscard]] bool is_optimised() const {
+    /// GCC records its options, and Clang describes calls only when it optimises. With a stack protector GCC
+    /// shares slots in any case, but C has next to no temporaries.
+    [[nodiscard]] bool may_lend_slots() const {
         const char* text = file_.text(unit_.entries, DW_AT_producer);
         const std::string_view producer = text != nullptr ? text : "";
-        if (producer.starts_with("GNU") && producer.find(" -g") != producer.npos) {
-            const auto last = producer.rfind(" -O");
-            return last != producer.npos && producer.substr(last, 4) != " -O0";
+        const auto has = [&](std::string_view part) { return producer.find(part) != producer.npos; };
+        if (producer.starts_with("GNU") && has(" -g")) {
+            const bool guarded = has(" -fstack-protector") || has(" -fsanitize");
+            return (has(" -O") && producer.substr(producer.rfind(" -O"), 4) != " -O0") ||
+                   (guarded && (fortran_ || has("GNU C++")));
         }
-        return producer.find("clang") == producer.npos || file_.has(scopes_.front(), DW_AT_call_all_calls) ||
+        return !has("clang") || file_.has(scopes_.front(), DW_AT_call_all_calls) ||
                file_.has(scopes_.front(), DW_AT_GNU_all_call_sites);
     }
 
-    /// An optimiser lends a variable's slot to temporaries, which have no debug information. It cannot do so
+    /// A compiler can lend a variable's slot to temporaries, which have no debug information. It cannot do so
     /// in a statement that names the variable.
     [[nodiscard]] bool is_named(const Local& local) const {
         const auto places = file_.places_at(unit_, placement_.frame.offset);
@@ -176,7 +179,7 @@ std::optional<Storage> Variables::static_at(Dwarf_Addr address, const std::vecto
     const auto* symbol = file_.symbols() != nullptr ? file_.symbols()->longest_at(address) : nullptr;
     if (symbol == nullptr) return std::nullopt;
     const auto is_known = [&] {
-        return statics_.lower_bound(symbol->start) != statics_.lower_bound(symbol->end);
+        return common_blocks_.contains(symbol->name) || statics_.lower_bound(symbol->start) != statics_.lower_bound(symbol->end);
     };
     for (const auto caller : callers) {
         if (auto* unit = file_.unit_at(caller)) index_statics(*unit);
@@ -206,6 +209,8 @@ void Variables::index_statics(Dwarf_Die scope, bool fortran) {
                                     DW_TAG_common_block};
     file_.for_children(scope, [&](Dwarf_Die child) {
         const int tag = file_.tag(child);
+        const char* symbol = tag == DW_TAG_common_block ? file_.text(child, DW_AT_linkage_name) : nullptr;
+        if (symbol != nullptr) common_blocks_.insert(symbol);
         if (std::ranges::count(holders, tag) > 0) return index_statics(child, fortran);
         const auto address = tag == DW_TAG_variable ? static_address(file_, child) : std::nullopt;
         if (const auto variable = address ? declared(file_, child, 0, fortran) : std::nullopt)

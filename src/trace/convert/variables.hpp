@@ -42,6 +42,8 @@ private:
 
     DebugInformation& file_;
     std::multimap<Dwarf_Addr, Declared> statics_;  ///< By address; the bounds count from there.
+    /// By their symbols. Their members may have no location.
+    std::unordered_set<std::string_view> common_blocks_;
     std::unordered_set<const Unit*> indexed_;
 };
 

@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
     free(small);
 
     int got[1000];
-    for (int count = 10; count <= 1000; count *= 100) {
+    for (int count = 100; count <= 1000; count *= 10) {
         MPI_Request request;
         int* out = calloc(count, sizeof(int));
         MPI_Isend(out, count, MPI_INT, 0, 0, SELF, &request);  // expect[full]: buffer-out-of-scope x2

@@ -16,22 +16,23 @@ static void overlaps(void) {
     feed(2, 8);
     MPI_Waitall(2, r, MPI_STATUSES_IGNORE);
 
-    MPI_Isend(a, 8, MPI_INT, 0, 1, SELF, &r[0]);
-    MPI_Recv(a + 4, 8, MPI_INT, 0, 1, SELF, IGNORE);  // expect: buffer-overlap
+    MPI_Isend(a, 4, MPI_INT, 0, 1, SELF, &r[0]);
+    MPI_Sendrecv(c, 1, MPI_INT, 0, 2, a + 3, 1, MPI_INT, 0, 2, SELF, IGNORE);  // expect: buffer-overlap
+    drain(1);
     MPI_Wait(&r[0], IGNORE);
 
-    MPI_Sendrecv(a, 4, MPI_INT, 0, 0, a + 3, 4, MPI_INT, 0, 0, SELF, IGNORE);  // expect: buffer-overlap
-    MPI_Allreduce(a, a + 1, 2, MPI_INT, MPI_SUM, SELF);  // expect: buffer-overlap
+    // MPICH aborts if the bytes that it copies overlap, so here the message is shorter than its room.
+    MPI_Sendrecv(a + 3, 1, MPI_INT, 0, 0, a, 4, MPI_INT, 0, 0, SELF, IGNORE);  // expect: buffer-overlap
 
     MPI_Datatype column, twice;
     MPI_Type_vector(8, 1, 8, MPI_INT, &column);
     MPI_Type_vector(2, 2, 1, MPI_INT, &twice);
     MPI_Type_commit(&column);
     MPI_Type_commit(&twice);
-    MPI_Recv_init(a + 2, 1, column, 0, 1, SELF, &r[0]);
+    MPI_Recv_init(a + 2, 1, column, 0, 1, SELF, &r[0]);  // expect: buffer-overlap
     MPI_Type_free(&column);
     MPI_Irecv(a + 40, 8, MPI_INT, 0, 2, SELF, &r[1]);
-    MPI_Start(&r[0]);  // expect: buffer-overlap
+    MPI_Start(&r[0]);  // makes it live
     feed(1, 8);
     feed(2, 8);
     MPI_Waitall(2, r, MPI_STATUSES_IGNORE);

@@ -45,7 +45,8 @@ program variables
   call MPI_Bcast(density, 7, MPI_REAL, 0, MPI_COMM_SELF, e)  ! expect: buffer-too-small
   call MPI_Bcast(x, 4, MPI_REAL, 0, MPI_COMM_SELF, e)
   call MPI_Bcast(x, 5, MPI_REAL, 0, MPI_COMM_SELF, e)  ! expect: buffer-too-small
-  call MPI_Bcast(n, 1, MPI_REAL, 0, MPI_COMM_SELF, e)  ! expect: buffer-type
+  ! When it optimises, gfortran does not say where the members of a block lie.
+  call MPI_Bcast(n, 1, MPI_REAL, 0, MPI_COMM_SELF, e)  ! expect[-O0]: buffer-type
   call MPI_Bcast(words, 8, MPI_REAL, 0, MPI_COMM_SELF, e)
   call MPI_Bcast(work(9), 8, MPI_INTEGER, 0, MPI_COMM_SELF, e)
   call MPI_Finalize(e)
