@@ -18,7 +18,7 @@ from many_sites import with_sites
 TOOLS = [UNTRACED, MPITRACE, EZTRACE]
 CALLS_PER_ITERATION = {"self": 3, "halo": 17, "pingpong": 2, "allreduce": 1, "polling": 1, "probing": 1,
                        "groups": 2}
-EVENTS_PER_SELF_ITERATION = 2 * 14  # On both ranks.
+EVENTS_PER_ITERATION = {"self": 2 * 14, "pingpong": 2 * 7}  # On both ranks.
 
 
 def number(pattern: str, text: str) -> float:
@@ -113,18 +113,38 @@ class Benchmark:
         return self.launcher.run([*command, "mpitrace-out/latest/traces.otf2"], statuses=(0, 1))
 
     def analysis(self) -> None:
-        iterations = self.size(20_000_000 // EVENTS_PER_SELF_ITERATION)
-        self.launcher.job(MPITRACE, self.callcost, "self", str(iterations))
+        """In `pingpong` every receive waits, so there `profile` traces causes and reads the ranks twice."""
+        for workload, events_per_iteration in EVENTS_PER_ITERATION.items():
+            iterations = self.size(20_000_000 // events_per_iteration)
+            self.launcher.job(MPITRACE, self.callcost, workload, str(iterations))
+            self.compare_readers(workload)
+
+    def compare_readers(self, workload: str) -> None:
         events = sum(map(int, re.findall(r"# Events: (\d+)", self.read("otf2-print", "-G").output)))
         commands = {"otf2-print --silent": ["otf2-print", "--silent"],
                     "mpitrace check": [self.launcher.command, "check"],
                     "mpitrace profile": [self.launcher.command, "profile"]}
         runs = interleave(self.rounds, list(commands), lambda name: self.read(*commands[name]))
         seconds = {name: [run.seconds for run in runs[name]] for name in commands}
-        print_table(f"Reading {events:,} events", [["command", "seconds", "against otf2-print", "MiB"]] + [
+        head = ["command", "seconds", "against otf2-print", "MiB"]
+        print_table(f"Reading {events:,} events of {workload}", [head] + [
             [f"`{name}`", spread(seconds[name], 2),
              f"{median(seconds[name]) / median(seconds['otf2-print --silent']):.2f}",
              f"{max(run.peak_mib[0] for run in runs[name]):.0f}"] for name in commands])
+
+    def causes(self) -> None:
+        def measure(events: int) -> Run:
+            iterations = events // EVENTS_PER_ITERATION["pingpong"]
+            self.launcher.job(MPITRACE, self.callcost, "pingpong", str(iterations))
+            return self.read(self.launcher.command, "profile")
+
+        few, many = self.size(2_000_000), self.size(20_000_000)
+        runs = interleave(min(5, self.rounds), [few, many], measure)
+        seconds = {events: [run.seconds for run in runs[events]] for events in runs}
+        print_table("`profile` of pingpong, with ten times the events", [
+            [f"{few:,} events, seconds", f"{many:,} events, seconds", "ratio", "of the fastest runs"],
+            [*(spread(seconds[events], 2) for events in runs),
+             *ratio(seconds, lambda each: each[many] / each[few], 1)]])
 
     def scaling(self) -> None:
         def trace_and_check(command: Sequence[str]) -> List[float]:
@@ -253,8 +273,8 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["calls", "programs", "memory", "analysis", "scaling", "reports", "sites", "ranks", "shares",
-             "gain"]
+    parts = ["calls", "programs", "memory", "analysis", "causes", "scaling", "reports", "sites", "ranks",
+             "shares", "gain"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
     parser.add_argument("--rounds", type=int, default=15)

@@ -272,7 +272,61 @@ await visit("thousands of findings come a few at a time, under their line", "man
   assert.equal(await page.locator(".finding").count(), 100);
 });
 
-for (const name of ["halo", "suite"]) {
+await visit("the causes come first, and lead to the timeline", "chain", async (page) => {
+  assert.equal(await page.locator("section").first().getByRole("heading").textContent(), "Why it is slow");
+  const cause = page.locator(".cause").first();
+  assert.match(
+    await cause.textContent(),
+    /^Rank 0 spends 60.0 ms more .* about 40.0 ms, not 100 msFix: give/,
+  );
+  await cause.getByRole("button").click();
+  assert.equal(await readout(page, "timeline"), "rank 0, 70 ms from 0.000 s");
+  assert.match(await page.textContent(".figures"), /Serialisation71.4%.*Transfer98.0%/);
+});
+
+await visit("the critical path is drawn, and the keyboard follows it", "chain", async (page) => {
+  const { from, span } = await inView(page);
+  /** The rows in which the path's colour lies at that time. */
+  const rowsAt = (time) =>
+    timeline(page).evaluate(
+      (canvas, share) => {
+        const pen = new OffscreenCanvas(1, canvas.height).getContext("2d");
+        pen.drawImage(canvas, -Math.round(53 + share * (canvas.width - 53)), 0);
+        const { data } = pen.getImageData(0, 0, 1, canvas.height);
+        const rows = [...Array(canvas.height).keys()]
+          .filter((y) => String(data.slice(4 * y, 4 * y + 3)) === "196,0,60")
+          .map((y) => Math.floor((y - 24) / 45));
+        return [...new Set(rows)];
+      },
+      (time - from) / span,
+    );
+  assert.deepEqual([await rowsAt(0.03), await rowsAt(0.073), await rowsAt(0.09)], [[0], [1], [2]]);
+  for (const leg of ["rank 0, 70 ms", "rank 1, 5 ms", "rank 2, 25 ms"]) {
+    await timeline(page).press("c");
+    assert.ok((await readout(page, "timeline")).startsWith(`Critical path · ${leg}`));
+  }
+  await page.getByRole("checkbox", { name: "Critical path" }).uncheck();
+  assert.deepEqual(await rowsAt(0.03), []);
+});
+
+await visit("a finding shows its other side, and leads to both", "sides", async (page) => {
+  await page.getByLabel("Filter findings").fill("the other side");
+  const card = page.locator(".finding", { hasText: "type-mismatch" });
+  const [own, other] = await card.locator("mark").allTextContents();
+  assert.ok(own.includes("MPI_Recv") && other.includes("MPI_Send"));
+  await card.locator(".side", { hasText: "rank 2 sent" }).getByRole("button").click();
+  assert.match(await readout(page, "timeline"), /^MPI_Send · .*two_sides.c:8 in main · rank 2,/);
+  await page.goBack();
+  await card.getByRole("button", { name: "Show in timeline" }).click();
+  assert.match(await readout(page, "timeline"), /^type-mismatch: MPI_Recv at .* on rank 0/);
+});
+
+await visit("a deadlock leads to the calls that it waits for", "hung", async (page) => {
+  await page.locator(".side").last().getByRole("button").click();
+  assert.match(await readout(page, "timeline"), /^MPI_Recv never returned/);
+});
+
+for (const name of ["halo", "suite", "sides"]) {
   await visit(
     `${name} fits a phone`,
     name,

@@ -7,14 +7,15 @@ from otf2.enums import CollectiveOp
 from pytest import approx
 
 import test_profile
+from harness import ROOT, require
 from test_profile import NO_ROOT, got, irecv, recv, send
 
 profile = test_profile.profile
 pytestmark = [pytest.mark.any_mpi, pytest.mark.sanitize]
 
 
-def barrier(start, end):
-    return "MPI_Barrier", start, end, ("mpi_collective_end", CollectiveOp.BARRIER, ..., NO_ROOT, 0, 0)
+def barrier(start, end, comm=...):
+    return "MPI_Barrier", start, end, ("mpi_collective_end", CollectiveOp.BARRIER, comm, NO_ROOT, 0, 0)
 
 
 def finalize(time):
@@ -78,6 +79,64 @@ def test_work_that_overlaps_a_request_is_no_delay(profile):
     figures = profile([[irecv(1, 0), ("MPI_Wait", 80, 81, got(1, 1)), finalize(90)], [send(0, 60, 61)]])
     assert (delays(figures), path(figures)) == ([], {0: 90})
     assert figures["stretches"][0]["critical"] == 0.08
+
+
+def test_a_delay_is_traced_through_nested_communicators(profile):
+    # Rank 3 holds up its pair; rank 2 then holds up the leaders, and rank 0 its own pair.
+    ranks = [[barrier(10, 11, "low"), barrier(12, 73, "leaders"), barrier(74, 75, "low"), finalize(76)],
+             [barrier(10, 11, "low"), barrier(13, 75, "low"), finalize(77)],
+             [barrier(10, 71, "high"), barrier(72, 73, "leaders"), finalize(74)],
+             [barrier(70, 71, "high"), finalize(72)]]
+    figures = profile(ranks, comms={"low": [0, 1], "high": [2, 3], "leaders": [0, 2]})
+    assert delays(figures)[0] == (3, "Init", "Barrier", 180, 60)
+    assert path(figures) == {3: 70, 2: 2, 0: 2, 1: 3}
+    assert [(row["name"], row["members"], row["collectives"], round(1000 * row["total"]))
+            for row in figures["communicators"]] == [
+        ("low", "ranks 0-1", 4, 65), ("high", "ranks 2-3", 2, 62), ("leaders", "ranks 0, 2", 2, 62)]
+
+
+def test_a_stretch_names_the_region_that_holds_it(mpi):
+    job = mpi.run("profile/stretches.c", ranks=1)
+    figures, = json.loads(mpi.mpitrace("profile", "--format=json", job.folder).stdout)["jobs"]
+    assert {(row["after"]["function"], row["before"]["function"]): row["within"]
+            for row in figures["stretches"] if row["total"] > 0.009}.items() >= {
+        ("scatter", "gather"): "step", ("gather", "main"): "main", ("main", "main"): "output"}.items()
+
+
+IDEAL = {
+    "ranks that take turns": (
+        [[send(1, 40, 41), recv(1, 41, 100), finalize(100)], [recv(0, 0, 50), send(0, 90, 91), finalize(91)]], 80),
+    "ranks that work side by side": (
+        [[send(1, 40, 41), recv(1, 41, 100), finalize(100)], [send(0, 40, 41), recv(0, 41, 100), finalize(100)]],
+        40),
+    "a wait that only the ideal network shows": (
+        [[send(1, 30, 31)], [("MPI_Comm_dup", 0, 60), recv(0, 65, 66), finalize(100)]], 64),
+    "a send that waited for its receive": (
+        [[send(1, 10, 50), finalize(100)], [recv(0, 30, 50), finalize(50)]], 80),
+    "a collective needs the one that is ideally last": (
+        [[("MPI_Comm_dup", 0, 50), barrier(60, 70), finalize(100)], [barrier(40, 70), finalize(70)]], 70),
+}
+
+
+@pytest.mark.parametrize("case", IDEAL)
+def test_the_ideal_network(profile, case):
+    ranks, ideal = IDEAL[case]
+    figures = profile(ranks)
+    most_useful = max(rank["useful"] for rank in figures["ranks"])
+    assert [figures[key] for key in ("ideal_run_time", "transfer_efficiency", "serialisation_efficiency")] == (
+        approx([ideal / 1000, ideal / 100, 1000 * most_useful / ideal]))
+
+
+@pytest.mark.needs("openmpi4")
+def test_lammps_is_held_up_by_the_forces_of_its_loaded_rank(mpi):
+    job = mpi.run(require("lmp"), "-in", ROOT / "bench/uneven.lammps", "-var", "steps", 60)
+    figures, = json.loads(mpi.mpitrace("profile", "--format=json", job.folder).stdout)["jobs"]
+    delay = figures["delays"][0]
+    # LAMMPS computes forces after it has sent positions out, and before it sends forces back.
+    assert delay["rank"] == 0 and "Verlet::run" in delay["within"]
+    assert "forward_comm" in delay["after"]["stack"][0]["function"]
+    assert "reverse_comm" in delay["before"]["stack"][0]["function"]
+    assert any("forward_comm" in row["text"] and "reverse_comm" in row["text"] for row in figures["highlights"])
 
 
 @pytest.mark.parametrize("way", ["wait", "spin", "work", "fence"])

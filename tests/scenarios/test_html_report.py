@@ -10,9 +10,12 @@ import pytest
 
 from harness import ROOT, line_of, require, wait_until
 from harness.crossed_messages import HOSTILE, HOSTILE_AS_TEXT, write_crossed_messages
+from test_profile import recv, send, write
 
 pytestmark = pytest.mark.any_mpi
 HALO = ROOT / "examples/halo.c"
+CHAIN = [[send(1, 70, 71), ("MPI_Finalize", 71, 72)], [recv(0, 10, 71), send(2, 75, 76)],
+         [recv(1, 10, 76), ("MPI_Finalize", 100, 101)]]
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +98,8 @@ def test_the_page_in_a_browser(mpi, halo, hostile, wide, hung, aborted, tmp_path
     write_report(mpi, tmp_path / "suite.html", hung.folder, aborted.folder, halo.folder)
     write_report(mpi, tmp_path / "aborted.html", aborted.folder)
     write_report(mpi, tmp_path / "many.html", mpi.run("check/many_stacks.c", ranks=1).folder)
+    write_report(mpi, tmp_path / "sides.html", mpi.run("profile/two_sides.c", ranks=3).folder)
+    write_report(mpi, tmp_path / "chain.html", write(tmp_path / "chain", *CHAIN))
     done = subprocess.run([node, ROOT / "tests/browser/report.test.mjs", chromium, tmp_path, HOSTILE_AS_TEXT],
                           capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -133,6 +138,8 @@ def test_a_long_job_is_aggregated_and_a_window_of_it_is_not(mpi, build, tmp_path
     assert [note.split()[:2] for note in timeline["notes"][:2]] == [
         ["Aggregated:", "short"], ["Aggregated:", "about"]]
     calls = list(calls_in(timeline["rows"][1]))
+    legs = list(zip(*[unpack(data_of(html)["jobs"][0]["path"]["legs"])] * 3))
+    assert 0 < len(legs) <= 20_000 and all(a[2] == b[1] for a, b in zip(legs, legs[1:]))
     table = next(table for table in data_of(html)["jobs"][0]["tables"] if table["title"] == "Functions")
     assert len(calls) <= 60_000
     assert 2 * sum(calls) == pytest.approx(sum(row[1] for row in table["rows"]), abs=4)

@@ -13,23 +13,29 @@ pytestmark = [pytest.mark.any_mpi, pytest.mark.sanitize]
 NO_ROOT = 2**32 - 1
 
 
-def write(folder, *ranks):
-    """A rank is a list of calls: (name, start, end, *records), and a record (writer's method, *fields)."""
+def write(folder, *ranks, comms=None):
+    """A rank is a list of calls: (name, start, end, *records), and a record (writer's method, *fields).
+
+    A field that is a communicator is `...` for all ranks, or a name in `comms`, which gives each one's ranks.
+    """
     with otf2.writer.open(str(folder), timer_resolution=1000) as trace:
         define = trace.definitions
         node = define.system_tree_node("node")
         locations = [define.location("main", group=define.location_group(str(rank), system_tree_parent=node))
                      for rank in range(len(ranks))]
         define.group("all", group_type=GroupType.COMM_LOCATIONS, paradigm=Paradigm.MPI, members=locations)
-        world = define.comm("world", group=define.group("world", group_type=GroupType.COMM_GROUP,
-                                                        paradigm=Paradigm.MPI, members=locations))
+        named = {name: define.comm(name, group=define.group(name, group_type=GroupType.COMM_GROUP,
+                                                            paradigm=Paradigm.MPI, members=list(members)))
+                 for name, members in {"world": range(len(ranks)), **(comms or {})}.items()}
+        named[...] = named["world"]
         for location, calls in zip(locations, ranks):
             out = trace.event_writer_from_location(location)
             for name, start, end, *records in [("MPI_Init", 0, 0), *calls]:
                 out.enter(start, define.region(name))
                 for method, *fields in records:
                     time = start if method in ("mpi_send", "mpi_isend", "mpi_irecv_request") else end
-                    getattr(out, method)(time, *(world if field is ... else field for field in fields))
+                    getattr(out, method)(time, *(named[field] if field is ... or isinstance(field, str) else field
+                                                 for field in fields))
                 out.leave(end, define.region(name))
     return folder / "traces.otf2"
 
@@ -57,8 +63,8 @@ def collective(name, root, end, *starts):
 
 @pytest.fixture
 def profile(mpi, tmp_path_factory):
-    def run(ranks, *options):
-        anchor = write(tmp_path_factory.mktemp("archive") / "t", *ranks)
+    def run(ranks, *options, comms=None):
+        anchor = write(tmp_path_factory.mktemp("archive") / "t", *ranks, comms=comms)
         result = mpi.mpitrace("profile", "--format=json", *options, anchor)
         assert result.status == 0, result.stderr
         return json.loads(result.stdout)["jobs"][0]

@@ -22,11 +22,11 @@ void ScriptedArchive::parameter(Parameter which, std::uint64_t value, const Attr
     put(OTF2_EvtWriter_ParameterUnsignedInt, attributes, static_cast<std::uint32_t>(which), value);
 }
 
-void ScriptedArchive::enter(const std::string& function) {
+void ScriptedArchive::enter(const std::string& function, const Attributes& attributes) {
     const auto region =
         regions_.try_emplace(function, static_cast<std::uint32_t>(regions_.size())).first->second;
     open_[location_].push_back(region);
-    put(OTF2_EvtWriter_Enter, {}, region);
+    put(OTF2_EvtWriter_Enter, attributes, region);
 }
 
 void ScriptedArchive::leave(const Attributes& attributes) {
@@ -70,7 +70,7 @@ void ScriptedArchive::write_definitions(const trace::Otf2Archive& out) {
     };
     const auto unnamed = string("");
     constexpr auto none = OTF2_UNDEFINED_UINT32;
-    define(OTF2_GlobalDefWriter_WriteClockProperties, 1000U, 0U, now_ + 1, 0U);
+    define(OTF2_GlobalDefWriter_WriteClockProperties, ticks_per_second, 0U, std::max(now_, last_) + 1, 0U);
     for (const auto& [name, id] : regions_) {
         define(OTF2_GlobalDefWriter_WriteRegion, id, string(name), unnamed, string("p2p"),
                OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_MPI, OTF2_REGION_FLAG_NONE, unnamed, 0U, 0U);
@@ -87,6 +87,13 @@ void ScriptedArchive::write_definitions(const trace::Otf2Archive& out) {
         if (has_gaps_[rank]) describe(property::timeline_gaps, "a test");
         define(OTF2_GlobalDefWriter_WriteLocationGroupProperty, rank, string(property::thread_multiple),
                OTF2_TYPE_UINT64, OTF2_AttributeValue{.uint64 = threads_ > 1 ? 1U : 0U});
+    }
+    for (const auto& [rank, name, value] : properties_) {
+        const auto* text = std::get_if<std::string>(&value);
+        define(OTF2_GlobalDefWriter_WriteLocationGroupProperty, rank, string(name),
+               text != nullptr ? OTF2_TYPE_STRING : OTF2_TYPE_UINT64,
+               text != nullptr ? OTF2_AttributeValue{.stringRef = string(*text)}
+                               : OTF2_AttributeValue{.uint64 = std::get<std::uint64_t>(value)});
     }
     for (const auto& [location, events] : events_) {
         define(OTF2_GlobalDefWriter_WriteLocation, location, unnamed, OTF2_LOCATION_TYPE_CPU_THREAD,

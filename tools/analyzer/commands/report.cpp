@@ -42,6 +42,9 @@ std::vector<std::size_t> jobs_to_draw(const CheckResult& result, const std::vect
 /// The ranks that someone is most likely to look for.
 std::vector<Rank> notable_ranks(const CheckResult& result, std::size_t job, const Profile& profile) {
     std::vector<Rank> ranks;
+    for (const auto& highlight : profile.highlights) {
+        if (highlight.example) ranks.push_back(highlight.example->rank);
+    }
     for (std::size_t index = 0; index < std::min<std::size_t>(profile.waits.size(), 3); ++index)
         ranks.push_back(profile.waits[index].late_rank);
     for (std::size_t nth = 0; nth < Finding::most_examples; ++nth) {

@@ -104,6 +104,14 @@ function hideTooltip() {
   part("tooltip").hidden = true;
 }
 
+/** Nothing if there are no lines. @param {SourceLine[]} lines */
+function sourceView(lines) {
+  const rows = lines.map(({ number, text, blamed }) =>
+    make(blamed ? "mark" : "span", { "data-line": String(number) }, text),
+  );
+  return rows.length > 0 ? [make("pre", { class: "source" }, ...rows)] : [];
+}
+
 /** Says in words what the keyboard has selected in a picture. */
 const readout = () => make("p", { class: "readout", role: "status" });
 

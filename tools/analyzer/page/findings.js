@@ -12,29 +12,41 @@ function sameLineText(finding) {
 }
 
 /** All that its card shows. @param {Finding} finding */
-function findingText({ severity, rule, headline, place, source, details }) {
+function findingText({ severity, rule, headline, place, source, sides, details }) {
   const rest = [
+    ...sides.flatMap((side) => [side.text, siteText(side.site), ...side.source.map(({ text }) => text)]),
     ...source.map(({ text }) => text),
     ...details.flatMap(({ label, lines }) => [label, ...lines]),
   ];
   return [`${severity}: ${rule}`, headline, place, ...rest].join("\n");
 }
 
-/** @param {Finding} finding */
-function findingBody(finding) {
-  const source = finding.source.map(({ number, text, blamed }) =>
-    make(blamed ? "mark" : "span", { "data-line": String(number) }, text),
-  );
+/** @typedef {(finding: Finding, side?: Side) => void} Jump */
+
+/** @type {(finding: Finding, side: Side, jump: Jump) => HTMLElement} */
+function sideView(finding, side, jump) {
+  const where = siteText(side.site);
+  const link = finding.job === null ? make("code", {}, where) : button(where, () => jump(finding, side));
+  if (finding.job !== null) link.title = "Show this call in the timeline";
+  return make("div", { class: "side" }, make("p", {}, `${side.text}: `, link), ...sourceView(side.source));
+}
+
+/** @type {(finding: Finding, jump: Jump) => HTMLElement} */
+function findingBody(finding, jump) {
   const details = finding.details.flatMap(({ label, lines }) => {
     const text = lines.join("\n");
     return [make("dt", {}, label), make("dd", {}, label === "stack" ? make("code", {}, text) : text)];
   });
   const body = make("div", { class: "body" }, make("dl", {}, ...details));
-  if (source.length > 0) body.prepend(make("pre", { class: "source" }, ...source));
+  const calls = [
+    ...sourceView(finding.source),
+    ...finding.sides.map((side) => sideView(finding, side, jump)),
+  ];
+  if (calls.length > 0) body.prepend(make("div", {}, ...calls));
   return body;
 }
 
-/** @type {(finding: Finding, follows: boolean, jump: (finding: Finding) => void) => HTMLElement} */
+/** @type {(finding: Finding, follows: boolean, jump: Jump) => HTMLElement} */
 function findingCard(finding, follows, jump) {
   const summary = make(
     "summary",
@@ -43,7 +55,7 @@ function findingCard(finding, follows, jump) {
     make("span", {}, finding.headline),
     make("code", {}, follows ? sameLineText(finding) : finding.place),
   );
-  const details = make("details", {}, summary, findingBody(finding));
+  const details = make("details", {}, summary, findingBody(finding, jump));
   details.open = !follows && firstFindings.includes(finding);
   const card = make("article", { class: `finding ${finding.severity}` }, details);
   card.classList.toggle("follows", follows);
@@ -53,7 +65,7 @@ function findingCard(finding, follows, jump) {
 
 /**
  * Returns what sets the filters from the address.
- * @param {(finding: Finding) => void} jump
+ * @param {Jump} jump
  */
 function showFindings(jump) {
   const all = report.findings;

@@ -46,6 +46,7 @@ function showJob(index) {
   const job = report.jobs[index];
   const timeline = new Timeline(job, index);
   const tables = job.tables.filter(({ rows }) => rows.length > 0).map(tableView);
+  part("causes").replaceChildren(...causesView(job, timeline));
   part("summary").replaceChildren(...summaryView(job));
   part("timeline").replaceChildren(...timeline.elements());
   part("handles").replaceChildren(...handlesView(job));
@@ -84,14 +85,15 @@ function start() {
     repaintAll();
   }
 
-  const restoreFilters = showFindings((finding) => {
+  const restoreFilters = showFindings((finding, side) => {
     const example = finding.examples.find(({ job }) => job === jobs.selectedIndex) ?? finding.examples[0];
     address.visit("timeline");
-    chooseJob(example.job);
-    timeline?.jumpTo(finding, example);
+    chooseJob(example?.job ?? finding.job);
+    if (side) timeline?.jumpToSide(side, example);
+    else timeline?.jumpTo(finding, example);
   });
   if (report.jobs.length > 1)
-    part("job-choice").append(make("label", {}, "The rest is about the job ", jobs), about);
+    part("job-choice").append(make("label", {}, "All but the findings is about the job ", jobs), about);
   if (report.jobsLeftOut > 0) {
     const more = counted(report.jobsLeftOut, "more job");
     part("job-choice").append(note(`The verdict covers ${more}, for whose timelines there is no room.`));

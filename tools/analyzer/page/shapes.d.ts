@@ -22,9 +22,32 @@ interface Finding {
   site: number;
   /** The index of the first finding at the same line. */
   first: number;
-  source: { number: number; text: string; blamed: boolean }[];
+  source: SourceLine[];
+  /** The first job with a timeline in which it was found. */
+  job: number | null;
+  sides: Side[];
   details: { label: string; lines: string[] }[];
   examples: Example[];
+}
+
+interface SourceLine {
+  number: number;
+  text: string;
+  blamed: boolean;
+}
+
+/** Another call that takes part in a finding. It has no source if it is at the finding's own line. */
+interface Side {
+  text: string;
+  site: number;
+  source: SourceLine[];
+}
+
+interface Cause {
+  text: string;
+  fix: string;
+  source: SourceLine[];
+  example: { rank: number; from: number; to: number } | null;
 }
 
 interface Example {
@@ -49,6 +72,9 @@ interface Job {
   notes: string[];
   figures: { name: string; value: number; unit: Unit; note: string }[];
   headlines: string[];
+  causes: Cause[];
+  /** The critical path: the rank, start and end of each leg, packed. It is `coarse` if short legs were joined. */
+  path: { legs: string; coarse: boolean };
   timeline: { rows: PackedRow[]; arrows: string; notes: string[] };
   handles: { series: Series[]; notes: string[] };
   matrix: { size: number; ranksPerCell: number; cells: string };

@@ -5,6 +5,10 @@ const mostArrowsInView = 400;
 
 /** @typedef {{row: Row, time: number, finding: Finding}} Flag */
 
+/** @param {{rank: number, from: number, to: number}} span */
+const spanText = ({ rank, from, to }) =>
+  `rank ${rank}, ${durationText(to - from)} from ${momentText(from, (to - from) / 10)}`;
+
 class Timeline {
   /**
    * @param {Job} job
@@ -22,6 +26,7 @@ class Timeline {
         .filter((example) => example.job === jobIndex)
         .map(({ rank, thread, time }) => ({ row: this.rowOf(rank, thread), time, finding })),
     );
+    this.path = unpackPath(job.path.legs, this.rows);
     this.stuck = stuckCalls(job, this.rows);
     // The trace does not say how long a call that never returned went on, so it gets some room of its own.
     const room = this.stuck.size > 0 ? (job.length - job.focus[0]) / 3 + 1000 : 0;
@@ -34,6 +39,8 @@ class Timeline {
     this.selected = null;
     /** @type {Arrow | null} */
     this.arrow = null;
+    /** @type {Leg | null} */
+    this.leg = null;
     this.gutter = 16 + 6.2 * this.rows.reduce((most, row) => Math.max(most, row.label.length), 0);
 
     const last = this.rows[this.rows.length - 1];
@@ -50,6 +57,8 @@ class Timeline {
     this.arrowNote = make("span");
     this.showArrows = make("input", { type: "checkbox", checked: "" });
     this.showArrows.onchange = paint;
+    this.showPath = make("input", { type: "checkbox", checked: "" });
+    this.showPath.onchange = paint;
     this.listenToPointer();
     this.listenToKeys();
     this.reset();
@@ -94,11 +103,15 @@ class Timeline {
       return [make("span", {}, swatch.canvas, name)];
     });
     if (this.flags.length > 0) legend.push(make("span", {}, "▼ Finding"));
+    const hasPath = this.path.length > 0;
+    const pathText = this.job.path.coarse ? "Critical path, with short legs joined" : "Critical path";
+    if (hasPath) legend.push(make("span", { class: "path" }, pathText));
     return [
       bar(
         make("h2", {}, "Timeline"),
         this.range,
         make("label", {}, this.showArrows, " Messages"),
+        ...(hasPath ? [make("label", {}, this.showPath, " Critical path")] : []),
         button("Zoom in", () => this.zoom(0.5)),
         button("Zoom out", () => this.zoom(2)),
         button("Reset", () => this.reset()),
@@ -109,7 +122,7 @@ class Timeline {
       note(
         "Click or tap a call or a message to read it. Drag to pan; double-click, or Ctrl and the wheel, to zoom. Keys: + and − zoom, ← and → pan, " +
           "↑ and ↓ pick a row, N and P step through its calls, M and B through its messages, " +
-          "L finds the longest in view, 0 resets.",
+          "C follows the critical path, L finds the longest in view, 0 resets.",
       ),
       ...this.job.timeline.notes.map(note),
     ];
@@ -183,6 +196,7 @@ class Timeline {
     this.row = row;
     this.selected = lane && slice ? { lane, slice } : null;
     this.arrow = arrow ?? null;
+    this.leg = null;
     this.readout.textContent = this.describe(row, slice, arrow).join(" · ") || row.label;
     this.remember();
     const lowest = row.top + row.height - (this.height - axisHeight);
@@ -216,6 +230,62 @@ class Timeline {
     const span = this.to - this.from;
     if (time(arrow) < this.from || time(arrow) > this.to) this.view(time(arrow) - span / 2, span);
     this.select(this.row, undefined, undefined, arrow);
+  }
+
+  /** Goes to the next leg of the critical path, or to the first in view. */
+  stepPath() {
+    const leg = this.leg
+      ? this.path[this.path.indexOf(this.leg) + 1]
+      : this.path.find(({ to }) => to > this.from);
+    if (!leg) return;
+    const span = this.to - this.from;
+    if (leg.to < this.from || leg.from > this.to) this.view(leg.from - span / 2, span);
+    this.select(leg.row);
+    this.leg = leg;
+    this.readout.textContent = `Critical path · ${spanText(leg)}`;
+  }
+
+  /** @param {{rank: number, from: number, to: number}} span */
+  showSpan(span) {
+    const length = Math.max(span.to - span.from, 200);
+    this.view(span.from - length, 3 * length);
+    this.select(this.rowOf(span.rank, 0));
+    this.present(spanText(span));
+  }
+
+  /**
+   * A side has no time of its own, so this takes its site's call that is nearest to the finding.
+   * @type {(side: Side, example?: Example) => void}
+   */
+  jumpToSide({ text, site }, example) {
+    const time = example?.time ?? this.job.length;
+    const named = Number(text.match(/\branks? (\d+)/)?.[1] ?? -1);
+    const calls = this.rows
+      .filter(({ first, last }) => first === last)
+      .flatMap((row) =>
+        callsOf(row).slices.flatMap((slice) => (slice.site === site ? [{ row, slice }] : [])),
+      );
+    const onNamed = calls.filter(({ row }) => row.first === named);
+    /** @param {{slice: Slice}} call */
+    const distance = ({ slice }) => Math.max(slice.start - time, time - slice.end, 0);
+    const [nearest] = (named >= 0 ? onNamed : calls).sort((a, b) => distance(a) - distance(b));
+    if (!nearest) return this.present(`The timeline does not show that call: ${siteText(site)}`);
+    const { row, slice } = nearest;
+    const [from, to] = [
+      Math.min(slice.start, example?.time ?? Infinity),
+      Math.max(slice.end, example?.time ?? 0),
+    ];
+    const length = Math.max(to - from, 200);
+    this.view(from - length / 2, 2 * length);
+    this.select(row, callsOf(row), slice);
+    this.present(this.describe(row, slice).join(" · "));
+  }
+
+  /** Brings the timeline before the user's eyes and keys. @param {string} text */
+  present(text) {
+    this.readout.textContent = text;
+    part("timeline").scrollIntoView();
+    this.canvas.focus({ preventScroll: true });
   }
 
   selectLongest() {
@@ -254,9 +324,7 @@ class Timeline {
       this.select(row);
     }
     const when = momentText(time, (this.to - this.from) / 100);
-    this.readout.textContent = `${finding.rule}: ${siteText(finding.site)}, on rank ${rank} at ${when}`;
-    part("timeline").scrollIntoView();
-    this.canvas.focus({ preventScroll: true });
+    this.present(`${finding.rule}: ${siteText(finding.site)}, on rank ${rank} at ${when}`);
   }
 
   /**
@@ -345,8 +413,9 @@ class Timeline {
       l: () => this.selectLongest(),
       m: () => this.stepMessage(1),
       b: () => this.stepMessage(-1),
+      c: () => this.stepPath(),
     };
-    for (const letter of "nplmb") keys[letter.toUpperCase()] = keys[letter];
+    for (const letter of "nplmbc") keys[letter.toUpperCase()] = keys[letter];
     operate(this.canvas, "Timeline; its keys are listed below it", keys);
   }
 
@@ -377,6 +446,7 @@ class Timeline {
     const fills = patterns(pen);
     for (const row of rows) row.lanes.forEach((lane) => drawLane(pen, lane, scale, fills));
     for (const row of rows) drawStuck(pen, row, this.stuck.get(row)?.slice, scale);
+    if (this.showPath.checked) drawPath(pen, this.path, scale);
     this.drawArrows(pen, scale, new Set(rows));
     this.drawMarks(pen, scale);
   }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
+#include "profile/places.hpp"
 #include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {
@@ -25,7 +27,27 @@ std::string waiting_text(const WaitProfile& wait, const SiteLabels& labels) {
                        wait.late_site->call);
 }
 
-Highlight greatest_delay(const Profile& profile) {
+/// A highlight that says what to change.
+struct Cause {
+    Highlight highlight;
+    double gain = 0;
+};
+
+std::string outlook(const Profile& profile, double gain) {
+    return fmt::format("without that the job would take about {}, not {}",
+                       seconds_text(std::max(profile.run_time - gain, 0.0)), seconds_text(profile.run_time));
+}
+
+std::optional<RankSpan> longest_on_path(const Profile& profile, Rank rank) {
+    std::optional<RankSpan> longest;
+    for (const auto& span : profile.path) {
+        if (span.rank == rank && (!longest || span.to - span.from > longest->to - longest->from))
+            longest = span;
+    }
+    return longest;
+}
+
+Cause greatest_delay(const Profile& profile) {
     const auto& first = profile.delays.front();
     auto together = first;
     std::uint64_t ranks = 1;
@@ -36,25 +58,53 @@ Highlight greatest_delay(const Profile& profile) {
         together.gain += delay.gain;
         ++ranks;
     }
-    const auto between = fmt::format("between {} and {}", first.after->text(), first.before->text());
-    const auto effect = [&](const Delay& delay) {
-        if (delay.gain < notable * profile.run_time)
-            return "that makes the others wait " + seconds_text(delay.seconds);
-        return fmt::format("without that the job would take about {}, not {}",
-                           seconds_text(std::max(profile.run_time - delay.gain, 0.0)),
-                           seconds_text(profile.run_time));
+    auto between = fmt::format("between {} and {}", mention(first.after), mention(first.before));
+    if (!first.within.empty() && first.within != frame_of(first.before.get()).function)
+        between += ", within " + first.within;
+    const auto cause = [&](const std::string& text, const Delay& delay, const char* fix) {
+        const auto effect = delay.gain < notable * profile.run_time
+                                ? "that makes the others wait " + seconds_text(delay.seconds)
+                                : outlook(profile, delay.gain);
+        return Cause{{fmt::format("{} {}; {}", text, between, effect), first.before, fix,
+                      longest_on_path(profile, first.rank)},
+                     delay.gain};
     };
     // A rank that is slow throughout is late by no more than it works longer.
     if (first.excess > first.gain / 2 && first.excess > notable * profile.run_time) {
-        return {fmt::format("Rank {} spends {} more than the others {}; {}", first.rank,
-                            seconds_text(first.excess), between, effect(first)),
-                first.before};
+        return cause(
+            fmt::format("Rank {} spends {} more than the others", first.rank, seconds_text(first.excess)),
+            first, "give that rank less of the work between these two calls, or make that work faster");
     }
-    if (ranks == 1)
-        return {fmt::format("Rank {} falls behind {}; {}", first.rank, between, effect(first)), first.before};
-    return {fmt::format("The slowness moves: {} take turns in falling behind {}; {}", counted(ranks, "rank"),
-                        between, effect(together)),
-            first.before};
+    if (ranks == 1) {
+        return cause(fmt::format("Rank {} falls behind", first.rank), first,
+                     "do what the others wait for before that work, or give them work that does not need it");
+    }
+    return cause(
+        fmt::format("The slowness moves: {} take turns in falling behind", counted(ranks, "rank")), together,
+        "no fixed split of the work will help: share it out anew in each step, or let the ranks meet less "
+        "often, so that their slow steps even out");
+}
+
+/// The greatest first.
+std::vector<Cause> causes_of(const Profile& profile, double all) {
+    std::vector<Cause> causes;
+    double delayed = 0;
+    for (const auto& delay : profile.delays)
+        delayed += delay.before == profile.delays.front().before ? delay.seconds : 0;
+    if (delayed >= notable * all) causes.push_back(greatest_delay(profile));
+
+    std::array<bool, hindrance_names.size()> told{};
+    for (const auto& hindrance : profile.hindrances) {
+        if (!hindrance.costs(notable * profile.run_time) ||
+            std::exchange(told.at(index_of(hindrance.kind)), true))
+            continue;
+        const bool stall = hindrance.kind == HindranceKind::stalled_transfer;
+        causes.push_back({{hindrance.text + (stall ? "; " + outlook(profile, hindrance.gain) : ""),
+                           hindrance.site, hindrance.fix, hindrance.example},
+                          hindrance.gain});
+    }
+    std::ranges::stable_sort(causes, std::greater(), &Cause::gain);
+    return causes;
 }
 
 Highlight imbalance(const Profile& profile) {
@@ -76,17 +126,13 @@ std::vector<Highlight> highlights_of(const Profile& profile, const CallProfile* 
     double all = 0;
     for (const auto& rank : profile.ranks) all += rank.run;
     if (all <= 0 || costliest == nullptr) return {};
-    std::vector<Highlight> lines = {
-        {fmt::format("MPI takes {:.1f}% of the run; its costliest call site is {}, with {} in {}",
-                     100 * profile.mpi_share, costliest->name, seconds_text(costliest->total),
-                     counted(costliest->calls, "call")),
-         costliest->site}};
-
-    double delayed = 0;
-    for (const auto& delay : profile.delays)
-        delayed += delay.before == profile.delays.front().before ? delay.seconds : 0;
-    const bool explained = delayed >= notable * all;
-    if (explained) lines.insert(lines.begin(), greatest_delay(profile));
+    std::vector<Highlight> lines;
+    for (auto& cause : causes_of(profile, all)) lines.push_back(std::move(cause.highlight));
+    const bool explained = !lines.empty();
+    lines.push_back({fmt::format("MPI takes {:.1f}% of the run; its costliest call site is {}, with {} in {}",
+                                 100 * profile.mpi_share, costliest->name, seconds_text(costliest->total),
+                                 counted(costliest->calls, "call")),
+                     costliest->site});
 
     // The rank that a call waits for may only have passed a delay on.
     for (std::size_t index = 0; !explained && index < std::min<std::size_t>(profile.waits.size(), 2);
@@ -95,7 +141,9 @@ std::vector<Highlight> highlights_of(const Profile& profile, const CallProfile* 
         if (wait.total >= notable * all)
             lines.push_back({waiting_text(wait, labels_of(profile)), wait.late_site});
     }
-    if (profile.efficiency.load_balance < acceptable_efficiency) lines.push_back(imbalance(profile));
+    const auto& pop = profile.efficiency;
+    if (pop.load_balance < acceptable_efficiency && pop.communication - pop.parallel >= notable)
+        lines.push_back(imbalance(profile));
 
     const auto polled = std::max_element(profile.requests.begin(), profile.requests.end(),
                                          [](const auto& a, const auto& b) { return a.polls < b.polls; });

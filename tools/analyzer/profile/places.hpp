@@ -6,6 +6,10 @@
 
 namespace mpitrace::analyzer {
 
+/// A call site in a sentence: "MPI_Isend at src/halo.c:41". Without a line, it has the function that the
+/// tables show.
+std::string mention(const CallSite& site);
+
 class Places {
 public:
     Places(const Definitions& definitions, StackTable& stacks, std::uint64_t depth)
@@ -14,6 +18,8 @@ public:
     [[nodiscard]] Region function_of(replay::CallId call) const;
     /// A call site cut to the profile's depth, a callback or a region.
     const CallSite& site_of(replay::CallId call);
+    /// The innermost function that both calls are made from, directly or not; empty if none is known.
+    std::string function_around(replay::CallId first, replay::CallId second);
 
 private:
     const Definitions& definitions_;

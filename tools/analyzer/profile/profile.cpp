@@ -7,6 +7,7 @@
 
 #include "archive/rank_set.hpp"
 #include "profile/causes/causes.hpp"
+#include "profile/causes/shared_cores.hpp"
 #include "profile/highlights.hpp"
 #include "replay/replay.hpp"
 #include "text/numbers.hpp"
@@ -86,9 +87,11 @@ std::optional<CallProfile> add_tables(const Clock& clock, const std::vector<Row>
     for (const auto& row : rows) {
         const auto& [site, function, totals] = row;
         if (const auto& requests = totals.requests; requests.count > 0 || requests.polls > 0) {
+            const auto stalled = std::min(requests.stalled, requests.overlapped);
             profile.requests.push_back({site, requests.count, clock.seconds(requests.lifetime),
                                         clock.seconds(requests.longest), clock.seconds(requests.blocked),
-                                        clock.seconds(requests.overlapped), requests.polls});
+                                        clock.seconds(requests.overlapped - stalled), clock.seconds(stalled),
+                                        requests.polls});
         }
         // Bytes can arrive in the window for a call that was made before it.
         if (totals.calls == 0 && totals.sent + totals.received == 0) continue;
@@ -127,6 +130,42 @@ void add_efficiency(Profile& profile) {
                           most_useful / profile.run_time, mean_useful / profile.run_time};
 }
 
+// A rank's time on the ideal network is its own work and what it waits there.
+void split_communication(const Clock& clock, const std::vector<Ticks>& ideal_waits, Profile& profile) {
+    double ideal = 0;
+    for (const auto& rank : profile.ranks)
+        ideal = std::max(ideal, rank.useful() + clock.seconds(ideal_waits[rank.rank]));
+    if (profile.run_time <= 0) return;
+    ideal = std::min(ideal, profile.run_time);
+    const auto transfer = ideal / profile.run_time;
+    profile.efficiency.split = {
+        {ideal > 0 ? std::min(profile.efficiency.communication / transfer, 1.0) : 1, transfer, ideal}};
+}
+
+/// Makes waits of the stalls, which only the whole replay shows.
+StallGroups add_stalls(const Definitions& definitions, const Profiling& profiling, Profiler::Result& result,
+                       Places& places) {
+    StallGroups groups(places);
+    for (const auto& stall : result.stalls.find(definitions, result.totals.absences, result.long_waits)) {
+        const auto& [transfer, absence] = stall;
+        result.long_waits.add({absence.from, absence.to, transfer.rank, absence.rank, groups.add(stall)});
+        if (profiling.in_scope[transfer.rank] != 0) {
+            result.waits.add({WaitKind::stalled_transfer,
+                              transfer.rank,
+                              transfer.call,
+                              absence.from,
+                              {absence.to, absence.rank, 0, absence.id.before}},
+                             absence.length());
+        }
+        if (profiling.in_scope[absence.rank] == 0) continue;
+        const auto maker = result.totals.makers.find({absence.rank, transfer.starter.key()});
+        const auto row = result.totals.calls.find(
+            (maker != result.totals.makers.end() ? maker->second : transfer.starter).key());
+        if (row != result.totals.calls.end()) row->second.second.requests.stalled += absence.length();
+    }
+    return groups;
+}
+
 /// Collects sentences that hold for some ranks; "{}" stands for those.
 class Caveats {
 public:
@@ -147,7 +186,7 @@ public:
             ranks_["The timeline of {} holds a part of the run (" + std::string(process.timeline_gaps) +
                    "). Run time, functions, call sites, callbacks and regions cover all of it, with rough "
                    "percentiles; "
-                   "waits, requests, traffic and sizes cover that part."]
+                   "waits, requests, traffic and sizes cover that part, as do communicators."]
                 .add(rank);
         }
         // Of several reasons, only one can be that calls were summed.
@@ -176,6 +215,9 @@ public:
                             "ranks exchanged messages.",
                             profile.block, JobTraffic::most_pairs));
         }
+        if (profile.one_sided_block > 1)
+            profile.caveats.push_back(
+                fmt::format("One-sided traffic is summed in blocks of {} ranks.", profile.one_sided_block));
         if (result.unknown_waits > 0) {
             profile.caveats.push_back(
                 fmt::format("Waiting is not known for {} of the sends, receives and collectives: "
@@ -191,6 +233,21 @@ public:
 private:
     std::map<std::string, RankSet> ranks_;
 };
+
+/// After the causes, which bring the stalls.
+void add_hindrances(const Definitions& definitions, const Profiler::Result& result,
+                    const std::optional<CallProfile>& costliest, Places& places, Profile& profile) {
+    result.backlog.add_to(profile, places);
+    add_tiny_messages(definitions.clock, result.totals.tiny_messages, places, profile);
+    // The kernel's counts are of the whole run.
+    if (costliest && profile.scope.from <= 0 && !profile.scope.to)
+        add_shared_cores(definitions, costliest->site, profile);
+    std::erase_if(profile.hindrances,
+                  [&](const Hindrance& row) { return !row.costs(0.01 * profile.run_time); });
+    std::ranges::sort(profile.hindrances, [](const Hindrance& a, const Hindrance& b) {
+        return std::tie(b.gain, a.kind, b.count, a.text) < std::tie(a.gain, b.kind, a.count, b.text);
+    });
+}
 
 }  // namespace
 
@@ -210,16 +267,28 @@ Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scop
     for (const auto& part : result.totals.ranks) {
         if (profiling.in_scope[part.rank] == 0) continue;
         caveats.add(part, definitions.ranks[part.rank], archive.foreign());
-        if (part.has_events)
-            profile.ranks.push_back({part.rank, clock.seconds(part.run), clock.seconds(part.mpi), 0, 0});
+        if (!part.has_events) continue;
+        profile.ranks.push_back({part.rank, clock.seconds(part.run), clock.seconds(part.mpi), 0, 0,
+                                 1e-9 * static_cast<double>(definitions.ranks[part.rank].preempted_ns)});
     }
     Places places(definitions, stacks, scope.depth);
+    const auto stalls = add_stalls(definitions, profiling, result, places);
     const auto costliest = add_tables(clock, rows_of(result.totals, places), profile);
     add_efficiency(profile);
-    std::move(result.totals.traffic).finish(profile);
+    // The time in a call that never returned is no transfer.
+    const auto is_partial = [&](const RankTotals& part) {
+        return part.has_unshown_calls || (!archive.foreign() && !definitions.ranks[part.rank].whole());
+    };
+    if (std::ranges::none_of(result.totals.ranks, is_partial) && result.unknown_waits == 0)
+        split_communication(clock, result.ideal_waits, profile);
+    profile.sizes = result.totals.traffic.sizes();
+    std::tie(profile.traffic, profile.block) = std::move(result.totals.traffic).finish();
+    std::tie(profile.one_sided, profile.one_sided_block) = std::move(result.totals.one_sided).finish();
+    result.totals.communicators.finish(definitions, profile);
     result.waits.finish(clock, places, profile);
     caveats.finish(result, profile);
-    add_causes(archive, profiling, result, places, profile);
+    add_causes(archive, profiling, result, stalls, places, profile);
+    add_hindrances(definitions, result, costliest, places, profile);
     profile.highlights = highlights_of(profile, costliest ? &*costliest : nullptr);
     return profile;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "archive/call_stack.hpp"
+#include "archive/rank_set.hpp"
 #include "archive/selection.hpp"
 #include "archive/site_labels.hpp"
 #include "replay/operations.hpp"
@@ -46,8 +47,9 @@ struct RankProfile {
     Rank rank = 0;
     double run = 0;
     double mpi = 0;
-    double waiting = 0;  ///< Of all its threads.
-    double caused = 0;   ///< How long others waited for it.
+    double waiting = 0;    ///< Of all its threads.
+    double caused = 0;     ///< How long others waited for it.
+    double preempted = 0;  ///< How long it was kept from a core, over the whole run.
 
     [[nodiscard]] double useful() const { return run - mpi; }
     [[nodiscard]] double mpi_share() const { return run > 0 ? mpi / run : 0; }
@@ -58,9 +60,16 @@ struct Efficiency {
     double load_balance = 1;
     double communication = 1;
     double parallel = 1;
+    /// The factors of `communication`, and the run time on an ideal network. They need a whole timeline.
+    struct Split {
+        double serialisation = 1;
+        double transfer = 1;
+        double ideal_run_time = 0;
+    };
+    std::optional<Split> split{};
 };
 
-/// Point-to-point messages from one rank to another, or between blocks of ranks: see Profile::block.
+/// Messages or one-sided accesses from one rank to another, or between blocks of ranks: see Profile::block.
 struct Traffic {
     Rank from = 0;
     Rank to = 0;
@@ -76,8 +85,36 @@ struct SizeClass {
     std::uint64_t bytes = 0;
 };
 
+struct Volume {
+    std::uint64_t count = 0;
+    std::uint64_t bytes = 0;
+
+    void add(const Volume& other) { *this = {count + other.count, bytes + other.bytes}; }
+};
+
+/// A communicator, with its windows and files.
+struct CommProfile {
+    std::string name;
+    std::uint64_t size = 0;
+    std::string members;
+    double time = 0;  ///< In the calls that start or complete its operations.
+    Volume messages{};
+    Volume collectives{};  ///< Once for each member, with the bytes that it gives.
+    Volume accesses{};
+};
+
+/// The collectives that one function has started on one communicator, once for each member.
+struct CollectiveProfile {
+    std::string call;
+    std::string communicator;
+    std::uint64_t size = 0;
+    std::uint64_t calls = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t received = 0;
+};
+
 using replay::WaitKind;
-/// "late-sender", "late-receiver" or "collective"
+/// Such as "late-sender".
 std::string_view name_of(WaitKind kind);
 
 /// The time that one call site spent waiting for another.
@@ -99,7 +136,8 @@ struct RequestProfile {
     double lifetime = 0;  ///< From the start of the call that started each to its completion.
     double longest = 0;
     double blocked = 0;       ///< In the Wait call that completed it, which its requests share equally.
-    double overlapped = 0;    ///< The part of `lifetime` that the thread spent outside MPI.
+    double overlapped = 0;    ///< The part of `lifetime` that the thread spent outside MPI,
+    double stalled = 0;       ///< but for that in which the transfer stood still.
     std::uint64_t polls = 0;  ///< Tests in vain.
 };
 
@@ -107,6 +145,8 @@ struct RequestProfile {
 struct StretchProfile {
     CallSite after;
     CallSite before;
+    std::string
+        within;  ///< The region that holds it, or else the innermost function that is under way at both ends.
     double total = 0;
     std::uint64_t ranks = 0;  ///< How many spent time in it,
     double least = 0;
@@ -127,16 +167,48 @@ struct Delay {
     Rank rank = 0;
     CallSite after;
     CallSite before;
+    std::string within;
     double seconds = 0;  ///< The waiting that it caused, directly and down the chain.
     double gain = 0;     ///< An estimate of the run time that removing it would save.
     double excess =
         0;  ///< Over the whole run, how much longer the rank works after `after` than the others do.
 };
 
+/// A part of one rank's timeline, on the archive's clock.
+struct RankSpan {
+    Rank rank = 0;
+    Ticks from = 0;
+    Ticks to = 0;
+};
+
+enum class HindranceKind : std::uint8_t { stalled_transfer, shared_core, backlog, tiny_messages };
+inline constexpr std::array<std::string_view, 4> hindrance_names = {"stalled-transfer", "shared-core",
+                                                                    "backlog", "tiny-messages"};
+
+/// A cause that is not load.
+struct Hindrance {
+    HindranceKind kind{};
+    Rank rank = 0;  ///< Where it is worst.
+    CallSite site;
+    std::uint64_t count = 0;
+    std::uint64_t bytes = 0;
+    double gain = 0;  ///< An estimate of the run time that its cure would save; 0 if there is none.
+    std::string text;
+    std::string fix;
+    std::optional<RankSpan> example{};
+
+    /// What a backlog costs is memory, so it always counts.
+    [[nodiscard]] bool costs(double seconds) const {
+        return gain > seconds || kind == HindranceKind::backlog;
+    }
+};
+
 /// One of the few things that matter most.
 struct Highlight {
     std::string text;
-    CallSite site;  ///< May be null.
+    CallSite site;      ///< May be null.
+    std::string fix{};  ///< Only a cause has one.
+    std::optional<RankSpan> example{};
 };
 
 /// Each table is sorted by time, longest first, unless it says otherwise.
@@ -163,8 +235,15 @@ struct Profile {
     std::vector<Traffic> traffic;  ///< By sender and receiver; only pairs with messages.
     std::vector<SizeClass> sizes;  ///< Rising; only classes with messages.
 
+    Rank one_sided_block = 1;
+    std::vector<Traffic> one_sided;  ///< By origin and target.
+    std::vector<CommProfile> communicators;
+    std::vector<CollectiveProfile> collectives;  ///< By bytes.
+
     std::vector<Delay> delays;
+    std::vector<Hindrance> hindrances;  ///< By gain.
     std::vector<PathShare> critical_path;
+    std::vector<RankSpan> path;  ///< The critical path, in the order of time.
     std::vector<StretchProfile> stretches;
     std::vector<WaitProfile> waits;
     std::vector<RequestProfile> requests;  ///< By time blocked.

@@ -7,10 +7,19 @@ namespace mpitrace::analyzer {
 using replay::Certainty;
 using replay::Unpaired;
 
+Profiler::Profiler(const Archive& archive, Terms terms) : archive_(archive), terms_(std::move(terms)) {
+    result.backlog = Backlog(archive.definitions(), terms_.period);
+    archive.definitions().regions.for_each([&](RegionId /*id*/, const Region& region) {
+        names_groups_ = names_groups_ || region.is(trait::neighbourhood) || region.name == "MPI_Win_start";
+    });
+}
+
 void Profiler::Result::merge(const Result& other) {
     totals.merge(other.totals);
     waits.merge(other.waits);
     long_waits.merge(other.long_waits);
+    stalls.merge(other.stalls);
+    backlog.merge(other.backlog);
     unknown_waits += other.unknown_waits;
     backwards += other.backwards;
 }
@@ -22,10 +31,11 @@ void Profiler::note_unknown_wait(const replay::Endpoint& endpoint) {
 void Profiler::message(const replay::Message& message) {
     if (message.certainty == Certainty::miscounted) {
         note_unknown_wait(message.send);
-        note_unknown_wait(message.receive);
-    } else if (message.receive.completed() && message.receive.completion.to < message.send.start) {
-        ++result.backwards;
+        return note_unknown_wait(message.receive);
     }
+    if (message.receive.completed() && message.receive.completion.to < message.send.start) ++result.backwards;
+    result.stalls.add(archive_.definitions().clock, message);
+    if (terms_.in_scope[message.receive.rank] != 0) result.backlog.add(message);
 }
 
 void Profiler::collective(const replay::Collective& collective) {

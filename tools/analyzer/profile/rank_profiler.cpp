@@ -17,6 +17,10 @@ using std::uint64_t;
 
 uint64_t length_of(const Endpoint& end) { return end.bytes == unknown_length ? 0 : end.bytes; }
 
+bool is_message_request(const Endpoint& end) {
+    return end.request != replay::no_request && end.kind <= Endpoint::Kind::receive;
+}
+
 class RankProfiler final : public replay::RankConsumer, SummaryVisitor {
 public:
     RankProfiler(const Archive& archive, const Profiling& profiling, Rank rank, JobTotals& job)
@@ -26,7 +30,8 @@ public:
           foreign_(archive.foreign()),
           job_(job),
           totals_{rank},
-          completed_(std::max<std::size_t>(archive.definitions().ranks[rank].threads.size(), 1)) {}
+          completed_(std::max<std::size_t>(archive.definitions().ranks[rank].threads.size(), 1)),
+          communicators_(completed_.size()) {}
 
     void entered(const Thread& thread) override {
         const auto& call = thread.calls.back();
@@ -37,6 +42,8 @@ public:
         if (const auto stretch = finder_.entered(thread)) {
             auto& time = stretches_[stretch->id.key()];
             time = {stretch->id, totals_.rank, time.ticks + static_cast<std::int64_t>(stretch->own)};
+            if (under_way_ > 0 && !stretch->has_polls && stretch->to - stretch->from > shortest_stall_)
+                absences_.add({stretch->from, stretch->to, stretch->id, totals_.rank});
         }
         if (thread.number != 0) {
             totals_.other_threads_call_mpi = true;
@@ -55,21 +62,39 @@ public:
         const bool recursive = call.function->family == Family::region && --depth_of(thread, call) > 0;
         if (length > 0 || period_.has(call.from)) count(thread, length, leave.time - call.from, recursive);
         if (!completed_[thread.number].empty()) share_blocking(thread, length);
+        communicators_.share(thread, call.function->is_mpi() ? length - std::min(call.nested, length) : 0);
         if (call.function->is(trait::starts_mpi) && thread.number == 0 && !std::exchange(started_, true))
             begin_ = {period_.clip(leave.time), thread.mpi};
     }
 
-    void started(const Thread& /*thread*/, const Event& event, const Endpoint& send) override {
-        if (send.kind != Endpoint::Kind::send || !period_.has(event.time)) return;
-        totals_of(send.call).sent += length_of(send);
-        if (send.peer != replay::no_rank &&
-            (profiling_.in_scope[send.rank] != 0 || profiling_.in_scope[send.peer] != 0))
-            traffic_.add(send.peer, length_of(send));
+    void started(const Thread& thread, const Event& event, const Endpoint& endpoint) override {
+        if (is_message_request(endpoint)) ++under_way_;
+        // One that blocks serves its communicator when it ends.
+        const bool blocks = endpoint.request == replay::no_request &&
+                            endpoint.kind == Endpoint::Kind::collective && endpoint.on != Endpoint::On::file;
+        if (blocks) return;
+        auto& comm = communicators_.serve(thread, endpoint.comm);
+        if (!period_.has(event.time)) return;
+        const bool counts = endpoint.peer != replay::no_rank && (profiling_.in_scope[endpoint.rank] != 0 ||
+                                                                 profiling_.in_scope[endpoint.peer] != 0);
+        if (endpoint.kind == Endpoint::Kind::access) {
+            comm.accesses.add({1, length_of(endpoint)});
+            if (counts) one_sided_.add(endpoint.peer, length_of(endpoint));
+        } else if (endpoint.kind == Endpoint::Kind::send) {
+            totals_of(endpoint.call).sent += length_of(endpoint);
+            comm.messages.add({1, length_of(endpoint)});
+            if (counts) traffic_.add(endpoint.peer, length_of(endpoint));
+            if (counts && endpoint.peer != endpoint.rank) bursts_.sent(endpoint);
+        }
     }
 
-    void ended(const Thread& /*thread*/, const Event& event, const Endpoint& receive) override {
-        if (receive.kind == Endpoint::Kind::receive && period_.has(event.time))
-            totals_of(receive.call).received += length_of(receive);
+    void ended(const Thread& thread, const Event& event, const Endpoint& endpoint) override {
+        communicators_.serve(thread, endpoint.comm);
+        if (is_message_request(endpoint) && under_way_ > 0) --under_way_;
+        if (endpoint.is(trait::persistent)) persistent_starter_ = endpoint.call;
+        if (endpoint.kind != Endpoint::Kind::send) bursts_.heard();
+        if (endpoint.kind == Endpoint::Kind::receive && period_.has(event.time))
+            totals_of(endpoint.call).received += length_of(endpoint);
     }
 
     void collective_moved(const Thread& /*thread*/, const Event& event, CallId starter,
@@ -78,6 +103,10 @@ public:
         auto& totals = totals_of(starter);
         totals.sent += collective.sent;
         totals.received += collective.received;
+        const auto& definitions = archive_.definitions();
+        communicators_.add(
+            collective.window != WindowId::none ? definitions.comm_of(collective.window) : collective.comm,
+            starter, collective);
     }
 
     void data_moved(const Thread& thread, const Event& event, uint64_t bytes) override {
@@ -86,6 +115,8 @@ public:
     }
 
     void request_completed(const Thread& thread, const Event& event, const Handle& request) override {
+        if (persistent_starter_)
+            makers_[std::exchange(persistent_starter_, std::nullopt)->key()] = request.maker;
         const bool second_half = (request.id & receive_half) != 0 && !foreign_;
         if (thread.calls.empty() || !period_.has(event.time) || second_half) return;
         auto& totals = totals_of(request.maker).requests;
@@ -116,10 +147,21 @@ public:
 
     void merge() override {
         job_.traffic.add(totals_.rank, traffic_);
+        job_.one_sided.add(totals_.rank, one_sided_);
         job_.ranks.push_back(totals_);
+        // Another thread may have driven the transfers.
+        if (!totals_.other_threads_call_mpi && process().timeline_gaps.empty())
+            job_.absences.merge(absences_);
         stretches_.for_each([&](const StretchTime& time) { job_.stretches.push_back(time); });
         if (profiling_.in_scope[totals_.rank] == 0) return;
         for (const auto& [call, totals] : rows_) job_.add(call, totals);
+        job_.communicators.add(communicators_);
+        for (const auto& [starter, maker] : makers_) job_.makers[{totals_.rank, starter}] = maker;
+        for (auto tiny : bursts_.notable()) {
+            const auto& totals = totals_of(tiny.call);
+            tiny.each = totals.calls > 0 ? totals.durations.percentile(50) : 0;
+            job_.tiny_messages.push_back(tiny);
+        }
     }
 
 private:
@@ -222,12 +264,20 @@ private:
     JobTotals& job_;
     RankTotals totals_;
     RankTraffic traffic_;
+    RankTraffic one_sided_;
+    BurstCounter bursts_;
+    Absences absences_;
+    const Ticks shortest_stall_ = StallFinder::shortest_stall(archive_.definitions().clock);
+    uint64_t under_way_ = 0;                    ///< Requests of messages.
+    std::optional<CallId> persistent_starter_;  ///< Of the request that is being completed.
+    std::unordered_map<uint64_t, CallId> makers_;
     StretchFinder finder_{foreign_};
     trace::FlatMap<StretchTime> stretches_;
     std::deque<std::pair<CallId, CallTotals>> rows_;
     trace::FlatMap<CallTotals*> index_;
     trace::FlatMap<std::uint32_t> open_regions_;
     std::vector<std::vector<Completed>> completed_;  ///< By thread.
+    RankCommunicators communicators_;
     Moment begin_;
     std::optional<Moment> end_;
     const Thread* killed_in_call_ = nullptr;
@@ -249,6 +299,11 @@ void JobTotals::merge(const JobTotals& other) {
     stretches.insert(stretches.end(), other.stretches.begin(), other.stretches.end());
     for (const auto& entry : other.calls) add(entry.second.first, entry.second.second);
     traffic.merge(other.traffic);
+    one_sided.merge(other.one_sided);
+    communicators.merge(other.communicators);
+    tiny_messages.insert(tiny_messages.end(), other.tiny_messages.begin(), other.tiny_messages.end());
+    absences.merge(other.absences);
+    makers.insert(other.makers.begin(), other.makers.end());
 }
 
 std::unique_ptr<replay::RankConsumer> make_rank_profiler(const Archive& archive, const Profiling& profiling,

@@ -1,7 +1,9 @@
 // Adds up the calls of one rank.
 #pragma once
 
-#include "profile/causes/stretches.hpp"
+#include "profile/causes/stalls.hpp"
+#include "profile/causes/tiny_messages.hpp"
+#include "profile/communicators.hpp"
 #include "profile/totals.hpp"
 #include "profile/traffic.hpp"
 #include "replay/consumer.hpp"
@@ -33,10 +35,19 @@ struct JobTotals {
     std::vector<StretchTime> stretches;
     std::unordered_map<std::uint64_t, std::pair<replay::CallId, CallTotals>> calls;
     JobTraffic traffic;
+    JobTraffic one_sided;
+    JobCommunicators communicators;
+    std::vector<TinyMessages> tiny_messages;
+    Absences absences;
+    /// For a call that starts persistent requests, one that has made them. A request's row is its maker's.
+    std::map<std::pair<Rank, std::uint64_t>, replay::CallId> makers;
 
     void add(replay::CallId call, const CallTotals& totals);
     void merge(const JobTotals& other);
-    auto members() { return std::tie(ranks, stretches, calls, traffic); }
+    auto members() {
+        return std::tie(ranks, stretches, calls, traffic, one_sided, communicators, tiny_messages, absences,
+                        makers);
+    }
 };
 
 /// It merges into `job`.

@@ -46,6 +46,7 @@ void CallTotals::merge(const CallTotals& other) {
     requests.longest = std::max(requests.longest, other.requests.longest);
     requests.blocked += other.requests.blocked;
     requests.overlapped += other.requests.overlapped;
+    requests.stalled += other.requests.stalled;
 }
 
 }  // namespace mpitrace::analyzer

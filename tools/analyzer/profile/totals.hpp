@@ -49,6 +49,7 @@ struct RequestTotals {
     Ticks longest = 0;
     Ticks blocked = 0;
     Ticks overlapped = 0;
+    Ticks stalled = 0;  ///< A part of `overlapped`.
 };
 
 /// What one call site did.

@@ -49,16 +49,20 @@ void JobTraffic::compact() {
     }
 }
 
-void JobTraffic::finish(Profile& profile) && {
+std::pair<std::vector<Traffic>, Rank> JobTraffic::finish() && {
     compact();
-    profile.block = block_;
-    profile.traffic = std::move(pairs_);
+    return {std::move(pairs_), block_};
+}
+
+std::vector<SizeClass> JobTraffic::sizes() const {
+    std::vector<SizeClass> used;
     for (std::size_t bits = 0; bits < sizes_.size(); ++bits) {
         const auto least = bits == 0 ? 0 : std::uint64_t{1} << (bits - 1);
         const auto& size = sizes_[bits];
         if (size.messages > 0)
-            profile.sizes.push_back({least, bits == 0 ? 0 : 2 * least - 1, size.messages, size.bytes});
+            used.push_back({least, bits == 0 ? 0 : 2 * least - 1, size.messages, size.bytes});
     }
+    return used;
 }
 
 }  // namespace mpitrace::analyzer

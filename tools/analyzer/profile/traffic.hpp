@@ -36,7 +36,9 @@ public:
 
     void add(Rank from, const RankTraffic& sent);
     void merge(const JobTraffic& other);
-    void finish(Profile& profile) &&;
+    /// Returns the pairs, and how many ranks a block has.
+    std::pair<std::vector<Traffic>, Rank> finish() &&;
+    [[nodiscard]] std::vector<SizeClass> sizes() const;
     auto members() { return std::tie(block_, pairs_, sizes_); }
 
 private:

@@ -23,11 +23,12 @@ void write_overview(const Profile& profile, const Painter& paint, std::ostream& 
     const auto labels = labels_of(profile);
     for (const auto& highlight : profile.highlights) {
         out << "* " << printable(highlight.text) << '\n';
-        const auto* place = highlight.site ? highlight.site->place() : nullptr;
-        if (place == nullptr) continue;
-        out << "    " << paint(Style::note, labels.place(highlight.site)) << '\n';
-        if (auto line = sources.line(*place, place->line))
-            out << "    | " << paint(Style::faint, line->erase(0, line->find_first_not_of(' '))) << '\n';
+        if (const auto* place = highlight.site ? highlight.site->place() : nullptr) {
+            out << "    " << paint(Style::note, labels.place(highlight.site)) << '\n';
+            if (auto line = sources.line(*place, place->line))
+                out << "    | " << paint(Style::faint, line->erase(0, line->find_first_not_of(' '))) << '\n';
+        }
+        if (!highlight.fix.empty()) out << "    fix: " << highlight.fix << '\n';
     }
     if (profile.run_time <= 0) return;
     const auto [least, most] = std::ranges::minmax_element(
@@ -39,6 +40,11 @@ void write_overview(const Profile& profile, const Painter& paint, std::ostream& 
         seconds_text(profile.run_time), 100 * profile.mpi_share, 100 * least->mpi_share(), least->rank,
         100 * most->mpi_share(), most->rank, 100 * pop.parallel, 100 * pop.load_balance,
         100 * pop.communication);
+    if (!pop.split) return;
+    out << fmt::format(
+        "Communication efficiency = serialisation {:.1f}% x transfer {:.1f}%: an ideal network would take "
+        "{}\n",
+        100 * pop.split->serialisation, 100 * pop.split->transfer, seconds_text(pop.split->ideal_run_time));
 }
 
 std::string heading_of(const Profile& profile) {
@@ -71,8 +77,8 @@ void write_profiles_text(std::vector<Profile> profiles, const ProfileView& view,
             out << paint(Style::warning, "note:") << ' ' << printable(caveat) << '\n';
         if (view.table.empty()) write_overview(profile, paint, out << '\n');
         // Text shows only the first rows, so those have to be the ones that matter.
-        std::ranges::stable_sort(profile.traffic,
-                                 [](const auto& a, const auto& b) { return a.bytes > b.bytes; });
+        for (auto* pairs : {&profile.traffic, &profile.one_sided})
+            std::ranges::stable_sort(*pairs, std::greater(), &Traffic::bytes);
         std::ranges::stable_sort(profile.ranks,
                                  [](const auto& a, const auto& b) { return a.useful() > b.useful(); });
         std::stable_partition(profile.call_sites.begin(), profile.call_sites.end(),
@@ -87,6 +93,7 @@ void write_profiles_json(const std::vector<Profile>& profiles, const ProfileView
     json.begin_object({{"schema", 1}});
     json.begin_array("jobs");
     for (const auto& profile : profiles) {
+        const auto& split = profile.efficiency.split;
         json.begin_object({{"path", profile.job.name},
                            {"label", profile.job.label},
                            {"command", profile.job.command},
@@ -98,14 +105,19 @@ void write_profiles_json(const std::vector<Profile>& profiles, const ProfileView
                            {"load_balance", profile.efficiency.load_balance},
                            {"communication_efficiency", profile.efficiency.communication},
                            {"parallel_efficiency", profile.efficiency.parallel},
+                           {"serialisation_efficiency", split ? Json(split->serialisation) : Json()},
+                           {"transfer_efficiency", split ? Json(split->transfer) : Json()},
+                           {"ideal_run_time", split ? Json(split->ideal_run_time) : Json()},
                            {"percentile_error", percentile_error},
-                           {"traffic_block", profile.block}});
-        write_table_json(
-            {"highlights",
-             "",
-             profile.highlights,
-             {{"text", "", Unit::text, &Highlight::text}, {"", "", Unit::site, &Highlight::site}}},
-            json);
+                           {"traffic_block", profile.block},
+                           {"one_sided_block", profile.one_sided_block}});
+        write_table_json({"highlights",
+                          "",
+                          profile.highlights,
+                          {{"text", "", Unit::text, &Highlight::text},
+                           {"", "", Unit::site, &Highlight::site},
+                           {"fix", "", Unit::text, &Highlight::fix}}},
+                         json);
         for (const auto& table : chosen_tables(profile, view.table)) write_table_json(table, json);
         json.end();
     }

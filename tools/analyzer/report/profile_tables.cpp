@@ -38,8 +38,28 @@ std::vector<ColumnOf<Row>> with_bounds(std::vector<ColumnOf<Row>> columns) {
     columns.insert(columns.end(), {{"after.call", "after", Unit::call, &Row::after},
                                    {"after.", "where", Unit::site, &Row::after},
                                    {"before.call", "before", Unit::call, &Row::before},
-                                   {"before.", "where", Unit::site, &Row::before}});
+                                   {"before.", "where", Unit::site, &Row::before},
+                                   {"within", "within", Unit::text, &Row::within}});
     return columns;
+}
+
+Table communicator_table(const std::vector<CommProfile>& rows) {
+    using Row = CommProfile;
+    const auto count = [](Volume Row::*kind) { return [kind](const Row& row) { return (row.*kind).count; }; };
+    const auto bytes = [](Volume Row::*kind) { return [kind](const Row& row) { return (row.*kind).bytes; }; };
+    return {"communicators",
+            "Communicators",
+            rows,
+            {{"name", "name", Unit::text, &Row::name},
+             {"size", "size", Unit::count, &Row::size},
+             {"total", "time", Unit::seconds, &Row::time},
+             {"messages", "messages", Unit::count, count(&Row::messages)},
+             {"message_bytes", "bytes", Unit::bytes, bytes(&Row::messages)},
+             {"collectives", "collectives", Unit::count, count(&Row::collectives)},
+             {"collective_bytes", "bytes", Unit::bytes, bytes(&Row::collectives)},
+             {"accesses", "one-sided", Unit::count, count(&Row::accesses)},
+             {"access_bytes", "bytes", Unit::bytes, bytes(&Row::accesses)},
+             {"members", "members", Unit::text, &Row::members}}};
 }
 
 }  // namespace
@@ -53,6 +73,19 @@ std::vector<Table> tables_of(const Profile& profile) {
                              {"excess", "", Unit::change, &Delay::excess}}),
          "Where a rank's own work fell behind. Gain is an estimate of the run time that removing it would "
          "save."},
+        {"other_causes",
+         "Causes other than load",
+         profile.hindrances,
+         {{"kind", "kind", Unit::text,
+           [](const auto& row) { return std::string(hindrance_names.at(index_of(row.kind))); }},
+          {"rank", "rank", Unit::rank, &Hindrance::rank},
+          {"gain", "gain", Unit::seconds, &Hindrance::gain},
+          {"count", "count", Unit::count, &Hindrance::count},
+          {"bytes", "bytes", Unit::bytes, &Hindrance::bytes},
+          {"call", "call", Unit::call, &Hindrance::site},
+          {"", "where", Unit::site, &Hindrance::site},
+          {"text", "", Unit::text, &Hindrance::text},
+          {"fix", "", Unit::text, &Hindrance::fix}}},
         {"critical_path",
          "Critical path",
          profile.critical_path,
@@ -90,9 +123,11 @@ std::vector<Table> tables_of(const Profile& profile) {
           {"max", "max", Unit::seconds, &RequestProfile::longest},
           {"blocked", "blocked", Unit::seconds, &RequestProfile::blocked},
           {"overlapped", "overlapped", Unit::seconds, &RequestProfile::overlapped},
+          {"stalled", "stalled", Unit::seconds, &RequestProfile::stalled},
           {"polls", "polls", Unit::count, &RequestProfile::polls},
           {"", "where", Unit::site, &RequestProfile::site}},
-         "Overlapped is the part of their lifetime that was spent outside MPI."},
+         "Overlapped is the part of their lifetime that was spent outside MPI, and in which they did not "
+         "stall."},
         call_table("callbacks", "Callbacks", profile.callbacks, false, true),
         call_table("regions", "Regions", profile.regions, false, false),
         {"traffic",
@@ -109,6 +144,23 @@ std::vector<Table> tables_of(const Profile& profile) {
           {"most", "to bytes", Unit::size, &SizeClass::most},
           {"messages", "messages", Unit::count, &SizeClass::messages},
           {"bytes", "together", Unit::bytes, &SizeClass::bytes}}},
+        {"collectives",
+         "Collectives",
+         profile.collectives,
+         {{"call", "call", Unit::text, &CollectiveProfile::call},
+          {"communicator", "on", Unit::text, &CollectiveProfile::communicator},
+          {"size", "size", Unit::count, &CollectiveProfile::size},
+          {"calls", "calls", Unit::count, &CollectiveProfile::calls},
+          {"sent", "given", Unit::bytes, &CollectiveProfile::sent},
+          {"received", "taken", Unit::bytes, &CollectiveProfile::received}}},
+        {"one_sided",
+         "One-sided accesses",
+         profile.one_sided,
+         {{"from", "origin", Unit::rank, &Traffic::from},
+          {"to", "target", Unit::rank, &Traffic::to},
+          {"accesses", "accesses", Unit::count, &Traffic::messages},
+          {"bytes", "bytes", Unit::bytes, &Traffic::bytes}}},
+        communicator_table(profile.communicators),
         {"ranks",
          "Ranks",
          profile.ranks,
@@ -118,7 +170,8 @@ std::vector<Table> tables_of(const Profile& profile) {
           {"mpi", "MPI", Unit::seconds, &RankProfile::mpi},
           {"mpi_share", "share", Unit::share, &RankProfile::mpi_share},
           {"waiting", "waiting", Unit::seconds, &RankProfile::waiting},
-          {"caused", "made others wait", Unit::seconds, &RankProfile::caused}}}};
+          {"caused", "made others wait", Unit::seconds, &RankProfile::caused},
+          {"preempted", "without a core", Unit::seconds, &RankProfile::preempted}}}};
     const auto labels = std::make_shared<SiteLabels>(labels_of(profile));
     for (auto& table : tables) table.labels = labels;
     return tables;

@@ -26,9 +26,14 @@ public:
         : clock_(clock), in_scope_(profiling.in_scope), places_(places), profile_(profile) {}
 
     void add_stretches(const std::vector<StretchTime>& times, const std::vector<StretchTime>& on_path) {
+        for (const auto& time : times) {
+            auto& longest = longest_[{places_.site_of(time.id.after), places_.site_of(time.id.before)}];
+            if (std::pair(time.ticks, time.id.key()) > std::pair(longest.ticks, longest.id.key()))
+                longest = time;
+        }
         const auto critical = by_place(on_path);
         for (const auto& [bounds, ranks] : by_place(times)) {
-            StretchProfile row{bounds.first, bounds.second};
+            StretchProfile row{bounds.first, bounds.second, within(bounds)};
             std::int64_t total = 0;
             for (const auto& [rank, ticks] : ranks) {
                 after_[bounds.first][rank] += ticks;
@@ -76,8 +81,9 @@ public:
                 const auto own = totals.contains(rank) ? totals.at(rank) : 0;
                 const auto others =
                     seconds(all - own) / static_cast<double>(std::max<std::size_t>(totals.size(), 2) - 1);
-                profile_.delays.push_back({rank, bounds.first, bounds.second, share * caused[rank],
-                                           share * gains[rank], seconds(own) - others});
+                profile_.delays.push_back({rank, bounds.first, bounds.second, within(bounds),
+                                           share * caused[rank], share * std::min(gains[rank], caused[rank]),
+                                           seconds(own) - others});
             }
         }
         std::sort(profile_.delays.begin(), profile_.delays.end(), [](const auto& a, const auto& b) {
@@ -91,6 +97,12 @@ private:
 
     [[nodiscard]] double seconds(std::int64_t ticks) const {
         return clock_.seconds(static_cast<Ticks>(ticks));
+    }
+    /// A row can stand for several stacks, and is named after that with the most time.
+    std::string within(const Bounds& bounds) {
+        const auto& id = longest_[bounds].id;
+        return id.region != RegionId::none ? std::string(places_.function_of({id.region}).name)
+                                           : places_.function_around(id.after, id.before);
     }
     static std::int64_t sum_of(const ByRank& ranks) {
         std::int64_t sum = 0;
@@ -109,6 +121,7 @@ private:
     Places& places_;
     Profile& profile_;
     std::map<CallSite, ByRank> after_;  ///< The time in all stretches that begin at a site.
+    std::map<Bounds, StretchTime> longest_;
 };
 
 /// Without its delays a rank would free the time in which it alone kept the path busy, but the job cannot end
@@ -128,10 +141,23 @@ std::vector<double> gains_of(const Clock& clock, const std::vector<RankChains>& 
     return gains;
 }
 
+/// The same for the stalls, by their groups.
+std::map<std::uint32_t, Ticks> gains_of_stalls(const std::vector<RankChains>& chains,
+                                               const std::vector<RankTotals>& ranks, Ticks path) {
+    Ticks busiest = 0;
+    for (const auto& rank : ranks) busiest = std::max(busiest, rank.run - rank.mpi);
+    std::map<std::uint32_t, Ticks> gains;
+    for (const auto& rank : chains) {
+        for (const auto& [group, ticks] : rank.stalled)
+            gains[group] = std::min(gains[group] + ticks, path - std::min(path, busiest));
+    }
+    return gains;
+}
+
 }  // namespace
 
 void add_causes(const Archive& archive, const Profiling& profiling, const Profiler::Result& found,
-                Places& places, Profile& profile) {
+                const StallGroups& stalls, Places& places, Profile& profile) {
     if (std::ranges::any_of(found.totals.ranks, &RankTotals::has_unshown_calls)) {
         profile.caveats.emplace_back(
             "Delays, the critical path and stretches need the timeline of the whole run.");
@@ -142,21 +168,25 @@ void add_causes(const Archive& archive, const Profiling& profiling, const Profil
     const bool traced = clock.seconds(waits.total()) > negligible * profile.run_time;
     std::vector<Span> runs(archive.ranks());
     for (const auto& rank : found.totals.ranks) runs[rank.rank] = {rank.begin, rank.begin + rank.run};
-    auto chains =
-        trace_waits(traced ? waits.kept() : std::vector<LongWaits::Wait>(), runs, profiling.in_scope);
+    auto chains = trace_waits(traced ? waits.kept() : std::vector<LongWait>(), runs, profiling.in_scope);
 
     Ticks path = 0;
     std::vector<double> caused;
     for (Rank rank = 0; rank < chains.size(); ++rank) {
         Ticks on_path = 0;
-        for (const auto& span : chains[rank].on_path) on_path += span.to - span.from;
+        for (const auto& span : chains[rank].on_path) {
+            on_path += span.to - span.from;
+            profile.path.push_back({rank, span.from, span.to});
+        }
         if (on_path > 0) profile.critical_path.push_back({rank, clock.seconds(on_path)});
         path += on_path;
         caused.push_back(chains[rank].caused / static_cast<double>(clock.ticks_per_second));
     }
     std::stable_sort(profile.critical_path.begin(), profile.critical_path.end(),
                      [](const auto& a, const auto& b) { return a.seconds > b.seconds; });
+    std::ranges::sort(profile.path, {}, &RankSpan::from);
     const auto gains = gains_of(clock, chains, found.totals.ranks, path);
+    stalls.add_to(profile, clock, gains_of_stalls(chains, found.totals.ranks, path));
 
     WeighedStretches weighed;
     if (traced) {

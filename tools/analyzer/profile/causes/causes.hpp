@@ -7,6 +7,6 @@ namespace mpitrace::analyzer {
 
 /// Needs profile.run_time. May read the ranks a second time, and throws trace::Error.
 void add_causes(const Archive& archive, const Profiling& profiling, const Profiler::Result& found,
-                Places& places, Profile& profile);
+                const StallGroups& stalls, Places& places, Profile& profile);
 
 }  // namespace mpitrace::analyzer

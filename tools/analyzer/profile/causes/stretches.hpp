@@ -9,15 +9,17 @@ namespace mpitrace::analyzer {
 struct StretchId {
     replay::CallId after;
     replay::CallId before;
+    RegionId region = RegionId::none;  ///< The innermost that holds all of it.
 
-    [[nodiscard]] std::uint64_t key() const { return trace::mix(after.key(), before.key()); }
+    [[nodiscard]] std::uint64_t key() const { return trace::mix(after.key(), before.key(), region); }
 };
 
 struct Stretch {
     StretchId id;
     Ticks from = 0;
     Ticks to = 0;
-    Ticks own = 0;  ///< Without the time in MPI's queries and constructors.
+    Ticks own = 0;           ///< Without the time in MPI's queries and constructors.
+    bool has_polls = false;  ///< The timeline has folded them into the call before it.
 };
 
 /// One rank's time in all stretches between two calls.
@@ -38,6 +40,7 @@ public:
         is_open_ = false;
         const auto length = thread.now - open_.from;
         open_.id.before = thread.calls.back().id;
+        open_.id.region = regions_ > 0 ? thread.calls[regions_ - 1].id.region : RegionId::none;
         open_.own = length - std::min(length, thread.mpi - mpi_before_);
         open_.to = thread.now;
         if (thread.spin_until > open_.from && thread.idle_from > open_.from) {
@@ -49,9 +52,13 @@ public:
     }
 
     void left(const replay::Thread& thread) {
+        if (thread.number == 0) regions_ = std::min(regions_, thread.calls.size() - 1);
         if (!is_boundary(thread)) return;
-        is_open_ = !thread.calls.back().function->is(trait::ends_mpi);
-        open_.id.after = thread.calls.back().id;
+        const auto& call = thread.calls.back();
+        is_open_ = !call.function->is(trait::ends_mpi);
+        regions_ = call.regions_around;
+        open_.id.after = call.id;
+        open_.has_polls = call.calls > 1;
         open_.from = thread.now;
         mpi_before_ = thread.mpi;
     }
@@ -71,6 +78,7 @@ private:
     bool is_open_ = false;
     Stretch open_;
     Ticks mpi_before_ = 0;
+    std::size_t regions_ = 0;  ///< How many have been open since its start.
 };
 
 }  // namespace mpitrace::analyzer

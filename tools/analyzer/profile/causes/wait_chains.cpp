@@ -15,7 +15,7 @@
 namespace mpitrace::analyzer {
 namespace {
 
-using Wait = LongWaits::Wait;
+using Wait = LongWait;
 
 /// Spans that do not overlap, each with the sum of the weights that cover it.
 std::vector<Span> add_up(const std::vector<Span>& spans) {
@@ -103,7 +103,7 @@ private:
             const auto* reverse = latest.find(trace::mix(wait.late, wait.rank));
             const auto own = index > first_[wait.rank] ? waits_[index - 1].to : 0;
             since[index] = std::min(std::max(own, reverse != nullptr ? *reverse : 0), wait.from);
-            latest[trace::mix(wait.rank, wait.late)] = wait.to;
+            if (wait.stall == 0) latest[trace::mix(wait.rank, wait.late)] = wait.to;
         }
         return since;
     }
@@ -119,6 +119,7 @@ private:
             const auto& wait = waits_[*it];
             unexplained[wait.rank] = *it;
             passed[wait.rank] += rise[*it];
+            if (wait.stall != 0) continue;
             const auto weight = std::max(passed[wait.rank], 0.0) + (in_scope[wait.rank] != 0 ? 1 : 0);
 
             const auto from = since[*it];
@@ -152,7 +153,9 @@ private:
             if (from < time) ranks_[rank].on_path.push_back({from, time});
             if (!waited) break;
             unused[rank] = end - 1;
-            rank = waits_[end - 1].late;
+            const auto& wait = waits_[end - 1];
+            if (wait.stall != 0) ranks_[rank].stalled[wait.stall] += wait.length();
+            rank = wait.late;
             time = from;
         }
         for (auto& each : ranks_) std::reverse(each.on_path.begin(), each.on_path.end());
@@ -162,7 +165,7 @@ private:
         // Of those who waited for one arrival, the last to come.
         std::map<std::pair<Rank, Ticks>, Ticks> last_to_come;
         for (const auto& wait : waits_) {
-            if (ranks_[wait.late].on_path.empty()) continue;
+            if (wait.stall != 0 || ranks_[wait.late].on_path.empty()) continue;
             auto& from = last_to_come[{wait.late, wait.to}];
             from = std::max(from, wait.from);
         }
@@ -186,24 +189,6 @@ private:
 };
 
 }  // namespace
-
-void LongWaits::keep_from(Ticks shortest) {
-    shortest_ = shortest;
-    std::erase_if(kept_, [&](const Wait& wait) { return wait.length() < shortest; });
-}
-
-void LongWaits::add(const Wait& wait) {
-    total_ += wait.length();
-    if (wait.length() >= shortest_) kept_.push_back(wait);
-    while (kept_.size() > most) keep_from(shortest_ + shortest_ / 4 + 1);
-}
-
-void LongWaits::merge(const LongWaits& other) {
-    const auto total = total_ + other.total_;
-    keep_from(std::max(shortest_, other.shortest_));
-    for (const auto& wait : other.kept_) add(wait);
-    total_ = total;
-}
 
 std::vector<RankChains> trace_waits(std::vector<Wait> waits, const std::vector<Span>& runs,
                                     const std::vector<char>& in_scope) {

@@ -1,43 +1,24 @@
 // Traces waits back through the ranks that only passed them on, and finds the critical path.
 #pragma once
 
-#include <tuple>
-#include <vector>
+#include <map>
 
-#include "archive/definitions.hpp"
+#include "profile/causes/longest.hpp"
 
 namespace mpitrace::analyzer {
 
-/// The longest waits of the ranks' main threads. Which are kept does not depend on the order in which they
-/// come.
-class LongWaits {
-public:
-    struct Wait {
-        Ticks from = 0;
-        Ticks to = 0;
-        Rank rank = 0;
-        Rank late = 0;
+/// Of a main thread, for another rank.
+struct LongWait {
+    Ticks from = 0;
+    Ticks to = 0;
+    Rank rank = 0;
+    Rank late = 0;
+    /// Not 0 if a transfer stood still. The blame then ends here, since the late rank had done its part.
+    std::uint32_t stall = 0;
 
-        [[nodiscard]] Ticks length() const { return to - from; }
-    };
-    static constexpr std::size_t most = 1U << 19U;
-
-    void add(const Wait& wait);
-    void merge(const LongWaits& other);
-
-    [[nodiscard]] Ticks total() const { return total_; }
-    /// No shorter wait is kept.
-    [[nodiscard]] Ticks shortest() const { return shortest_; }
-    [[nodiscard]] const std::vector<Wait>& kept() const { return kept_; }
-    auto members() { return std::tie(kept_, shortest_, total_); }
-
-private:
-    void keep_from(Ticks shortest);
-
-    std::vector<Wait> kept_;
-    Ticks shortest_ = 1;
-    Ticks total_ = 0;
+    [[nodiscard]] Ticks length() const { return to - from; }
 };
+using LongWaits = Longest<LongWait, 1U << 19U>;
 
 struct Span {
     Ticks from = 0;
@@ -56,12 +37,13 @@ struct RankChains {
     std::vector<Span> ahead;
     double caused = 0;  ///< Ticks of waiting that end at this rank.
     Ticks sole = 0;     ///< Its time on the path in which all who next needed it were waiting already.
+    std::map<std::uint32_t, Ticks> stalled;  ///< By LongWait::stall: its waits through which the path leads.
 
-    auto members() { return std::tie(on_path, behind, ahead, caused, sole); }
+    auto members() { return std::tie(on_path, behind, ahead, caused, sole, stalled); }
 };
 
 /// `runs` has each rank's run. Only the waits of ranks `in_scope` count, but chains lead through all.
-std::vector<RankChains> trace_waits(std::vector<LongWaits::Wait> waits, const std::vector<Span>& runs,
+std::vector<RankChains> trace_waits(std::vector<LongWait> waits, const std::vector<Span>& runs,
                                     const std::vector<char>& in_scope);
 
 }  // namespace mpitrace::analyzer

@@ -30,7 +30,7 @@ public:
                      {"length", at(clock.start + clock.length) + 20},
                      {"focus", {at(job_.overview.focus_from), at(job_.overview.focus_to) + 1}},
                      {"notes", page_lines(job_.profile.caveats, 10)}};
-        add_profile(json, job_.profile, sites_, share);
+        add_profile(json, clock, job_.profile, sites_, share);
         json["timeline"] = {
             {"rows", rows()}, {"arrows", arrows()}, {"notes", page_lines(timeline_notes(), 12)}};
         json["handles"] = handles(most_charts / share + handle_kind_count);
@@ -166,30 +166,42 @@ private:
     Ticks coarsest_ = 0;
 };
 
-Json excerpt_of(const Frame* place, SourceLines& sources) {
-    constexpr std::uint32_t around = 3;
-    auto lines = Json::array();
-    if (place == nullptr || !sources.line(*place, place->line)) return lines;
-    for (auto number = place->line - std::min(place->line, around); number <= place->line + around;
-         ++number) {
-        if (const auto text = sources.line(*place, number))
-            lines.push_back(
-                {{"number", number}, {"text", page_text(*text)}, {"blamed", number == place->line}});
+/// The other calls that take part in a finding.
+std::vector<const Note*> sides_of(const Finding& finding) {
+    constexpr std::size_t most = 6;
+    std::vector<const Note*> sides;
+    for (const auto& note : finding.notes) {
+        if (note.site && sides.size() < most) sides.push_back(&note);
     }
-    return lines;
+    return sides;
 }
 
-Json finding_json(const Finding& finding, const CheckResult& result, SourceLines& sources) {
+Json finding_json(const Finding& finding, const CheckResult& result, PageSites& sites, SourceLines& sources) {
     const auto* place = finding.site->place();
     Json json = {{"rule", finding.rule->name},
                  {"severity", name_of(finding.severity)},
                  {"headline", page_text(headline_of(finding))},
                  {"place", place != nullptr ? page_text(place->text()) : ""},
-                 {"source", excerpt_of(place, sources)},
+                 {"site", sites.index(*finding.site, Family::other)},
+                 {"source", page_excerpt(place, sources, 3)},
+                 {"sides", Json::array()},
+                 {"job", nullptr},
                  {"details", Json::array()},
                  {"examples", Json::array()}};
-    for (const auto& detail : details_of(finding, result))
-        json["details"].push_back({{"label", detail.label}, {"lines", page_lines(detail.lines, 40)}});
+    auto details = details_of(finding, result);
+    for (const auto* side : sides_of(finding)) {
+        const auto* other = side->site->place();
+        const bool elsewhere =
+            other != nullptr && (place == nullptr || other->position() != place->position());
+        json["sides"].push_back({{"text", page_text(side->text, 800)},
+                                 {"site", sites.index(*side->site, Family::other)},
+                                 {"source", page_excerpt(elsewhere ? other : nullptr, sources, 1)}});
+        for (auto& detail : details) std::erase(detail.lines, side->text + ": " + side->site->text());
+    }
+    for (const auto& detail : details) {
+        if (!detail.lines.empty())
+            json["details"].push_back({{"label", detail.label}, {"lines", page_lines(detail.lines, 40)}});
+    }
     return json;
 }
 
@@ -309,8 +321,7 @@ Page::Page(const CheckResult& result, std::vector<std::size_t> jobs)
         const auto first = data_->shown.size();
         for (const auto* finding : std::span(group).first(std::min(group.size(), most_at_one_line))) {
             if (bytes > room_for_findings) return;
-            auto json = finding_json(*finding, result, sources);
-            json["site"] = data_->sites.index(*finding->site, Family::other);
+            auto json = finding_json(*finding, result, data_->sites, sources);
             json["first"] = first;
             bytes += page_json(json).size() + 60 * finding->examples.size();
             data_->findings.push_back(std::move(json));
@@ -341,6 +352,8 @@ void Page::add(const JobPicture& job) {
     json["stuck"] = stuck_json(report, data_->sites);
     data_->jobs.push_back(std::move(json));
     for (std::size_t index = 0; index < data_->findings.size(); ++index) {
+        if (auto& own = data_->findings[index]["job"]; own.is_null() && in_job(*data_->shown[index]))
+            own = position;
         for (const auto& example : data_->shown[index]->examples) {
             if (example.job != jobs_.at(position) || !job.selection.has(example.rank) ||
                 !job.selection.covers(example.time)) {

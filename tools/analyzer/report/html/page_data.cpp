@@ -27,6 +27,18 @@ std::string page_json(const Json& json) {
     return text;
 }
 
+Json page_excerpt(const Frame* place, SourceLines& sources, std::uint32_t around) {
+    auto lines = Json::array();
+    if (place == nullptr || !sources.line(*place, place->line)) return lines;
+    for (auto number = place->line - std::min(place->line, around); number <= place->line + around;
+         ++number) {
+        if (const auto text = sources.line(*place, number))
+            lines.push_back(
+                {{"number", number}, {"text", page_text(*text)}, {"blamed", number == place->line}});
+    }
+    return lines;
+}
+
 std::size_t PageSites::index(const CallStack& site, Family family) {
     return index(site.call, place_text(site), family);
 }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "profile/profile.hpp"
+#include "report/source_lines.hpp"
 #include "text/json.hpp"
 
 namespace mpitrace::analyzer {
@@ -27,8 +28,12 @@ private:
     std::size_t bytes_ = 0;
 };
 
-/// Adds the keys figures, headlines, matrix, sizes and tables, in about a `share`th of the room for them.
-void add_profile(Json& job, Profile profile, PageSites& sites, std::size_t share);
+/// The source lines around a frame, which may be null.
+Json page_excerpt(const Frame* place, SourceLines& sources, std::uint32_t around);
+
+/// Adds the keys causes, path, figures, headlines, matrix, sizes and tables, in about a `share`th of the room
+/// for them.
+void add_profile(Json& job, const Clock& clock, Profile profile, PageSites& sites, std::size_t share);
 
 /// Base 64 of numbers with seven bits in each byte: half the size of JSON's digits.
 class PackedNumbers {

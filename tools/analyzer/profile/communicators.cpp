@@ -1,0 +1,100 @@
+#include "profile/communicators.hpp"
+
+#include "trace/hash.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+/// As findings name it.
+std::string name_of(CommId id, const Communicator& comm) {
+    return comm.name.empty() ? "communicator " + std::to_string(index_of(id)) : std::string(comm.name);
+}
+
+CommProfile described(CommId id, const Communicator& comm) {
+    if (comm.group->self) return {name_of(id, comm), 1, ""};
+    auto ranks = comm.group->members;
+    if (comm.second_group)
+        ranks.insert(ranks.end(), comm.second_group->members.begin(), comm.second_group->members.end());
+    std::ranges::sort(ranks);
+    RankSet members;
+    for (const auto rank : ranks) members.add(rank);
+    return {name_of(id, comm), ranks.size(), members.text()};
+}
+
+}  // namespace
+
+CommTotals& RankCommunicators::serve(const replay::Thread& thread, CommId comm) {
+    if (latest_.second == nullptr || latest_.first != comm) {
+        auto*& row = index_[trace::mix(0, comm)];
+        if (row == nullptr) row = &rows_.emplace_back(comm, CommTotals()).second;
+        latest_ = {comm, row};
+    }
+    if (!thread.calls.empty()) served_[thread.number].emplace_back(thread.calls.size(), latest_.second);
+    return *latest_.second;
+}
+
+void RankCommunicators::add(CommId comm, replay::CallId starter, const CollectiveRecord& collective) {
+    auto& row = collectives_[trace::mix(index_of(comm), starter.region)];
+    row = {
+        comm,
+        starter.region,
+        {row.totals.calls + 1, row.totals.sent + collective.sent, row.totals.received + collective.received}};
+}
+
+void RankCommunicators::share_among_served(const replay::Thread& thread, Ticks time) {
+    auto& all = served_[thread.number];
+    auto first = all.end();
+    while (first != all.begin() && std::prev(first)->first == thread.calls.size()) --first;
+    const auto count = static_cast<std::uint64_t>(all.end() - first);
+    if (count == 0) return;
+    const auto each = count == 1 ? time : time / count;
+    first->second->time += time - count * each;
+    for (auto it = first; it != all.end(); ++it) it->second->time += each;
+    all.erase(first, all.end());
+}
+
+void JobCommunicators::add(CommId comm, const CommTotals& totals) {
+    auto& sum = rows_[comm];
+    sum.messages.add(totals.messages);
+    sum.accesses.add(totals.accesses);
+    sum.time += totals.time;
+}
+
+void JobCommunicators::add(std::pair<CommId, RegionId> key, const CollectiveTotals& totals) {
+    auto& sum = collectives_[key];
+    sum = {sum.calls + totals.calls, sum.sent + totals.sent, sum.received + totals.received};
+}
+
+void JobCommunicators::add(const RankCommunicators& rank) {
+    for (const auto& [comm, totals] : rank.rows_) add(comm, totals);
+    rank.collectives_.for_each([&](const auto& row) { add({row.comm, row.function}, row.totals); });
+}
+
+void JobCommunicators::merge(const JobCommunicators& other) {
+    for (const auto& [comm, totals] : other.rows_) add(comm, totals);
+    for (const auto& [key, totals] : other.collectives_) add(key, totals);
+}
+
+void JobCommunicators::finish(const Definitions& definitions, Profile& profile) const {
+    for (const auto& [id, totals] : rows_) {
+        const auto* comm = definitions.communicators.find(id);
+        if (comm == nullptr) continue;
+        auto& row = profile.communicators.emplace_back(described(id, *comm));
+        row.time = definitions.clock.seconds(totals.time);
+        row.messages = totals.messages;
+        row.accesses = totals.accesses;
+        for (auto it = collectives_.lower_bound({id, RegionId{}});
+             it != collectives_.end() && it->first.first == id; ++it) {
+            const auto& [calls, sent, received] = it->second;
+            row.collectives.add({calls, sent});
+            profile.collectives.push_back({std::string(definitions.name_of(it->first.second)), row.name,
+                                           row.size, calls, sent, received});
+        }
+    }
+    std::ranges::stable_sort(profile.communicators, std::greater(), &CommProfile::time);
+    std::ranges::stable_sort(profile.collectives, std::greater(), [](const CollectiveProfile& row) {
+        return std::pair(row.sent + row.received, row.calls);
+    });
+}
+
+}  // namespace mpitrace::analyzer

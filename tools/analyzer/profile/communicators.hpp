@@ -1,0 +1,72 @@
+// What went on on each communicator.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "profile/places.hpp"
+#include "profile/profile.hpp"
+#include "replay/consumer.hpp"
+#include "trace/flat_map.hpp"
+
+namespace mpitrace::analyzer {
+
+struct CommTotals {
+    Volume messages;
+    Volume accesses;
+    Ticks time = 0;
+};
+
+struct CollectiveTotals {
+    std::uint64_t calls = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t received = 0;
+};
+
+/// One rank's part.
+class RankCommunicators {
+public:
+    explicit RankCommunicators(std::size_t threads) : served_(threads) {}
+
+    /// The thread's call works on that communicator.
+    CommTotals& serve(const replay::Thread& thread, CommId comm);
+    void add(CommId comm, replay::CallId starter, const CollectiveRecord& collective);
+    /// At the end of each call. The operations that it has served share its time equally.
+    void share(const replay::Thread& thread, Ticks time) {
+        if (!served_[thread.number].empty()) share_among_served(thread, time);
+    }
+
+private:
+    friend class JobCommunicators;
+    struct Collectives {
+        CommId comm{};
+        RegionId function{};
+        CollectiveTotals totals;
+    };
+
+    void share_among_served(const replay::Thread& thread, Ticks time);
+
+    std::deque<std::pair<CommId, CommTotals>> rows_;
+    trace::FlatMap<CommTotals*> index_;
+    std::pair<CommId, CommTotals*> latest_;
+    trace::FlatMap<Collectives> collectives_;
+    std::vector<std::vector<std::pair<std::size_t, CommTotals*>>>
+        served_;  ///< By thread, with the call's depth.
+};
+
+class JobCommunicators {
+public:
+    void add(const RankCommunicators& rank);
+    void merge(const JobCommunicators& other);
+    void finish(const Definitions& definitions, Profile& profile) const;
+    auto members() { return std::tie(rows_, collectives_); }
+
+private:
+    void add(CommId comm, const CommTotals& totals);
+    void add(std::pair<CommId, RegionId> key, const CollectiveTotals& totals);
+
+    std::map<CommId, CommTotals> rows_;
+    std::map<std::pair<CommId, RegionId>, CollectiveTotals> collectives_;
+};
+
+}  // namespace mpitrace::analyzer
