@@ -76,9 +76,11 @@ void EventDecoder::read_local_definitions(const Archive& archive, const Location
     expect_success(code, file);
 }
 
-void EventDecoder::refuse() const { throw trace::Error(path_, "damaged: its events are not in OTF2's form"); }
+[[gnu::noinline]] void EventDecoder::refuse() const {
+    throw trace::Error(path_, "damaged: its events are not in OTF2's form");
+}
 
-bool EventDecoder::read_chunk() {
+[[gnu::noinline]] bool EventDecoder::read_chunk() {
     const auto size = file_.read_at(next_chunk_, chunk_.data(), chunk_.size() - slack);
     if (size == 0) return false;
     next_chunk_ += chunk_size_;
@@ -91,7 +93,7 @@ bool EventDecoder::read_chunk() {
     return true;
 }
 
-std::optional<std::uint8_t> EventDecoder::next(Event& event) {
+[[gnu::flatten]] std::optional<std::uint8_t> EventDecoder::next(Event& event) {
     if (record_end_ != nullptr) at_ = std::exchange(record_end_, nullptr);
     event.clear();
     while (true) {

@@ -22,7 +22,7 @@ public:
 
     /// The record's next field. Ids are the job's.
     template <class Field>
-    Field field() {
+    [[gnu::always_inline]] Field field() {
         if constexpr (sizeof(Field) == 1) {
             return *at_++;
         } else if constexpr (std::is_enum_v<Field>) {
@@ -54,7 +54,7 @@ private:
         return value;
     }
     /// A count, then that many low bytes; or 0xff for all bits.
-    std::uint64_t number() {
+    [[gnu::always_inline]] std::uint64_t number() {
         const unsigned count = *at_++;
         if (count >= 8) return count == UINT8_MAX ? UINT64_MAX : whole<std::uint64_t>();
         std::uint64_t bytes = 0;

@@ -23,6 +23,9 @@ public:
     void leave(const Event& event, RegionId region) override;
     void created(const Event& event, HandleKind kind, std::uint64_t id) override;
     void released(const Event& event, HandleKind kind, std::uint64_t id) override;
+    void parameter(const Event& event, Parameter parameter, std::uint64_t value) override {
+        if (parameter == Parameter::idle) note_sleep(event, value);
+    }
     void live_handles(const Event& event, HandleKind kind, std::uint64_t count) final {
         consumer_.live_handles(event, kind, count);
     }
@@ -37,8 +40,6 @@ protected:
     const OpenCall& call_at(const Event& event);
     /// Since when the thread has waited for what this call completes; nothing for a test that ends no spin.
     [[nodiscard]] std::optional<Ticks> blocked_since(const OpenCall& call) const;
-    /// For Parameter::idle.
-    void note_sleep(const Event& event, Ticks slept);
     TrackedHandle* find(std::uint64_t id) { return handles_.find(trace::mix(0, id)); }
     /// The reference lasts until the next handle is added.
     TrackedHandle& start_request(const Event& event, std::uint64_t id);
@@ -54,6 +55,7 @@ protected:
 private:
     void advance(Ticks time);
     void note_polls(const OpenCall& polls, Ticks left);
+    void note_sleep(const Event& event, Ticks slept);
     [[nodiscard]] bool spins_at(Ticks time) const;
     void spin(Ticks from, Ticks idle_from, Ticks until);
     void activate(TrackedHandle& request, const OpenCall& call);

@@ -18,7 +18,7 @@ struct LongWait {
 
     [[nodiscard]] Ticks length() const { return to - from; }
 };
-using LongWaits = Longest<LongWait, 1U << 19U>;
+using LongWaits = Longest<LongWait, 1U << 18U>;
 
 struct Span {
     Ticks from = 0;

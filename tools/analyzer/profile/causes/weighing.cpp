@@ -14,7 +14,8 @@ public:
     /// Without an `owner`, the time goes to each span's late rank.
     Scale(const std::vector<Span>& spans, std::optional<Rank> owner) : left_(spans), owner_(owner) {}
 
-    void add(const Stretch& stretch) {
+    /// `key` is that of its id, and `density` the part of it that is the program's own time.
+    void add(const Stretch& stretch, std::uint64_t key, double density) {
         while (!left_.empty() && left_.front().to <= stretch.from) left_ = left_.subspan(1);
         for (const auto& span : left_) {
             if (span.from >= stretch.to) break;
@@ -22,10 +23,9 @@ public:
             const auto to = std::min(span.to, stretch.to);
             if (to <= from) continue;
             const auto rank = owner_.value_or(span.late);
-            auto& sum = sums_[trace::mix(stretch.id.key(), rank)];
+            auto& sum = sums_[owner_ ? key : trace::mix(key, rank)];
             sum.first = {stretch.id, rank};
-            sum.second += span.weight * static_cast<double>(to - from) * static_cast<double>(stretch.own) /
-                          static_cast<double>(stretch.to - stretch.from);
+            sum.second += span.weight * static_cast<double>(to - from) * density;
         }
     }
 
@@ -51,8 +51,11 @@ public:
 
     void entered(const replay::Thread& thread) override {
         const auto stretch = finder_.entered(thread);
-        if (!stretch) return;
-        for (auto& scale : scales_) scale.add(*stretch);
+        if (!stretch || stretch->to == stretch->from) return;
+        const auto key = stretch->id.key();
+        const auto density =
+            static_cast<double>(stretch->own) / static_cast<double>(stretch->to - stretch->from);
+        for (auto& scale : scales_) scale.add(*stretch, key, density);
     }
     void left(const replay::Thread& thread, const Event& /*leave*/) override { finder_.left(thread); }
     void merge() override {
@@ -75,7 +78,7 @@ public:
     WeighedStretches result;
 
     [[nodiscard]] Needs needs() const override {
-        return {.activity = "tracing delays", .period = terms_.first};
+        return {.activity = "tracing delays", .period = terms_.first, .only_calls = true};
     }
     [[nodiscard]] Interest interest_in(Rank rank) const override {
         const auto& chains = terms_.second[rank];
