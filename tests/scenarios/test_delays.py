@@ -7,7 +7,7 @@ from otf2.enums import CollectiveOp
 from pytest import approx
 
 import test_profile
-from harness import ROOT, require
+from harness import PROGRAMS, require
 from test_profile import NO_ROOT, got, irecv, recv, send
 
 profile = test_profile.profile
@@ -105,10 +105,11 @@ def test_a_stretch_names_the_region_that_holds_it(mpi):
 
 IDEAL = {
     "ranks that take turns": (
-        [[send(1, 40, 41), recv(1, 41, 100), finalize(100)], [recv(0, 0, 50), send(0, 90, 91), finalize(91)]], 80),
+        [[send(1, 40, 41), recv(1, 41, 100), finalize(100)],
+         [recv(0, 0, 50), send(0, 90, 91), finalize(91)]], 80),
     "ranks that work side by side": (
-        [[send(1, 40, 41), recv(1, 41, 100), finalize(100)], [send(0, 40, 41), recv(0, 41, 100), finalize(100)]],
-        40),
+        [[send(1, 40, 41), recv(1, 41, 100), finalize(100)],
+         [send(0, 40, 41), recv(0, 41, 100), finalize(100)]], 40),
     "a wait that only the ideal network shows": (
         [[send(1, 30, 31)], [("MPI_Comm_dup", 0, 60), recv(0, 65, 66), finalize(100)]], 64),
     "a send that waited for its receive": (
@@ -123,20 +124,21 @@ def test_the_ideal_network(profile, case):
     ranks, ideal = IDEAL[case]
     figures = profile(ranks)
     most_useful = max(rank["useful"] for rank in figures["ranks"])
-    assert [figures[key] for key in ("ideal_run_time", "transfer_efficiency", "serialisation_efficiency")] == (
-        approx([ideal / 1000, ideal / 100, 1000 * most_useful / ideal]))
+    keys = "ideal_run_time", "transfer_efficiency", "serialisation_efficiency"
+    assert [figures[key] for key in keys] == approx([ideal / 1000, ideal / 100, 1000 * most_useful / ideal])
 
 
 @pytest.mark.needs("openmpi4")
 def test_lammps_is_held_up_by_the_forces_of_its_loaded_rank(mpi):
-    job = mpi.run(require("lmp"), "-in", ROOT / "bench/uneven.lammps", "-var", "steps", 60)
+    job = mpi.run(require("lmp"), "-in", PROGRAMS / "profile/uneven.lammps")
     figures, = json.loads(mpi.mpitrace("profile", "--format=json", job.folder).stdout)["jobs"]
     delay = figures["delays"][0]
     # LAMMPS computes forces after it has sent positions out, and before it sends forces back.
     assert delay["rank"] == 0 and "Verlet::run" in delay["within"]
     assert "forward_comm" in delay["after"]["stack"][0]["function"]
     assert "reverse_comm" in delay["before"]["stack"][0]["function"]
-    assert any("forward_comm" in row["text"] and "reverse_comm" in row["text"] for row in figures["highlights"])
+    told = next(row["text"] for row in figures["highlights"] if row["text"].startswith("Rank 0 spends"))
+    assert "forward_comm" in told and "reverse_comm" in told
 
 
 @pytest.mark.parametrize("way", ["wait", "spin", "work", "fence"])

@@ -1,4 +1,4 @@
-"""Causes that are not load: exact on archives with fixed timestamps, in milliseconds, and found in real jobs."""
+"""Causes that are not load: exact with fixed timestamps, in milliseconds, and found in real jobs."""
 
 import json
 
@@ -25,7 +25,8 @@ def overlapped_send(size=LONG, received=104):
     return [[("MPI_Isend", 2, 2, ("mpi_isend", 1, ..., 0, size, 1)),
              ("MPI_Wait", 102, max(received, 103), ("mpi_isend_complete", 1)),
              barrier(max(received, 103), end + 1), finalize(end + 1)],
-            [("MPI_Recv", 1, received, ("mpi_recv", 0, ..., 0, size)), barrier(end, end + 1), finalize(end + 1)]]
+            [("MPI_Recv", 1, received, ("mpi_recv", 0, ..., 0, size)),
+             barrier(end, end + 1), finalize(end + 1)]]
 
 
 def test_a_stalled_transfer_is_blamed_and_not_its_victim(profile):

@@ -34,8 +34,7 @@ def write(folder, *ranks, comms=None):
                 out.enter(start, define.region(name))
                 for method, *fields in records:
                     time = start if method in ("mpi_send", "mpi_isend", "mpi_irecv_request") else end
-                    getattr(out, method)(time, *(named[field] if field is ... or isinstance(field, str) else field
-                                                 for field in fields))
+                    getattr(out, method)(time, *(named.get(field, field) for field in fields))
                 out.leave(end, define.region(name))
     return folder / "traces.otf2"
 
