@@ -35,8 +35,10 @@ void Naps::reach(std::uint64_t time) {
 }
 
 Naps::Slept Naps::settle(const Usage& usage) {
+    // The counts fall if a new thread has taken over the events of one that has ended.
+    if (usage.sleeps <= first_.sleeps || usage.cpu_ns < first_.cpu_ns || usage.steady_ns <= first_.steady_ns)
+        return {};
     const auto sleeps = usage.sleeps - first_.sleeps;
-    if (sleeps == 0 || usage.steady_ns <= first_.steady_ns) return {};
     // A thread that has time to sleep can afford the next reading too.
     credit_ += price;
     const auto cpu_ns = usage.cpu_ns - first_.cpu_ns;
