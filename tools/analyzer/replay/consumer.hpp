@@ -112,7 +112,8 @@ public:
         Period period{};
         bool waits = false;
         bool epochs = false;
-        bool arguments = false;  ///< Also for the waits of MPI_Win_start, MPI_Win_post and neighbours.
+        bool arguments = false;   ///< Also for the waits of MPI_Win_start, MPI_Win_post and neighbours.
+        bool only_calls = false;  ///< Its RankConsumers want no endpoints, which is quicker.
     };
 
     virtual ~Consumer() = default;

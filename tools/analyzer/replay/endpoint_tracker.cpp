@@ -176,7 +176,6 @@ void EndpointTracker::parameter(const Event& event, Parameter parameter, std::ui
         case Parameter::posted:
             if (const auto* posted = arguments_.find(thread_->number, value)) post(event, *posted);
             return;
-        case Parameter::idle: return note_sleep(event, value);
         case Parameter::probed: return probed(event);
         case Parameter::unknown_receive: return abandon_receive(event, value);
         case Parameter::unknown_send:
@@ -192,7 +191,7 @@ void EndpointTracker::parameter(const Event& event, Parameter parameter, std::ui
             if (value < states_.size())
                 left_open(event, unfinished_receive(static_cast<std::uint32_t>(value)));
             return;
-        default: return;
+        default: return CallTracker::parameter(event, parameter, value);
     }
 }
 

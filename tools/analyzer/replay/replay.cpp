@@ -47,7 +47,8 @@ private:
         const bool joined = consumer_.interest_in(rank) == Interest::operations;
         EndpointTracker tracker(archive_, rank, *followed.consumer, needs_, joined ? &spool_ : nullptr);
         try {
-            tracker.follow();
+            needs_.only_calls ? CallTracker(archive_, rank, *followed.consumer, needs_.period).follow()
+                              : tracker.follow();
             if (joined) followed.log = std::move(tracker).finish();
         } catch (const trace::Error& error) {
             followed.damage = error;
