@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import shutil
 import statistics
@@ -10,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Callable, Dict, List, NamedTuple, Sequence, Tuple, TypeVar
 
-UNTRACED, MPITRACE, EZTRACE = "untraced", "mpitrace", "EZTrace"
+UNTRACED, MPITRACE, EZTRACE = TOOLS = "untraced", "mpitrace", "EZTrace"
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -23,13 +24,21 @@ class Run(NamedTuple):
     cpu_seconds: float
 
 
+def number(pattern: str, text: str) -> float:
+    match = re.search(pattern, text, re.M)
+    if not match:
+        raise SystemExit(f"no '{pattern}' in:\n{text[-2000:]}")
+    return float(match.group(1))
+
+
 def children_cpu_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 
 
 class Launcher:
-    def __init__(self, build: Path, scratch: Path) -> None:
+    def __init__(self, build: Path, scratch: Path, mpi: str = "openmpi") -> None:
+        self.mpi = mpi
         self.library = build.resolve() / "lib/libmpitrace.so"
         self.command = str(build.resolve() / "bin/mpitrace")
         self.synthetic_job = str(build.resolve() / "bench/synthetic_job")
@@ -37,15 +46,22 @@ class Launcher:
         self.folder = scratch / "run"
         self.environment = dict(
             os.environ, OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1", OMPI_MCA_pml="ob1",
-            OMPI_MCA_btl="self,vader", OMPI_MCA_oob_tcp_if_include="lo", OMP_NUM_THREADS="1",
+            OMPI_MCA_btl="self,vader", OMPI_MCA_oob_tcp_if_include="lo", OMPI_MCA_mpi_yield_when_idle="0",
+            HYDRA_IFACE="lo", UCX_TLS="self,sm", UCX_LOG_LEVEL="error", OMP_NUM_THREADS="1",
             OPENBLAS_NUM_THREADS="1", MPITRACE_MAX_SIZE="100G")  # No run may be cheap by stopping early.
 
     def compile(self, name: str) -> str:
         return self.compile_file(Path(__file__).with_name(name + ".c"), "-O2")
 
     def compile_file(self, source: Path, optimisation: str) -> str:
-        program = str(self.scratch / source.stem)
-        subprocess.run(["mpicc.openmpi", optimisation, "-g", str(source), "-o", program], check=True)
+        program = str(self.scratch / f"{source.stem}.{self.mpi}")
+        subprocess.run([f"mpicc.{self.mpi}", optimisation, "-g", "-pthread", source, "-o", program], check=True)
+        return program
+
+    def compile_fortran(self, name: str, form: int) -> str:
+        program = str(self.scratch / f"{name}{form}.{self.mpi}")
+        subprocess.run([f"mpifort.{self.mpi}", "-O2", "-fno-inline", "-g", f"-DFORM={form}",
+                        Path(__file__).with_name(name + ".F90"), "-o", program], check=True)
         return program
 
     def run(self, command: Sequence[str], launcher: Sequence[str] = (),
@@ -66,15 +82,18 @@ class Launcher:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir()
 
-    def job(self, tool: str, *command: str, files: Sequence[Tuple[str, str]] = ()) -> Run:
-        """Runs on 2 ranks in an empty folder, which stays until the next job."""
+    def job(self, tool: str, *command: str, files: Sequence[Tuple[str, str]] = (),
+            settings: Sequence[str] = (), ranks: int = 2) -> Run:
+        """Runs in an empty folder, which stays until the next job."""
         self.clear()
         for name, text in files:
             (self.folder / name).write_text(text)
-        launcher = ["mpirun.openmpi", "--oversubscribe", "-n", "2"]
+        launcher = [f"mpirun.{self.mpi}", "-n", str(ranks), "-bind-to", "core" if ranks > 1 else "none"]
+        if self.mpi == "openmpi":
+            launcher[-1:] = ["core:overload-allowed" if ranks > 1 else "none", "--oversubscribe"]
         if tool == MPITRACE:
-            launcher = ["env", f"LD_PRELOAD={self.library}", *launcher]
-        run = self.run(["eztrace", "-t", "openmpi", *command] if tool == EZTRACE else command, launcher)
+            launcher = ["env", f"LD_PRELOAD={self.library}", *settings, *launcher]
+        run = self.run(["eztrace", "-t", self.mpi, *command] if tool == EZTRACE else command, launcher)
         if tool != UNTRACED and not any(self.folder.glob("*/**/*.otf2")):
             raise SystemExit(f"{tool} left no archive of {command[0]}:\n{run.output[-2000:]}")
         return run

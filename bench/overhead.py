@@ -1,43 +1,20 @@
 """Measures what mpitrace costs, against an untraced run and against EZTrace. Prints Markdown tables."""
 
 import argparse
-import itertools
 import json
-import math
 import os
 import re
 import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
-from typing import Any, Dict, List, Sequence, Tuple
+from typing import Any, Dict, List, Sequence
 
-from launch import EZTRACE, MPITRACE, UNTRACED, Launcher, Run, interleave, print_table, ratio, spread
+from calls import compare_paths, compare_workloads
+from launch import MPITRACE, TOOLS, UNTRACED, Launcher, Run, interleave, number, print_table, ratio, spread
 from many_sites import with_sites
 
-TOOLS = [UNTRACED, MPITRACE, EZTRACE]
-CALLS_PER_ITERATION = {"self": 3, "halo": 17, "pingpong": 2, "allreduce": 1, "polling": 1, "probing": 1,
-                       "groups": 2}
 EVENTS_PER_ITERATION = {"self": 2 * 14, "pingpong": 2 * 7}  # On both ranks.
-
-
-def number(pattern: str, text: str) -> float:
-    match = re.search(pattern, text, re.M)
-    if not match:
-        raise SystemExit(f"no '{pattern}' in:\n{text[-2000:]}")
-    return float(match.group(1))
-
-
-def against_peer(figures: Dict[Tuple[str, str], float], workload: str) -> float:
-    """What mpitrace adds, as a part of what EZTrace adds: for groups, which it does not trace, in `self`."""
-    traced = "self" if workload == "groups" else workload
-    peer = figures[traced, EZTRACE] - figures[traced, UNTRACED]
-    return (figures[workload, MPITRACE] - figures[workload, UNTRACED]) / peer if peer else math.inf
-
-
-def mean_against_peer(figures: Dict[Tuple[str, str], float]) -> float:
-    ratios = [against_peer(figures, workload) for workload in list(CALLS_PER_ITERATION)[:4]]
-    return math.pow(abs(math.prod(ratios)), 1 / 4)
 
 
 class Benchmark:
@@ -52,24 +29,15 @@ class Benchmark:
         return max(1, full // 200) if self.quick else full
 
     def calls(self) -> None:
-        def measure(case: Tuple[str, str]) -> Run:
-            workload, tool = case
-            iterations = self.size(math.ceil(2_000_000 / CALLS_PER_ITERATION[workload]))
-            return self.launcher.job(tool, self.callcost, workload, str(iterations))
+        compare_workloads(self.launcher, self.rounds, self.size(2_000_000))
 
-        def row(figures: Dict[Tuple[str, str], List[float]], workload: str, digits: int) -> List[str]:
-            return [workload, *(spread(figures[workload, tool], digits) for tool in TOOLS),
-                    *ratio(figures, lambda each: against_peer(each, workload))]
+    def paths(self) -> None:
+        compare_paths(self.launcher, self.rounds, self.size(2_000_000))
 
-        runs = interleave(self.rounds, list(itertools.product(CALLS_PER_ITERATION, TOOLS)), measure)
-        ns = {case: [number(rf"^{case[0]} \d+ (\S+)", run.output) for run in runs[case]] for case in runs}
-        seconds = {case: [run.seconds for run in runs[case]] for case in runs}
-        head = ["workload", *TOOLS, "added, against EZTrace", "of the fastest runs"]
-        print_table("Nanoseconds a call", [
-            head, *(row(ns, workload, 0) for workload in CALLS_PER_ITERATION),
-            ["geometric mean of the first four", "", "", "", *ratio(ns, mean_against_peer)]])
-        print_table("Seconds for the whole job, writing the archive included", [
-            head, *(row(seconds, workload, 2) for workload in CALLS_PER_ITERATION if workload != "groups")])
+    def mpich(self) -> None:
+        launcher = Launcher(self.launcher.library.parents[1], self.launcher.scratch, "mpich")
+        compare_workloads(launcher, self.rounds, self.size(2_000_000))
+        compare_paths(launcher, self.rounds, self.size(2_000_000))
 
     def hpcc(self, tool: str) -> float:
         lines = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
@@ -273,8 +241,8 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["calls", "programs", "memory", "analysis", "causes", "scaling", "reports", "sites", "ranks",
-             "shares", "gain"]
+    parts = ["calls", "paths", "mpich", "programs", "memory", "analysis", "causes", "scaling", "reports", "sites",
+             "ranks", "shares", "gain"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
     parser.add_argument("--rounds", type=int, default=15)

@@ -318,6 +318,7 @@ inline constexpr const char* world = "mpitrace::world";
 inline constexpr const char* problem = "mpitrace::problem";
 inline constexpr const char* timeline_gaps = "mpitrace::timeline_gaps";
 inline constexpr const char* thread_multiple = "mpitrace::thread_multiple";
+inline constexpr const char* others_asleep = "mpitrace::others_asleep";
 inline constexpr const char* pid = "mpitrace::pid";
 inline constexpr const char* progress = "mpitrace::progress";
 inline constexpr const char* summary_events = "mpitrace::summary_events";

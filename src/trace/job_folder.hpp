@@ -43,6 +43,10 @@ public:
     [[nodiscard]] std::filesystem::path ledger(std::uint32_t rank) const;
     /// Written once the rank's events are in the archive.
     [[nodiscard]] std::filesystem::path receipt(std::uint32_t rank) const;
+    /// What was seen of the rank just before it was ended from outside.
+    [[nodiscard]] std::filesystem::path sighting(std::uint32_t rank) const {
+        return journal() / (std::to_string(rank) + ".sighting");
+    }
     /// The rank whose ledger or receipt has this name.
     static std::optional<std::uint32_t> rank_of(const std::filesystem::path& file);
 

@@ -6,14 +6,17 @@
 
 #include <atomic>
 #include <csignal>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <set>
+#include <sstream>
 
 #include "trace/convert/finish.hpp"
 #include "trace/convert/rank.hpp"
 #include "trace/error.hpp"
 #include "trace/file.hpp"
+#include "trace/tasks.hpp"
 
 namespace mpitrace::trace {
 namespace {
@@ -41,6 +44,8 @@ Header peek_header(const fs::path& path) {
     return {};
 }
 
+bool is_on_this_host(const Header& header) { return Clock(header.clock_source).identity() == header.clock; }
+
 bool is_alive(const JobFolder& job, std::uint32_t rank) {
     try {
         if (flock(File(job.ledger(rank), O_RDONLY).descriptor(), LOCK_SH | LOCK_NB) == 0) return false;
@@ -50,8 +55,22 @@ bool is_alive(const JobFolder& job, std::uint32_t rank) {
     if (errno == EWOULDBLOCK) return true;
     // The file system has no locks. The process id tells only on the rank's own host.
     const auto header = peek_header(job.ledger(rank));
-    return header.clock == Clock(header.clock_source).identity() &&
-           kill(static_cast<pid_t>(header.pid), 0) == 0;
+    return is_on_this_host(header) && kill(static_cast<pid_t>(header.pid), 0) == 0;
+}
+
+/// Of a live rank on this host. Below MPI_THREAD_MULTIPLE, its other threads do not matter.
+std::vector<std::uint32_t> look_at_threads(const fs::path& ledger) {
+    return peek_header(ledger).thread_multiple != 0 ? awake_threads(Ledger::read(ledger))
+                                                    : std::vector{TaskCell::no_thread};
+}
+
+void adopt_sighting(const fs::path& file, Ledger& ledger) {
+    std::istringstream numbers(read_system_file(file.c_str()));
+    ClockReading seen;
+    if (!(numbers >> seen.ticks >> seen.steady_ns >> seen.real_ns) || seen.ticks < ledger.header.last.ticks)
+        return;
+    ledger.header.last = seen;
+    ledger.awake.assign(std::istream_iterator<std::uint32_t>(numbers), {});
 }
 
 /// Throws Error if the rank's journal is node-local and not on this host.
@@ -138,6 +157,9 @@ private:
         const auto path = job_.ledger(rank);
         require_reachable(job_, rank);
         const bool alive = is_alive(job_, rank);
+        // First, so that whatever a thread did before it fell asleep is in the ledger.
+        const auto awake =
+            alive && is_on_this_host(peek_header(path)) ? std::optional(look_at_threads(path)) : std::nullopt;
         auto ledger = Ledger::read(path);
         auto& header = ledger.header;
         if (header.rank != rank || header.ranks != ranks_)
@@ -146,8 +168,12 @@ private:
         if (header.ending == Ending::exited && header.sealed == 0) header.ending = Ending::killed;
         if (header.ending == Ending::killed && alive) {
             header.ending = Ending::running;
-            if (const Clock clock(header.clock_source); clock.identity() == header.clock)
-                header.last = clock.read();
+            if (awake) {
+                header.last = Clock(header.clock_source).read();
+                ledger.awake = *awake;
+            }
+        } else if (header.ending == Ending::killed) {
+            adopt_sighting(job_.sighting(rank), ledger);
         }
         return ledger;
     }
@@ -195,6 +221,23 @@ JobState job_state(const fs::path& job) {
     }
     if (fs::exists(folder.anchor(), code)) return JobState::finished;
     return fs::is_directory(folder.journal(), code) ? JobState::dead : JobState::none;
+}
+
+void note_live_ranks(const fs::path& job) {
+    const JobFolder folder(job);
+    for (const auto rank : ranks_in(folder)) {
+        const auto header = peek_header(folder.ledger(rank));
+        if (!is_on_this_host(header) || !is_alive(folder, rank)) continue;
+        try {
+            const auto now = Clock(header.clock_source).read();
+            std::ostringstream numbers;
+            numbers << now.ticks << ' ' << now.steady_ns << ' ' << now.real_ns;
+            for (const auto thread : look_at_threads(folder.ledger(rank))) numbers << ' ' << thread;
+            replace_file(folder.sighting(rank), numbers.str());
+        } catch (const Error&) {
+            // The rank has ended meanwhile, or the disk is full: its hang is then only described.
+        }
+    }
 }
 
 void conclude_rank(const SealedRank& sealed) {

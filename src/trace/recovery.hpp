@@ -25,6 +25,10 @@ struct SealedRank {
 /// Throws Error, and leaves the journal to `recover`.
 void conclude_rank(const SealedRank& sealed);
 
+/// For one who is about to end the job. A kill leaves neither its time nor the state of the threads, so this
+/// notes both for the live ranks on this host. Failing is no error.
+void note_live_ranks(const std::filesystem::path& job);
+
 /// Calls `work` once for each rank, on any threads, and passes on what it throws.
 using ForEachRank = std::function<void(std::uint32_t ranks, const std::function<void(std::uint32_t)>& work)>;
 

@@ -2,10 +2,11 @@
 
 import contextlib
 import json
+import signal
 
 import pytest
 
-from harness import line_of, wait_until
+from harness import PROGRAMS, Process, line_of, wait_until
 
 HANGS = "check/hangs.c"
 one_mpi = pytest.mark.needs("openmpi4")
@@ -44,6 +45,10 @@ def killed(mpi, case, ranks, computing=0, **options):
     ("ring", 3, "MPI_Recv", [0, 2, 1]),
     ("sends", 2, "MPI_Send", [0, 1]),
     ("finalize", 2, "MPI_Recv", [1, 0]),
+    ("wildcard", 2, "MPI_Recv", [0, 1]),
+    pytest.param("roots", 2, "MPI_Bcast", [0, 1], marks=one_mpi),
+    pytest.param("create", 2, "MPI_Comm_create", [1, 0], marks=one_mpi),
+    pytest.param("post", 2, "MPI_Win_wait", [0, 1], marks=one_mpi),
     pytest.param("ring", 1, "MPI_Recv", [0], marks=one_mpi),
     pytest.param("waitany", 2, "MPI_Waitany", [0, 1], marks=one_mpi),
     pytest.param("bcast", 2, "MPI_Bcast", [0, 1], marks=one_mpi),
@@ -51,21 +56,88 @@ def killed(mpi, case, ranks, computing=0, **options):
 def test_a_deadlock_is_reported_with_its_cycle(mpi, case, ranks, call, cycle):
     report = killed(mpi, case, ranks).report
     finding, *causes = report.findings
-    assert [cause["rule"] for cause in causes] == (["collective-mismatch"] if case == "mismatch" else [])
+    explained = ["collective-mismatch"] if case in ("mismatch", "roots", "create") else []
+    assert [cause["rule"] for cause in causes] == explained
+    assert (finding["cause"] or {}).get("id") == (explained or [None])[0]
     assert (finding["rule"], finding["call"], finding["cycle"]) == ("deadlock", call, cycle)
     assert (finding["ranks"], report.status) == (sorted(cycle), 1)
 
 
 @pytest.mark.parametrize("case, ranks, computing, env", [
     ("innocent", 3, 1, {}),
-    ("wildcard", 2, 0, {}),
-    ("threads", 2, 0, {}),
+    ("wildcard", 3, 1, {}),
+    ("napping thread", 2, 0, {}),
     pytest.param("waitany", 3, 1, {}, marks=one_mpi),
     pytest.param("bcast", 3, 1, {}, marks=one_mpi),
     pytest.param("ring", 2, 0, {"MPITRACE_MODE": "leaks"}, marks=one_mpi)])
 def test_no_deadlock_without_proof(mpi, case, ranks, computing, env):
     report = killed(mpi, case, ranks, computing, env=env).report
     assert (report.verdict, report.status, report.findings) == ("inconclusive", 3, [])
+    # Where a rank computes, the others need not be stuck at all.
+    assert ("likely a deadlock" in str(report.json["jobs"][0]["remarks"])) == (computing == 0)
+
+
+def watched(mpi, program, *arguments, seconds=1.0):
+    """The report of a `run` that is told to end its job, once two ranks have been in a call for that long."""
+    def has_waited():
+        result = mpi.mpitrace("status", "--format", "json", cwd=cwd)
+        calls = calls_by_rank(json.loads(result.stdout)).values()
+        return len(calls) == 2 and all(call["seconds"] > seconds for call in calls)
+
+    cwd, scratch = mpi.new_folder(), mpi.new_folder()
+    command = [mpi.build.command, "run", "--format", "json=report.json", "--", mpi.build.mpirun, "-n", "2",
+               program, *arguments]
+    with Process(command, cwd, mpi.environment(OMPI_MCA_btl_vader_backing_directory=str(scratch))) as run:
+        wait_until(lambda: len(list(cwd.glob("ready.*"))) == 2)
+        wait_until(has_waited)
+        run.send_signal(signal.SIGTERM)
+        run.wait()
+    return json.loads((cwd / "report.json").read_text())
+
+
+@pytest.mark.parametrize("case, seconds", [
+    ("small sends", 1), ("idle thread", 0), ("file", 1), ("fence", 1), ("start", 1), ("lock", 1)])
+def test_run_proves_what_a_kill_would_leave_open(mpi, build, case, seconds):
+    [finding] = watched(mpi, build.compile(HANGS), case, seconds=seconds)["findings"]
+    assert (finding["rule"], finding["cycle"]) == ("deadlock", [0, 1])
+
+
+@pytest.mark.needs("mpi4py")
+@pytest.mark.parametrize("case, call", [("receives", "MPI_Mprobe"), ("raises", "MPI_Barrier")])
+def test_mpi4py(mpi, build, case, call):
+    report = watched(mpi, build.python, PROGRAMS / "python/hung.py", case, seconds=0.1)
+    [deadlock] = [finding for finding in report["findings"] if finding["rule"] == "deadlock"]
+    assert (deadlock["call"], deadlock["ranks"]) == (call, [0, 1])
+
+
+@one_mpi
+@pytest.mark.parametrize("case, doubt", [
+    ("small sends", "MPI may buffer it"), ("idle thread", "not seen to be idle"), ("polls", "only polls")])
+def test_after_a_kill_the_likely_cycle_is_shown_with_its_doubt(mpi, case, doubt):
+    with mpi.start(HANGS, case) as job:
+        wait_until(lambda: len(list(job.cwd.glob("ready.*"))) == 2)
+        if case != "polls":
+            wait_until(lambda: mpi.mpitrace("status", job.folder).stdout.count(" s in MPI_") == 2)
+    wait_until(lambda: mpi.mpitrace("recover", job.folder).status == 0)
+    result = mpi.mpitrace("check", job.folder)
+    assert result.status == 3 and doubt in result.stdout
+    assert "rank 0 waits for rank 1" in result.stdout and "rank 1 waits for rank 0" in result.stdout
+
+
+@one_mpi
+def test_a_pending_message_that_nearly_fits_is_named(mpi):
+    pending = line_of(HANGS, "the pending message")
+    finding = killed(mpi, "tag", 2).report.only(rule="deadlock")
+    assert (finding["cause"]["id"], finding["notes"][-1]["line"]) == ("other-tag", pending)
+    [remark] = killed(mpi, "communicator", 2, computing=1).report.json["jobs"][0]["remarks"]
+    assert "pending with another communicator" in remark and remark.endswith(f"hangs.c:{pending}")
+
+
+@one_mpi
+def test_a_deadlock_and_its_cause_read_as_one(mpi):
+    with stuck(mpi, "mismatch", 2) as job:
+        text = mpi.mpitrace("check", job.folder).stdout
+    assert "also: warning: ranks disagree" in text and "cause: the ranks disagree" in text
 
 
 def test_the_requests_of_a_waitall_are_listed_with_where_they_were_made(mpi):

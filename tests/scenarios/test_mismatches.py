@@ -31,6 +31,9 @@ def test_legal_look_alikes_are_clean(mpi):
     ("op", [0], ["rank 0 reduces with MPI_MAX", "rank 1 reduces with MPI_SUM"]),
     ("root", [2], ["rank 2 names root 1", "rank 0 names root 0"]),
     ("skipped", [1], ["rank 1 calls MPI_Bcast", "rank 0 calls MPI_Reduce"]),
+    ("across", [2], ["rank 2 expects 1 MPI_FLOAT from rank 0", "rank 0 gives 1 MPI_INT to rank 2"]),
+    ("grid", [1], ["rank 1 describes another topology", "rank 0 describes the topology of most"]),
+    ("group", [0], ["rank 0 gives a group of 2 ranks from rank 0, which only 1 of its members gives"]),
     ("alone", [0], ["ranks 1-2 finalized without making this call"]),
 ])
 def test_a_mistake_is_one_finding_that_shows_both_sides(mpi, case, ranks, notes):
@@ -45,9 +48,17 @@ def test_one_mistake_does_not_hide_the_next(mpi):
     mpi.run(PROGRAM, "two", ranks=3).assert_findings("two")
 
 
-def test_the_cause_of_an_abort_is_named(mpi):
-    report = mpi.run(PROGRAM, "fatal", status=None).check("--strict")
-    assert (report.status, report.only(rule="message-truncated")["line"]) == (1, line_of(PROGRAM, "[fatal, "))
+def test_a_member_that_never_comes_is_traced_to_where_the_call_sites_part(mpi):
+    job = mpi.run(PROGRAM, "parted", ranks=3)
+    job.assert_findings("parted")
+    extra = line_of(PROGRAM, "the extra call")
+    assert [note.get("line") for note in job.report.findings[0]["notes"]] == [None, extra, extra + 1]
+
+
+@pytest.mark.parametrize("case", ["fatal", "wildcard"])
+def test_the_cause_of_an_abort_is_named(mpi, case):
+    report = mpi.run(PROGRAM, case, status=None).check("--strict")
+    assert (report.status, report.only(rule="message-truncated")["line"]) == (1, line_of(PROGRAM, f"[{case}"))
 
 
 # With 34 ranks the root's blocks are too many to list.

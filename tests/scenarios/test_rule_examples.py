@@ -13,7 +13,7 @@ EXAMPLES = {rule: (severity.lower(), code)
 ALONE = ["stale-handle", "start-active-request", "call-after-finalize", "missing-finalize", "unmatched-send",
          "collective-mismatch", "thread-level"]
 # MPI ends the job for these, or may.
-FATAL = ["message-truncated", "call-before-init", "rma-epoch"]
+FATAL = ["message-truncated", "call-before-init", "rma-epoch", "rma-out-of-bounds"]
 # MPICH over UCX aborts in MPI_Finalize if a window is left.
 NEEDS = {"session-leak": "MPI_Session_init", "win-leak": "openmpi"}
 TOGETHER = [rule for rule in EXAMPLES if rule not in [*ALONE, *NEEDS, *FATAL, "deadlock"]]
@@ -42,7 +42,7 @@ def test_every_rule_has_an_entry():
 
 
 def test_failing_examples(mpi, program):
-    report = mpi.run(program, *(f"-{rule}" for rule in TOGETHER), env=FULL).report
+    report = mpi.run(program, *(f"-{rule}" for rule in TOGETHER), env=FULL).check("--races")
     found = [(f["file"].rpartition("/")[2], f["rule"], f["severity"], f["ranks"]) for f in report.findings]
     assert sorted(found) == sorted((rule, rule, EXAMPLES[rule][0], [0, 1]) for rule in TOGETHER)
 
@@ -69,5 +69,5 @@ def test_the_deadlock(mpi, program):
 @pytest.mark.parametrize("last", ["call-after-finalize", "missing-finalize"])
 def test_mended_examples(mpi, program, last):
     rules = sorted((rule for rule in EXAMPLES if "finalize" not in rule), key=lambda r: r != "call-before-init")
-    report = mpi.run(program, *(f"+{rule}" for rule in [*rules, last]), env=FULL).report
+    report = mpi.run(program, *(f"+{rule}" for rule in [*rules, last]), env=FULL).check("--races")
     assert (report.status, report.findings) == (0, [])

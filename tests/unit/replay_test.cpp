@@ -6,6 +6,7 @@
 #include <set>
 
 #include "catch.hpp"
+#include "replay/epochs.hpp"
 #include "scripted_archive.hpp"
 #include "thread_network.hpp"
 
@@ -28,7 +29,9 @@ public:
     Narrator(const Archive& archive, Terms waits) : definitions_(archive.definitions()), waits_(waits) {}
     Result result;
 
-    [[nodiscard]] Needs needs() const override { return {.activity = "", .waits = waits_, .epochs = true}; }
+    [[nodiscard]] Needs needs() const override {
+        return {.activity = "", .waits = waits_, .windows = true, .arguments = true};
+    }
     void message(const replay::Message& message) override {
         constexpr std::array words = {"", " likely", " miscounted"};
         say(fmt::format("{} to {}{}", message.send.bytes, name_of(message.receive.call),
@@ -38,11 +41,14 @@ public:
         constexpr std::array words = {"no partner", "cancelled", "unknown", "unseen", "miscounted"};
         say(fmt::format("{} alone: {}", name_of(endpoint.call), words.at(index_of(why))));
     }
-    void epoch(const replay::Epoch& epoch) override {
-        std::vector<std::uint64_t> accesses;
-        for (const auto& access : epoch.accesses) accesses.push_back(access.bytes);
-        say(fmt::format("{} by {}, closed by {}: {}", synchronization_names.at(index_of(epoch.opened_by)),
-                        epoch.opening.size(), epoch.closing.size(), fmt::join(accesses, " ")));
+    void access(const Endpoint& access, const replay::WindowMemory* /*target*/) override {
+        say(fmt::format("{} under {}", access.bytes,
+                        synchronization_names.at(index_of(epochs_.lock_of(access)))));
+    }
+    void synchronized(const Endpoint& call) override {
+        epochs_.add(call);
+        if (call.synchronization() == Synchronization::wait)
+            say(fmt::format("{} lacks [{}]", call.rank, fmt::join(epochs_.absent_from(call), " ")));
     }
     void waited(const replay::Wait& wait) override {
         // Each record takes a tick.
@@ -62,6 +68,7 @@ private:
 
     const Definitions& definitions_;
     bool waits_;
+    replay::Epochs epochs_{definitions_, *this};
 };
 
 struct Script : ScriptedArchive {
@@ -97,17 +104,8 @@ struct Script : ScriptedArchive {
         turn_to(rank);
         call("MPI_Put", [&] { put(OTF2_EvtWriter_RmaPut, {}, 0U, target, bytes, std::uint64_t{target}); });
     }
-    void fence() {
-        for (Rank rank = 0; rank < 3; ++rank) {
-            turn_to(rank);
-            call("MPI_Win_fence", [&] {
-                put(OTF2_EvtWriter_RmaCollectiveBegin, {});
-                put(OTF2_EvtWriter_RmaCollectiveEnd, {}, OTF2_COLLECTIVE_OP_BARRIER, 0U, 0U,
-                    OTF2_UNDEFINED_UINT32, 0U, 0U);
-            });
-        }
-    }
-    void synchronize(Rank rank, Synchronization how, std::int32_t target = any_peer) {
+    void synchronize(Rank rank, Synchronization how, std::int32_t target = any_peer,
+                     std::uint64_t members = 0) {
         turn_to(rank);
         call("MPI_Win_sync", [&] {
             parameter(Parameter::arguments, 1,
@@ -115,6 +113,7 @@ struct Script : ScriptedArchive {
                        {Attribute::window, 0},
                        {Attribute::synchronization, index_of(how)},
                        {Attribute::destination, target}});
+            if (members > 0) parameter(Parameter::members, members, {{Attribute::destination, target}});
             parameter(Parameter::posted, 1);
         });
     }
@@ -235,26 +234,65 @@ TEST_CASE("later additions to an archive change nothing in its replay") {
     CHECK(script.told() == Lines{"8 to Recv"});
 }
 
-TEST_CASE("each access is in the epoch that its origin has open on its target") {
+TEST_CASE("each access is under the lock that its origin holds on its target") {
     Script script(true);
     script.access(2, 0, 1);
-    script.fence();
-    script.access(1, 0, 3);
-    script.access(0, 1, 2);
-    script.fence();
     script.synchronize(0, Synchronization::lock_shared, 1);
     script.synchronize(0, Synchronization::lock_exclusive, 2);
-    script.access(0, 1, 4);
-    script.access(0, 2, 5);
+    script.access(0, 1, 2);
+    script.access(0, 2, 3);
     script.synchronize(0, Synchronization::unlock, 1);
-    script.synchronize(1, Synchronization::start);
-    script.access(1, 2, 6);
-    script.synchronize(1, Synchronization::complete);
-    script.synchronize(2, Synchronization::wait);
-    CHECK(script.told() == Lines{"none by 0, closed by 0: 1", "fence by 3, closed by 3: 2 3",
-                                 "fence by 3, closed by 0: ", "lock shared by 1, closed by 1: 4",
-                                 "lock exclusive by 1, closed by 0: 5", "start by 1, closed by 1: 6",
-                                 "Win_sync alone: no partner"});
+    script.access(0, 1, 4);
+    script.synchronize(1, Synchronization::lock_shared);
+    script.access(1, 2, 5);
+    CHECK(script.told() == Lines{"1 under none", "2 under lock shared", "3 under lock exclusive",
+                                 "4 under none", "5 under lock shared"});
+}
+
+TEST_CASE("each post is paired with one start of each of its origins") {
+    Script script(true);
+    for (const Rank origin : {0U, 0U, 1U}) {
+        script.synchronize(origin, Synchronization::start, 2, 1);
+        script.synchronize(origin, Synchronization::complete);
+    }
+    for (int epoch = 0; epoch < 3; ++epoch) {
+        script.synchronize(2, Synchronization::post, 0, 2);
+        script.synchronize(2, Synchronization::wait);
+    }
+    CHECK(script.told() == Lines{"2 lacks []", "2 lacks [1]", "2 lacks [0 1]"});
+}
+
+TEST_CASE("a cycle is told only if no wildcard in it could have matched another message") {
+    struct Witness : replay::Consumer {
+        [[nodiscard]] Needs needs() const override {
+            return {.activity = "", .windows = true, .arguments = true, .order = true};
+        }
+        void stalled(std::span<const replay::Stall> cycle) override {
+            for (const auto& step : cycle) ranks.push_back(step.endpoint->rank);
+        }
+        void message(const replay::Message& /*message*/) override { ++messages; }
+        std::vector<Rank> ranks;
+        int messages = 0;
+    } witness;
+    const std::int32_t source = GENERATE(2, any_peer);
+    Script script(true);
+    script.send(0, 1, 1);
+    script.send(0, 2, 1);
+    script.receive(2, 0);
+    script.send(2, 1, 1);
+    script.turn_to(1);
+    script.call("MPI_Recv", [&] {
+        script.parameter(Parameter::arguments, 1,
+                         {{Attribute::operation, index_of(Operation::receive)},
+                          {Attribute::communicator, 0},
+                          {Attribute::source, source}});
+        script.parameter(Parameter::posted, 1);
+        script.got(2);
+    });
+    script.receive(1, 0);
+    replay::run(script.finish(), witness);
+    CHECK(witness.ranks == (source == any_peer ? std::vector<Rank>{} : std::vector<Rank>{0, 1, 2}));
+    CHECK(witness.messages == 3);
 }
 
 TEST_CASE("an error of one process reaches the leader, and all go on to the next task") {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "intercept/calls/collectives.hpp"
+#include "intercept/record/agreement.hpp"
 #include "intercept/record/callbacks.hpp"
 #include "intercept/record/epochs.hpp"
 #include "intercept/record/mpi4py.hpp"
@@ -9,9 +10,9 @@
 namespace mpitrace::intercept::calls {
 
 /// Records the start of a constructor or destructor that all ranks of the call's communicator take part in.
-inline void begin_together(Call& call, CollectiveOp op) {
+inline void begin_together(Call& call, CollectiveOp op, const Agreement& agreement = {}) {
     auto origin = collective_origin(call, op);
-    begin(call, origin);
+    begin(call, origin, agreement);
 }
 
 inline void open_context(Call& call, const Variable& made, Context* context, event::Access access = {},
@@ -22,11 +23,24 @@ inline void open_context(Call& call, const Variable& made, Context* context, eve
 
 struct OnCommunicator : InRole<Role::other_collective> {};
 
-template <bool Duplicates>
+/// What all ranks must give a constructor alike.
+enum class Alike : std::uint8_t { nothing, group, grid, graph };
+
+template <bool Duplicates, Alike What = Alike::nothing>
 struct MakeCommunicator : OnCommunicator {
-    static int run(auto& call, auto...) {
+    static Agreement agreement_of([[maybe_unused]] Call& call, [[maybe_unused]] const auto& given) {
+        using std::get;
+        if constexpr (What == Alike::group) return Agreement::on_group(call, get<0>(given), get<1>(given));
+        if constexpr (What == Alike::grid)
+            return Agreement::on_grid(get<1>(given), get<2>(given), get<3>(given), get<4>(given));
+        if constexpr (What == Alike::graph)
+            return Agreement::on_graph(call, get<1>(given), get<2>(given), get<4>(given));
+        return {};
+    }
+
+    static int run(auto& call, auto... arguments) {
         const auto key = next_child_key(call);
-        begin_together(call, CollectiveOp::create_handle);
+        begin_together(call, CollectiveOp::create_handle, agreement_of(call, std::tie(arguments...)));
         const int code = call.forward();
         if (code != mpi::success) return code;
         const auto made = call.output();

@@ -10,7 +10,7 @@ struct OnFile : InRole<Role::file_io> {};
 struct OpenFile : OnFile {
     static int run(auto& call, mpi::Comm, const char* path, int mode, auto...) {
         const auto key = next_child_key(call);
-        begin_together(call, CollectiveOp::create_handle);
+        begin_together(call, CollectiveOp::create_handle, Agreement::on_number(mode));
         const int code = call.forward();
         if (code != mpi::success) return code;
         auto* file = define_like_parent(call, HandleKind::file, key);
@@ -93,11 +93,19 @@ using WriteTogether = FileAccess<true, true>;
 
 /// A call that all ranks of the file make, and that moves no data.
 struct SetUpFile : Timed {
-    static int run(auto& call, auto...) {
+    static int set_up(auto& call, const Agreement& agreement) {
         auto origin = collective_origin(call, CollectiveOp::barrier);
         count_collective(call, origin);
-        start(call, origin);
+        start(call, origin, agreement);
         return call.forward();
+    }
+    static int run(auto& call, auto...) { return set_up(call, {}); }
+};
+
+/// The same with a size or an offset that all must give alike.
+struct SetUpFileAlike : SetUpFile {
+    static int run(auto& call, mpi::File, mpi::Offset number, auto...) {
+        return set_up(call, Agreement::on_number(number));
     }
 };
 

@@ -9,6 +9,7 @@ namespace mpitrace::intercept::calls {
 struct Init : Timed {
     static int run(auto& call, auto...) {
         call.recorder().announce();
+        const auto tasks = Thread::tasks_now();
         const int code = call.forward();
         if (code != mpi::success) return code;
         int rank = 0;
@@ -20,6 +21,7 @@ struct Init : Timed {
         watch_fatal_errors();
         call.rank().threads.level = level;
         call.rank().threads.main = &call.thread;
+        if (level == abi.thread_multiple) call.thread.note_threads_of_mpi(tasks);
         call.recorder().set_thread_level(level == abi.thread_multiple);
         call.recorder().set_world(WorldState::initialized);
         define_world(call.rank(), static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));

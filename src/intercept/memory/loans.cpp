@@ -23,7 +23,7 @@ bool check_scope(Thread& thread, Loan& loan, const Site& call) {
     if (!returned && !(block && was_freed(*block, loan.hull))) return false;
     const bool window = loan.use == Loan::Use::exposed;
     blame(
-        thread, {Misuse::buffer_out_of_scope, {}, loan.site, &call},
+        thread, {Misuse::buffer_out_of_scope, {}, loan.site, &call, loan.started},
         {window ? "the window's memory" : "the buffer",
          returned ? " is a local variable of a function that returned" : " was freed",
          window ? " before the window was freed" : " before the operation was completed"},
@@ -83,7 +83,7 @@ bool Lendings::check_against(Thread& thread, const Loan& wanted) {
     if (live == nullptr && writes) live = find_overlap(wanted, Loan::Use::read);
     if (live == nullptr || check_scope(thread, *live, *wanted.site)) return false;
     live->blamed = true;
-    blame(thread, {Misuse::buffer_overlap, {}, wanted.site, live->site},
+    blame(thread, {Misuse::buffer_overlap, {}, wanted.site, live->site, wanted.started},
           {"the buffer that it ", writes ? "writes" : "reads",
            " shares bytes with one that an unfinished operation ",
            live->use == Loan::Use::written ? "writes" : "reads", ", from offset ",
@@ -130,7 +130,7 @@ void Lendings::end(Thread& thread, Loan*& list, const Site* call, std::int32_t t
         if (call == nullptr || !is_live(*loan) || check_scope(thread, *loan, *call) || !loan->digest ||
             digest_of(*loan).value_or(*loan->digest) == *loan->digest)
             continue;
-        blame(thread, {Misuse::buffer_modified, {}, loan->site, call},
+        blame(thread, {Misuse::buffer_modified, {}, loan->site, call, loan->started},
               {"the buffer was changed or freed before the operation was completed, so MPI may have sent "
                "either "
                "state"},

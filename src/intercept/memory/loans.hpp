@@ -12,6 +12,7 @@ struct Loan {
     using Index = std::multimap<std::pair<unsigned, std::uint64_t>, Loan*>;
 
     const Site* site = nullptr;
+    const Site* started = nullptr;  ///< Of a persistent request.
     Use use = Use::read;
     Span hull;
     std::vector<Span> spans;  ///< In order, and apart. Empty if they are too many.

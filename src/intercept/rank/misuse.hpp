@@ -8,9 +8,9 @@ struct MisuseReport {
     Misuse misuse;
     HandleKind kind;
     const Site* site;
-    const Site* made_at = nullptr;  ///< Or the other call that is involved.
-    const Site* released_at = nullptr;
-    std::size_t argument = 0;  ///< Tells apart the faults of one call.
+    const Site* made_at = nullptr;      ///< Or the other call that is involved.
+    const Site* released_at = nullptr;  ///< Or the call that started a persistent request.
+    std::size_t argument = 0;           ///< Tells apart the faults of one call.
     std::uint32_t flags = 0;
     auto operator<=>(const MisuseReport&) const = default;
 };

@@ -1,7 +1,12 @@
 #include "intercept/rank/thread.hpp"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "intercept/abi/abi.hpp"
 #include "trace/memory/aside.hpp"
+#include "trace/tasks.hpp"
+#include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -45,9 +50,35 @@ Thread* Thread::adopt() {
     return trace::aside([rank] {
         // A signal handler may have been quicker.
         if (current_ == nullptr) current_ = take_for(*rank);
-        if (current_ != nullptr) pthread_setspecific(end_key(), current_);
+        if (current_ == nullptr) return current_;
+        pthread_setspecific(end_key(), current_);
+        current_->note_task();
         return current_;
     });
+}
+
+void Thread::note_task() {
+    if (task_ == nullptr) task_ = &rank.recorder.journal().add<trace::TaskCell>();
+    task_->task = static_cast<std::uint32_t>(syscall(SYS_gettid));
+    task_->thread = events.thread();
+    trace::Journal::show(*task_);
+}
+
+std::vector<std::uint32_t> Thread::tasks_now() {
+    if (abi.running_rank != nullptr) return {};
+    const trace::Unnoticed unnoticed;
+    return trace::tasks_of(static_cast<std::uint32_t>(getpid()));
+}
+
+void Thread::note_threads_of_mpi(const std::vector<std::uint32_t>& before) {
+    if (before.empty()) return;
+    for (const auto task : tasks_now()) {
+        if (std::ranges::binary_search(before, task)) continue;
+        auto& cell = rank.recorder.journal().add<trace::TaskCell>();
+        cell.task = task;
+        cell.thread = trace::TaskCell::of_mpi;
+        trace::Journal::show(cell);
+    }
 }
 
 Thread* Thread::take_for(Rank& rank) {

@@ -146,6 +146,10 @@ public:
         return last = rank.values.find(kind, number);
     }
 
+    /// Those of the process's threads that are not in `before` are MPI's own.
+    void note_threads_of_mpi(const std::vector<std::uint32_t>& before);
+    static std::vector<std::uint32_t> tasks_now();
+
     /// For each region that the application has begun, whether it is in the timeline.
     std::vector<bool> regions;
 
@@ -161,6 +165,7 @@ private:
     explicit Thread(Rank& own) : rank(own), events(own.recorder.journal()), next_id_(reserve_ids()) {}
     static Thread* adopt();
     static Thread* take_for(Rank& rank);
+    void note_task();
     static pthread_key_t end_key();
     [[gnu::constructor]] static void make_end_key();
     static void on_end(void* ended);
@@ -174,6 +179,7 @@ private:
 
     [[gnu::tls_model("initial-exec")]] static inline thread_local Thread* current_ = nullptr;
     std::uint64_t next_id_;
+    trace::TaskCell* task_ = nullptr;
     std::array<Value*, handle_kind_count> last_found_{};
     std::array<Holder*, 256> recent_{};
 };

@@ -29,6 +29,7 @@ Holder* partitioned(Call& call, mpi::Request request, int partition, Operation w
 void lend_partition(Call& call, Holder& request, std::size_t index) {
     auto loan = request.kept->offer->front();
     if (loan.spans.size() != 1) return;
+    loan.started = &call.site;
     const auto length = loan.hull.size() / request.kept->readied.size();
     loan.hull =
         loan.spans.front() = {loan.hull.begin + index * length, loan.hull.begin + (index + 1) * length};
@@ -59,6 +60,7 @@ void lend_again(Call call, Holder& request) {
     const bool by_parts = request.has(flag::partitioned) && request.transfer.operation == Operation::send;
     if (by_parts || !takes_turn(call.thread, call.site)) return;
     auto offer = *request.kept->offer;
+    for (auto& loan : offer) loan.started = &call.site;
     std::erase_if(
         offer, [&](const Loan& loan) { return Lendings::of(call.rank()).check_against(call.thread, loan); });
     lend_to_request(call, request, std::move(offer));

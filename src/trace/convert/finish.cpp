@@ -182,6 +182,7 @@ private:
             describe(property::timeline_gaps, header.timeline_gaps.view());
         describe(property::world, world_state_names.at(index_of(header.world)));
         describe(property::thread_multiple, header.thread_multiple);
+        if (header.others_asleep != 0) describe(property::others_asleep, header.others_asleep);
         describe(property::pid, header.pid);
         if (header.checks != Checks::unknown)
             describe(property::checks, checks_names.at(index_of(header.checks)));

@@ -70,6 +70,11 @@ public:
             result_.balance += timeline.balance();
         }
         add_bindings(pending);
+        const auto is_in_mpi = [&](auto thread) {
+            return std::ranges::count(pending, thread, &PendingCall::thread) > 0;
+        };
+        ledger_.header.others_asleep =
+            result_.end == ledger_.header.last.ticks && std::ranges::all_of(ledger_.awake, is_in_mpi);
         std::sort(ledger_.handles.begin(), ledger_.handles.end(),
                   [](auto* a, auto* b) { return a->id < b->id; });
         const auto open = count_open_handles();

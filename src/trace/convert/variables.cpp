@@ -179,7 +179,8 @@ std::optional<Storage> Variables::static_at(Dwarf_Addr address, const std::vecto
     const auto* symbol = file_.symbols() != nullptr ? file_.symbols()->longest_at(address) : nullptr;
     if (symbol == nullptr) return std::nullopt;
     const auto is_known = [&] {
-        return common_blocks_.contains(symbol->name) || statics_.lower_bound(symbol->start) != statics_.lower_bound(symbol->end);
+        return common_blocks_.contains(symbol->name) ||
+               statics_.lower_bound(symbol->start) != statics_.lower_bound(symbol->end);
     };
     for (const auto caller : callers) {
         if (auto* unit = file_.unit_at(caller)) index_statics(*unit);

@@ -55,7 +55,8 @@ struct Header {
     ClockSource clock_source = ClockSource::monotonic;
     Checks checks = Checks::unknown;
     std::uint8_t asked_tag_limit = 0;
-    std::uint16_t unused = 0;
+    std::uint8_t others_asleep = 0;  ///< See the property. Only a receipt has it.
+    std::uint8_t unused = 0;
     std::uint64_t clock = 0;  ///< Clock::identity()
     ClockReading first;
     ClockReading last;
@@ -94,6 +95,8 @@ enum class CellType : std::uint32_t {
     // In both.
     placement,
     scheduling,
+    // Only in ledgers.
+    task,
 };
 /// A type from here on is damage, and not a later addition.
 inline constexpr std::uint32_t cell_type_limit = 256;
@@ -394,6 +397,15 @@ struct PlacementCell : Cell {
     std::uint32_t thread = 0;
     std::uint64_t time = 0;
     Placement placement;
+};
+
+/// What the kernel calls a thread that has called MPI, or that MPI has started.
+struct TaskCell : Cell {
+    static constexpr CellType tag = CellType::task;
+    static constexpr std::uint32_t no_thread = UINT32_MAX;
+    static constexpr std::uint32_t of_mpi = no_thread - 1;
+    std::uint32_t task = 0;
+    std::uint32_t thread = no_thread;
 };
 
 /// A site that has set an attribute of MPI_COMM_WORLD with a delete callback, which not every MPI runs.

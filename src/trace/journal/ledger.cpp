@@ -166,6 +166,7 @@ void Ledger::add(const Cell& cell) {
             scheduling = &as<SchedulingCell>(cell);
             cores = tail(*scheduling, 0, scheduling->length);
             return definitions.push_back(&cell);
+        case CellType::task: return tasks.push_back(&as<TaskCell>(cell));
         case CellType::location: return locations.push_back(&as<LocationCell>(cell));
         case CellType::marker: return markers.push_back(&as<MarkerCell>(cell));
         case CellType::meeting: return meetings.push_back(&as<MeetingCell>(cell));

@@ -65,6 +65,9 @@ public:
     std::vector<const PlacementCell*> placements;
     const SchedulingCell* scheduling = nullptr;
     std::string_view cores;
+    std::vector<const TaskCell*> tasks;
+    /// Not from the file: trace::awake_threads at the time of `header.last`.
+    std::vector<std::uint32_t> awake = {TaskCell::no_thread};
     const ConversionCell* conversion = nullptr;
     std::vector<const LocationCell*> locations;
     std::vector<const MarkerCell*> markers;

@@ -1,4 +1,5 @@
-// epochs CASE: one fault of one-sided synchronization, which MPI may end the job for. `legal` has none. Two ranks.
+// epochs CASE: one fault of one-sided synchronization, which MPI may end the job for. `legal` has none. Two
+// ranks.
 #include "scenario.h"
 
 // clang-format off

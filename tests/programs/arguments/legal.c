@@ -78,8 +78,8 @@ int main(int argc, char** argv) {
 
     // Who takes nothing needs no buffer. A distributed array has fewer dimensions than ranks.
     MPI_Reduce_scatter(x, at_root, (int[]){1, 0}, MPI_INT, MPI_SUM, WORLD);
-    MPI_Type_create_darray(2, rank, 1, (int[]){4, -1}, (int[]){MPI_DISTRIBUTE_BLOCK}, (int[]){MPI_DISTRIBUTE_DFLT_DARG},
-                           (int[]){2}, MPI_ORDER_FORTRAN, MPI_INT, &copy);
+    MPI_Type_create_darray(2, rank, 1, (int[]){4, -1}, (int[]){MPI_DISTRIBUTE_BLOCK},
+                           (int[]){MPI_DISTRIBUTE_DFLT_DARG}, (int[]){2}, MPI_ORDER_FORTRAN, MPI_INT, &copy);
     MPI_Type_free(&copy);
 
     static char room[sizeof(int) + MPI_BSEND_OVERHEAD];

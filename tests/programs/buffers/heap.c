@@ -1,5 +1,5 @@
-// Transfers that do not fit their heap blocks or mappings, and blocks that are freed too early. The cases are the
-// values of MPITRACE_CHECKS. A broadcast to oneself touches nothing. One rank.
+// Transfers that do not fit their heap blocks or mappings, and blocks that are freed too early. The cases are
+// the values of MPITRACE_CHECKS. A broadcast to oneself touches nothing. One rank.
 #include <sys/mman.h>
 
 #include "scenario.h"

@@ -1,4 +1,5 @@
-// Buffers that are misused while an operation has them. The cases are the values of MPITRACE_CHECKS. One rank.
+// Buffers that are misused while an operation has them. The cases are the values of MPITRACE_CHECKS. One
+// rank.
 #include "scenario.h"
 
 // clang-format off

@@ -24,15 +24,20 @@ static MPI_Datatype random_type(int depth) {
     const int order = below(2) ? MPI_ORDER_C : MPI_ORDER_FORTRAN;
     switch (below(9)) {
         case 0: MPI_Type_contiguous(length, old, &made); break;
-        case 1: MPI_Type_vector(2 + below(2), length, (below(2) ? 1 : -1) * (length + below(3)), old, &made); break;
-        case 2: MPI_Type_create_hvector(2 + below(2), length, length * extent + 2 * below(3), old, &made); break;
+        case 1:
+            MPI_Type_vector(2 + below(2), length, (below(2) ? 1 : -1) * (length + below(3)), old, &made);
+            break;
+        case 2:
+            MPI_Type_create_hvector(2 + below(2), length, length * extent + 2 * below(3), old, &made);
+            break;
         case 3: MPI_Type_indexed(2, lengths, places, old, &made); break;
         case 4: MPI_Type_create_indexed_block(2, 1, places, old, &made); break;
         case 5: MPI_Type_create_hindexed(2, lengths, bytes, old, &made); break;
         case 6: MPI_Type_create_struct(2, lengths, bytes, (MPI_Datatype[]){old, old}, &made); break;
         case 7: MPI_Type_create_resized(old, low, extent + 2 * below(3), &made); break;
         default:
-            MPI_Type_create_subarray(2, (int[]){3, 4}, (int[]){length, 2}, (int[]){below(2), below(3)}, order, old, &made);
+            MPI_Type_create_subarray(2, (int[]){3, 4}, (int[]){length, 2}, (int[]){below(2), below(3)}, order,
+                                     old, &made);
     }
     MPI_Type_free(&old);
     return made;

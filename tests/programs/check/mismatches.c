@@ -48,7 +48,22 @@ static void legal_messages(void) {
 
 static void nothing(void* a, void* b, int* count, MPI_Datatype* type) {}
 
+/// The group has the ranks from `first` to `last`, or none if that is not in order.
+static void create_with(int first, int last) {
+    MPI_Group all, some = MPI_GROUP_EMPTY;
+    MPI_Comm made;
+    MPI_Comm_group(WORLD, &all);
+    if (first <= last) MPI_Group_range_incl(all, 1, (int[][3]){{first, last, 1}}, &some);
+    MPI_Comm_create(WORLD, some, &made);  // expect[group]: collective-mismatch
+    if (made != MPI_COMM_NULL) MPI_Comm_free(&made);
+    if (first <= last) MPI_Group_free(&some);
+    MPI_Group_free(&all);
+}
+
 static void legal_collectives(void) {
+    create_with(1, 2);
+    create_with(rank ? 1 : 0, rank ? 2 : 0);
+    create_with(1, rank ? 2 : 0);
     MPI_Bcast(in, rank ? 4 : 2, rank ? MPI_INT : MPI_2INT, 0, WORLD);
     MPI_Bcast(in, 0, rank ? MPI_INT : MPI_DOUBLE, 0, WORLD);
     MPI_Bcast(in, rank ? 2 : 8, rank ? MPI_INT : MPI_PACKED, 0, WORLD);
@@ -74,6 +89,12 @@ static void legal_collectives(void) {
     MPI_Gatherv(out, rank == 2 ? 1 : rank == 1 ? 0 : 1, MPI_INT, in, counts, offsets, MPI_INT, 0, side);
     MPI_Intercomm_create(side, 0, WORLD, rank == 0 ? 2 : 0, 5, &both);
     MPI_Bcast(in, 1, MPI_INT, rank == 2 ? MPI_ROOT : rank == 1 ? MPI_PROC_NULL : 0, both);
+    const int root = rank == 0 ? MPI_ROOT : 0, lengths[] = {2, 1};
+    MPI_Gatherv(out, rank == 2 ? 2 : 1, MPI_INT, in, lengths, offsets, MPI_INT, root, both);
+    MPI_Reduce(out, in, 2, MPI_INT, MPI_SUM, root, both);
+    MPI_Allgather(out, rank ? 1 : 2, rank ? MPI_INT : MPI_DOUBLE, in, rank ? 2 : 1,
+                  rank ? MPI_DOUBLE : MPI_INT, both);
+    MPI_Allreduce(out, in, 2, MPI_INT, MPI_SUM, both);
     MPI_Comm_free(&both);
     MPI_Comm_free(&side);
 
@@ -103,6 +124,9 @@ static void wrong_messages(const char* name) {
             MPI_Wait(&request, IGNORE);
         }
         MPI_Request_free(&request);
+    } else if (is(name, "wildcard")) {
+        if (rank == 0) MPI_Send(out, 5, MPI_INT, 1, 0, WORLD);
+        if (rank == 1) MPI_Recv(in, 4, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, IGNORE);  // [wildcard]
     } else if (is(name, "fatal") || is(name, "returned")) {
         if (is(name, "returned")) MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
         if (rank == 0) MPI_Send(out, 5, MPI_INT, 1, 0, WORLD);
@@ -138,6 +162,27 @@ static void wrong_collectives(const char* name) {
         if (rank == 1) MPI_Bcast(in, 0, MPI_INT, 0, WORLD);  // expect[skipped]: collective-mismatch
         MPI_Reduce(out, in, 0, MPI_INT, MPI_SUM, 0, WORLD);
         MPI_Bcast(in, 0, MPI_INT, 2, WORLD);
+    } else if (is(name, "parted")) {
+        if (rank == 0) MPI_Barrier(WORLD);  // Different places alone mean nothing.
+        if (rank != 0) MPI_Barrier(WORLD);
+        MPI_Barrier(WORLD);
+        if (rank == 0) MPI_Bcast(in, 0, MPI_INT, 0, WORLD);  // the extra call
+        MPI_Bcast(in, 0, MPI_INT, 0, WORLD);
+        MPI_Bcast(in, 0, MPI_INT, 0, WORLD);  // expect[parted]: collective-mismatch
+    } else if (is(name, "across")) {
+        MPI_Comm side, both;
+        MPI_Comm_split(WORLD, rank == 0, 0, &side);
+        MPI_Intercomm_create(side, 0, WORLD, rank == 0, 5, &both);
+        MPI_Bcast(  // expect[across]: collective-mismatch
+            in, 1, rank == 2 ? MPI_FLOAT : MPI_INT, rank == 0 ? MPI_ROOT : 0, both);
+        MPI_Comm_free(&both);
+        MPI_Comm_free(&side);
+    } else if (is(name, "grid")) {
+        MPI_Comm grid;
+        MPI_Cart_create(WORLD, 1, &ranks, (int[]){rank == 1}, 0, &grid);  // expect[grid]: collective-mismatch
+        MPI_Comm_free(&grid);
+    } else if (is(name, "group")) {
+        create_with(rank == 2 ? 1 : 0, rank == 0 ? 1 : 2);
     } else if (is(name, "alone")) {
         if (rank == 0) MPI_Bcast(in, 0, MPI_INT, 0, WORLD);  // expect[alone]: collective-mismatch
     }

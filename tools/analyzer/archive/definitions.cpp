@@ -95,6 +95,7 @@ public:
         if (key == property::problem) rank.problem = text;
         if (key == property::timeline_gaps) rank.timeline_gaps = text;
         if (key == property::thread_multiple) rank.thread_multiple = number != 0;
+        if (key == property::others_asleep) rank.others_asleep = number != 0;
         if (key == property::pid) rank.pid = number;
         if (key == property::progress) rank.progress = number;
         if (key == property::summary_events) rank.summary_events = number;

@@ -87,6 +87,12 @@ struct Communicator {
     std::shared_ptr<const Group> group;
     std::shared_ptr<const Group> second_group;  ///< Of an inter-communicator.
 
+    /// Those of both groups.
+    [[nodiscard]] std::vector<Rank> all_members() const {
+        auto all = group->members;
+        if (second_group) all.insert(all.end(), second_group->members.begin(), second_group->members.end());
+        return all;
+    }
     /// The group that the peers of `own` are in.
     [[nodiscard]] const Group& peers_of(Rank own) const;
     /// Who `peer` is when `own` names it; nothing if it is out of range.
@@ -108,6 +114,7 @@ struct Process {
     std::string_view problem;
     std::string_view timeline_gaps;
     bool thread_multiple = false;
+    bool others_asleep = false;  ///< At its end, no thread outside MPI could act of its own accord.
     std::uint64_t pid = 0;
     std::uint64_t progress = 0;
     std::uint64_t summary_events = 0;

@@ -66,6 +66,7 @@ public:
                                uint32_t root, uint64_t sent, uint64_t received) {
         visitor_.collective_ended(event, {op, CommId::none, root, sent, received, std::nullopt, window});
     }
+    void window_create(WindowId window) { visitor_.window_created(event, window); }
     void put(WindowId window, uint32_t peer, uint64_t bytes, uint64_t id) {
         visitor_.access(event, {window, peer, bytes, 0, id});
     }
@@ -204,6 +205,7 @@ struct Reading {
     X(NonBlockingCollectiveComplete, non_blocking_collective_complete, collective_complete) \
     X(RmaCollectiveBegin, rma_collective_begin, collective_begin)                           \
     X(RmaCollectiveEnd, rma_collective_end, window_collective_end)                          \
+    X(RmaWinCreate, rma_win_create, window_create)                                          \
     X(RmaPut, rma_put, put)                                                                 \
     X(RmaGet, rma_get, get)                                                                 \
     X(RmaAtomic, rma_atomic, atomic)                                                        \

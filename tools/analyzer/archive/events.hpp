@@ -102,6 +102,7 @@ public:
     /// MpiCollectiveBegin, RmaCollectiveBegin, or NonBlockingCollectiveRequest with its request.
     virtual void collective_begun(const Event& /*event*/, std::optional<std::uint64_t> /*request*/) {}
     virtual void collective_ended(const Event& /*event*/, const CollectiveRecord& /*collective*/) {}
+    virtual void window_created(const Event& /*event*/, WindowId /*window*/) {}
     virtual void access(const Event& /*event*/, const AccessRecord& /*access*/) {}
     virtual void accesses_completed(const Event& /*event*/, WindowId /*window*/, std::uint64_t /*id*/) {}
     /// A lock or an unlock. The target may be any_peer.

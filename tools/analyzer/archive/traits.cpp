@@ -30,6 +30,11 @@ Traits traits_of(std::string function) {
     give(trait::frees_request, {"request_free"});
     give(trait::partitioned, {"psend_init", "precv_init"});
     give(trait::buffered, {"bsend", "ibsend", "bsend_init"});
+    give(trait::synchronous, {"ssend", "issend", "ssend_init"});
+    give(trait::ready, {"rsend", "irsend", "rsend_init"});
+    give(trait::chooses, {"waitany", "waitsome"});
+    if (name.starts_with("request_get_status")) traits |= trait::peeks;
+    if (name.starts_with("file_i")) traits |= trait::starts_file_access;
     give(trait::of_some_members, {"comm_create_group"});
     if (name.find("neighbor_") != std::string::npos) traits |= trait::neighbourhood;
     return traits;

@@ -25,6 +25,11 @@ inline constexpr Traits neighbourhood = 1U << 11U;
 inline constexpr Traits of_some_members = 1U << 12U;  ///< A constructor that only the new members call.
 inline constexpr Traits matched = 1U << 13U;          ///< It receives what a probe has matched.
 inline constexpr Traits polls = 1U << 14U;            ///< A test, or a probe that does not block.
+inline constexpr Traits synchronous = 1U << 15U;
+inline constexpr Traits ready = 1U << 16U;
+inline constexpr Traits chooses = 1U << 17U;             ///< A wait that needs only some of its requests.
+inline constexpr Traits peeks = 1U << 18U;               ///< A test that completes nothing.
+inline constexpr Traits starts_file_access = 1U << 19U;  ///< It does not block.
 }  // namespace trait
 
 Traits traits_of(std::string function);

@@ -128,10 +128,7 @@ const RankSet& Attendance::absent_from(const Transfer& collective) {
     const auto [entry, fresh] = absent_.try_emplace({collective.comm, ordinal});
     const auto* comm = job_.definitions().communicators.find(collective.comm);
     if (!fresh || ordinal == 0 || comm == nullptr) return entry->second;
-    std::vector<Rank> members = comm->group->members;
-    if (comm->second_group) {
-        members.insert(members.end(), comm->second_group->members.begin(), comm->second_group->members.end());
-    }
+    auto members = comm->all_members();
     std::sort(members.begin(), members.end());
     for (const auto member : members) {
         if (member >= outcomes_.size() || !current(member)) continue;

@@ -83,6 +83,7 @@ void Finding::merge(Finding other) {
     count += other.count;
     proven = proven || other.proven;
     failure |= other.failure;
+    if (!explains) explains = std::move(other.explains);
     ranks.add(other.ranks);
     jobs.insert(jobs.end(), other.jobs.begin(), other.jobs.end());
     for (const auto& counts : other.rank_counts) add_rank_counts(counts);

@@ -109,6 +109,8 @@ struct Finding {
     std::vector<Note> notes;
     std::vector<Rank> cycle;  ///< Of a deadlock: each waits for the next. The first, if several merged.
     std::optional<Cause> cause;
+    CallSite
+        explains;  ///< The site of a finding that follows from this one, and is shown with it; may be null.
     std::optional<Usage> usage;  ///< On the rank where it is worst.
     std::string fix;
 
@@ -126,6 +128,17 @@ struct Finding {
     void merge(Finding other);
 };
 
+/// Checks that did not run, or could not see all of a job.
+struct Omission {
+    std::string what;  ///< "the buffers"
+    std::string why;   ///< "were not read: ..."
+    /// It is how most jobs are run, and so makes none inconclusive.
+    bool is_usual = false;
+
+    [[nodiscard]] std::string text(const std::string& jobs) const { return what + " of " + jobs + " " + why; }
+    auto operator<=>(const Omission&) const = default;
+};
+
 /// Merges findings of the same rule and stack.
 class Findings {
 public:
@@ -135,6 +148,10 @@ public:
     /// Errors first, then what ended the job, misuse before leaks, and what repeats before what happened
     /// once.
     std::vector<Finding> ranked() &&;
+
+    // What a JobDetector has to say besides, for the JobReport.
+    std::vector<std::string> remarks;
+    std::vector<Omission> omissions;
 
 private:
     std::vector<Finding> findings_;

@@ -13,6 +13,7 @@ namespace mpitrace::analyzer {
 struct Job {
     const Archive& archive;
     CallSites& sites;
+    bool races = false;  ///< --races
 
     [[nodiscard]] const Definitions& definitions() const { return archive.definitions(); }
     [[nodiscard]] const Process& process(Rank rank) const { return definitions().ranks.at(rank); }

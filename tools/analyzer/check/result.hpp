@@ -11,17 +11,6 @@ namespace mpitrace::analyzer {
 enum class Verdict : std::uint8_t { clean, findings, inconclusive };
 std::string_view name_of(Verdict verdict);
 
-/// Checks that did not run, or could not see all of a job.
-struct Omission {
-    std::string what;  ///< "the buffers"
-    std::string why;   ///< "were not read: ..."
-    /// It is how most jobs are run, and so makes none inconclusive.
-    bool is_usual = false;
-
-    [[nodiscard]] std::string text(const std::string& jobs) const { return what + " of " + jobs + " " + why; }
-    auto operator<=>(const Omission&) const = default;
-};
-
 struct JobReport {
     JobDescription description;  ///< Only the name, if it could not be read.
     bool readable = false;
@@ -33,6 +22,7 @@ struct JobReport {
     std::vector<Finding> open_handles;
     bool untraced = false;  ///< It ran, and left nothing to read.
     std::vector<Omission> unchecked{};
+    std::vector<std::string> remarks{};  ///< Lines on a hang that is not proven.
 
     /// Whether every rank was seen from start to end.
     [[nodiscard]] bool whole() const;

@@ -67,4 +67,37 @@ Subject describe(const Definitions& definitions, Rank rank, const OpenHandle& ha
     return subject;
 }
 
+Transfer transfer_of(const replay::Endpoint& endpoint) {
+    using Kind = replay::Endpoint::Kind;
+    Transfer transfer;
+    transfer.comm = endpoint.comm;
+    const bool has_length = endpoint.kind != Kind::receive || endpoint.completed();
+    if (has_length && endpoint.bytes != unknown_length) transfer.bytes = endpoint.bytes;
+    if (endpoint.kind == Kind::send) {
+        transfer.operation = Operation::send;
+        transfer.destination = endpoint.named_peer;
+        transfer.send_tag = endpoint.tag;
+    } else if (endpoint.kind == Kind::receive || endpoint.kind == Kind::probe) {
+        transfer.operation = endpoint.kind == Kind::probe ? Operation::probe : Operation::receive;
+        transfer.source = endpoint.named_peer;
+        transfer.receive_tag = endpoint.tag;
+    } else if (endpoint.kind == Kind::collective) {
+        transfer.operation = Operation::collective;
+        transfer.ordinal = endpoint.ordinal;
+        if (endpoint.on != replay::Endpoint::On::communicator) transfer.comm = CommId::none;
+    } else {
+        transfer.operation = Operation::rma;
+    }
+    return transfer;
+}
+
+std::string step_text(Rank rank, Rank awaited, const std::string& subject, std::string_view verb) {
+    return fmt::format("rank {} {} for rank {}{}", rank, verb, awaited,
+                       subject.empty() ? "" : " (" + subject + ")");
+}
+
+std::string rest_of_cycle_text(std::size_t steps) {
+    return fmt::format("and so on, round a cycle of {} ranks", steps);
+}
+
 }  // namespace mpitrace::analyzer

@@ -4,6 +4,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "commands/marks.hpp"
 #include "text/numbers.hpp"
 #include "text/output.hpp"
 #include "text/terminal.hpp"
@@ -15,6 +16,8 @@ class CheckCommand : public Command {
 public:
     Options options() override {
         auto options = check_.options();
+        options.push_back(
+            {"--mark", &mark_, "", "Add markers to the archive for the findings that involve several ranks"});
         options.push_back(job_paths_option(paths_));
         return options;
     }
@@ -22,12 +25,14 @@ public:
     int run() override {
         check_.validate();
         const auto result = check_.check(find_jobs(paths_));
+        if (mark_) mark_findings(result);
         return report_unreadable(result) ? status_unusable : check_.report(result);
     }
 
 private:
     CheckOptions check_;
     std::vector<std::string> paths_;
+    bool mark_ = false;
 };
 
 }  // namespace
@@ -62,6 +67,7 @@ Options CheckOptions::options() {
          "The rules that fail the gate: names, error, warning or none, with commas (default: error)"},
         {"--strict", &gate_settings_.strict, "",
          "Make errors of the warnings about misuse, and be inconclusive where it could not be looked for"},
+        {"--races", &races_, "", "Also show the wildcard receives that could have matched another message"},
         {"--only-repeated-leaks", &gate_settings_.only_repeated_leaks, "",
          "Let a leak pass the gate if no rank has it more than once"},
         {"--ignore", &gate_settings_.ignore, "RULES", "Leave out the findings of these rules"},
@@ -138,7 +144,7 @@ CheckResult CheckOptions::check(const std::vector<JobPath>& jobs) const {
 
 CheckResult CheckOptions::check(const std::function<void(const JobSink&)>& source) const {
     StackTable stacks(source_.root());
-    Checker checker(stacks, checkpoints_);
+    Checker checker(stacks, checkpoints_, races_);
     JobCensus census(selection_);
     source([&](const JobPath& job) {
         if (census.admit(job)) checker.add(job);
@@ -150,7 +156,7 @@ CheckResult CheckOptions::check(const std::function<void(const JobSink&)>& sourc
 }
 
 CheckResult CheckOptions::check_alone(const JobPath& job) const {
-    auto result = check_jobs({job}, source_.root(), checkpoints_);
+    auto result = check_jobs({job}, source_.root(), checkpoints_, races_);
     gate_.value().apply(result);
     return result;
 }

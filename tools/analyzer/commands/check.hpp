@@ -53,6 +53,7 @@ private:
     Checkpoints checkpoints_;
     GateSettings gate_settings_;
     std::optional<Gate> gate_;
+    bool races_ = false;
     bool gen_suppressions_ = false;
     std::vector<std::string> formats_;
     std::string output_;

@@ -74,7 +74,7 @@ public:
         constexpr std::array shared = {"--fail-on",     "--ignore",      "--suppressions",
                                        "--baseline",    "--exclude-job", "--expect-jobs",
                                        "--source-root", "--wrapper",     "--only-repeated-leaks",
-                                       "--strict"};
+                                       "--strict",      "--races"};
         auto options = scope_.options();
         for (auto& option : check_.options()) {
             if (option.names == "-o,--output") {

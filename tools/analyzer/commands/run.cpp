@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "commands/check.hpp"
+#include "commands/marks.hpp"
 #include "launch/ctest.hpp"
 #include "launch/environment.hpp"
 #include "launch/preload.hpp"
@@ -76,6 +77,8 @@ public:
         try {
             auto result = check_.check([&](const JobSink& add) { trace(environment, folder, suite, add); });
             add_problems(result);
+            // An outer run may be reading them.
+            if (!folder.nested()) mark_findings(result);
             if (!report_unreadable(result)) check_status = check_.report(result);
             if (folder.close()) print_error("the traces are in " + folder.path().string());
         } catch (const std::runtime_error& error) {
@@ -98,8 +101,11 @@ private:
                 if (!worth_keeping(job)) std::filesystem::remove_all(job.folder, ignored);
             }
         };
-        outcome_ = Child(command_, environment.variables()).wait(timeout_, [&] {
+        const auto meanwhile = [&] {
             if (keep_ != "all") take(folder.take_finished());
+        };
+        outcome_ = Child(command_, environment.variables()).wait(timeout_, meanwhile, [&] {
+            folder.note_running();
         });
         take(folder.take_rest());
     }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <sstream>
+#include <utility>
 
 #include "text/terminal.hpp"
 #include "trace/error.hpp"
@@ -130,11 +131,18 @@ void Child::await_signal() {
     siginfo_t info{};
     const int number = sigtimedwait(&awaited_, &info, &interval);
     if (number <= 0 || number == SIGCHLD) return;
-    if (number != SIGUSR1 && number != SIGUSR2) outcome_.interruption = number;
+    if (number != SIGUSR1 && number != SIGUSR2) {
+        outcome_.interruption = number;
+        look_once();
+    }
     // The terminal's keys have reached the command already, and mpirun takes a second Ctrl-C as an order to
     // skip its clean-up.
     const bool typed = info.si_code == SI_KERNEL && number != SIGHUP;
     if (pid_ != 0 && !(typed && getpgid(pid_) == getpgrp())) kill(pid_, number);
+}
+
+void Child::look_once() {
+    if (const auto look = std::exchange(last_look_, {})) look();
 }
 
 void Child::end_all() {
@@ -147,7 +155,9 @@ void Child::end_all() {
     }
 }
 
-Outcome Child::wait(std::optional<double> seconds, const std::function<void()>& meanwhile) {
+Outcome Child::wait(std::optional<double> seconds, const std::function<void()>& meanwhile,
+                    std::function<void()> last_look) {
+    last_look_ = std::move(last_look);
     const auto start = Stopwatch::now();
     for (reap(); pid_ != 0; reap()) {
         outcome_.timed_out =
@@ -156,6 +166,7 @@ Outcome Child::wait(std::optional<double> seconds, const std::function<void()>& 
         meanwhile();
         await_signal();
     }
+    if (outcome_.timed_out) look_once();
     if (outcome_.timed_out || outcome_.interruption != 0) end_all();
     if (outcome_.timed_out) outcome_.status = Outcome::status_timed_out;
     pid_ = 0;

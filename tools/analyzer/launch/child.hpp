@@ -38,19 +38,22 @@ public:
     ~Child();
 
     /// Waits for the command, calling `meanwhile` a few times a second. If it is interrupted or its time is
-    /// up, whatever it started is ended too.
-    Outcome wait(std::optional<double> seconds, const std::function<void()>& meanwhile);
+    /// up, `last_look` is called, and whatever it started is ended too.
+    Outcome wait(std::optional<double> seconds, const std::function<void()>& meanwhile,
+                 std::function<void()> last_look);
 
 private:
     /// Returns whether any child is left.
     bool reap();
     void await_signal();
+    void look_once();
     void end_all();
 
     sigset_t awaited_{};
     sigset_t before_{};
     pid_t pid_ = 0;  ///< 0 once it has ended.
     Outcome outcome_;
+    std::function<void()> last_look_;
 };
 
 }  // namespace mpitrace::analyzer

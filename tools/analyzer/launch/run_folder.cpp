@@ -11,6 +11,7 @@
 #include "trace/error.hpp"
 #include "trace/file.hpp"
 #include "trace/job_folder.hpp"
+#include "trace/recovery.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -50,6 +51,12 @@ std::vector<JobPath> RunFolder::take_finished() {
         jobs.push_back({entry});
     }
     return jobs;
+}
+
+void RunFolder::note_running() const {
+    std::error_code ignored;
+    if (!fs::is_directory(path_, ignored)) return;
+    for (const auto& job : jobs_in(path_)) trace::note_live_ranks(job.folder);
 }
 
 std::vector<JobPath> RunFolder::take_rest() {

@@ -18,6 +18,8 @@ public:
 
     /// The jobs that have finished since the last call.
     std::vector<JobPath> take_finished();
+    /// Notes how the jobs that still run stand, before they are ended.
+    void note_running() const;
     /// All others, once the command has ended.
     std::vector<JobPath> take_rest();
 

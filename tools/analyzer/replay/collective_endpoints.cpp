@@ -87,18 +87,43 @@ void EndpointTracker::access(const Event& event, const AccessRecord& access) {
     if (const auto* posted = posted_at(event)) endpoint.arguments = posted->arguments;
     consumer_.started(*thread_, event, endpoint);
     consumer_.data_moved(*thread_, event, access.sent + access.received);
-    // An access stays open, and so in memory, until it is flushed.
-    if (!wants_epochs_) {
+    if (!wants_windows_) {
         endpoint.kind = Kind::none;
         return log_.close(endpoint.number);
     }
-    accesses_[trace::mix(index_of(access.window), access.id)].push_back(endpoint.number);
+    // Any number of accesses can await one flush, and what is open stays in memory.
+    const bool has_request = access.id < receive_half;
+    if (has_request && access.received > 0 && fetches_.try_emplace(access.id, endpoint.number).second) return;
+    await(endpoint.number, true);
+    if (thread_->calls.empty()) settle(event, 0);
 }
 
-void EndpointTracker::accesses_completed(const Event& event, WindowId window, std::uint64_t id) {
-    const auto completed = accesses_.extract(trace::mix(index_of(window), id));
-    if (!completed) return;
-    for (const auto slot : completed.mapped()) end(event, slot, Outcome::completed);
+void EndpointTracker::accesses_completed(const Event& event, WindowId /*window*/, std::uint64_t id) {
+    if (const auto fetch = fetches_.extract(id)) end(event, fetch.mapped(), Outcome::completed);
+}
+
+void EndpointTracker::window_created(const Event& event, WindowId window) {
+    if (!wants_windows_ || !event.has(Attribute::displacement_unit)) return;
+    auto& memory = windows_[{window, rank_}];
+    memory.bytes = event.number(Attribute::capacity);
+    memory.unit = event.number(Attribute::displacement_unit);
+    memory.made_at = call_at(event).id.context;
+    memory.dynamic = (event.number(Attribute::flags) & flag::dynamic) != 0;
+}
+
+void EndpointTracker::attach(const Event& arguments) {
+    const auto window = windows_.find({arguments.get(Attribute::window, WindowId::none), rank_});
+    if (window == windows_.end()) return;
+    auto& attached = window->second.attached;
+    auto start = arguments.number(Attribute::receive_address);
+    auto end = start + std::min(arguments.number(Attribute::capacity), UINT64_MAX - start);
+    for (auto after = attached.upper_bound(end);
+         after != attached.begin() && std::prev(after)->second >= start;) {
+        start = std::min(start, std::prev(after)->first);
+        end = std::max(end, std::prev(after)->second);
+        attached.erase(std::prev(after));
+    }
+    attached.emplace(start, end);
 }
 
 Endpoint& EndpointTracker::synchronize(const Event& event, WindowId window, std::int32_t target,

@@ -101,6 +101,7 @@ public:
 };
 
 class ArgumentStore;
+class Precedence;
 
 /// Sees whole operations, one at a time, roughly in the order of time. Each send, receive and member of a
 /// collective comes exactly once.
@@ -111,8 +112,12 @@ public:
         std::string_view activity;  ///< For the line that shows the progress.
         Period period{};
         bool waits = false;
-        bool epochs = false;
-        bool arguments = false;   ///< Also for the waits of MPI_Win_start, MPI_Win_post and neighbours.
+        bool windows = false;
+        bool arguments = false;  ///< Also for the waits of MPI_Win_start, MPI_Win_post and neighbours.
+        /// The order of schedule.hpp in place of time's. It is granted only to a single process that joins
+        /// all ranks, and it needs `windows` and `arguments`.
+        bool order = false;
+        bool precedence = false;  ///< With `order`.
         bool only_calls = false;  ///< Its RankConsumers want no endpoints, which is quicker.
     };
 
@@ -127,23 +132,38 @@ public:
     virtual void unreadable(Rank /*rank*/, const trace::Error& error) { throw error; }
 
     virtual void message(const Message& /*message*/) {}
+    /// `send` is what it found, if the trace shows that.
+    virtual void probe(const Endpoint& /*probe*/, const Endpoint* /*send*/) {}
     virtual void collective(const Collective& /*collective*/) {}
     virtual void unpaired(const Endpoint& /*endpoint*/, Unpaired /*why*/) {}
-    /// With Needs::epochs. All that works on one window comes to the same consumer.
-    virtual void epoch(const Epoch& /*epoch*/) {}
-    /// The same, for what neither opens nor closes an epoch: a flush, an attach or a detach.
+    /// With Needs::windows. All that works on one window comes to the same consumer, in each rank's order. An
+    /// access is completed when its call returns, unless it fetches and has a request. `target` may be null.
+    virtual void access(const Endpoint& /*access*/, const WindowMemory* /*target*/) {}
+    /// The same for a synchronization, and for each member of a fence or of MPI_Win_free.
     virtual void synchronized(const Endpoint& /*endpoint*/) {}
     /// With Needs::waits.
     virtual void waited(const Wait& /*wait*/) {}
     /// The same, once and only on the leader: how long each rank would wait if MPI itself took no time.
     virtual void waited_ideally(std::span<const Ticks> /*by_rank*/) {}
+    /// With Needs::order: a cycle that no rank would have left without buffering, or if collectives
+    /// synchronised. Its first step went on. Whether its endpoints ever meet their partners is not yet known.
+    virtual void stalled(std::span<const Stall> /*cycle*/) {}
+    /// With Needs::precedence: each endpoint at its start.
+    virtual void begun(const Endpoint& /*endpoint*/) {}
+    /// Before and after all of the above. `in_order` says whether Needs::order is granted.
+    virtual void joining(bool /*in_order*/) {}
+    virtual void joined() {}
 
     /// While operations are handed on, with Needs::arguments. Null if the archive does not have them.
     [[nodiscard]] std::shared_ptr<const Arguments> arguments_of(const Endpoint& endpoint) const;
+    /// The same with Needs::precedence. Null if that was not granted.
+    [[nodiscard]] const Precedence* precedence() const { return precedence_; }
 
 private:
     friend class ArgumentStore;
+    friend class Schedule;
     ArgumentStore* arguments_ = nullptr;
+    const Precedence* precedence_ = nullptr;
 };
 
 }  // namespace mpitrace::analyzer::replay

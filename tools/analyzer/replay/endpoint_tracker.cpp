@@ -11,7 +11,8 @@ EndpointTracker::EndpointTracker(const Archive& archive, Rank rank, RankConsumer
                                  const Consumer::Needs& needs, Spool* spool)
     : CallTracker(archive, rank, consumer, needs.period),
       spool_(spool),
-      wants_epochs_(needs.epochs),
+      wants_windows_(needs.windows),
+      wants_order_(needs.order),
       log_(spool),
       arguments_(threads_.size(), needs.arguments ? spool : nullptr),
       states_(threads_.size()) {
@@ -24,6 +25,7 @@ void EndpointTracker::enter(const Event& event, RegionId region) {
     has_events_ = true;
     const auto& function = *thread_->calls.back().function;
     if (function.is(trait::cancels)) before_last_cancel_ = log_.size();
+    if (function.is(trait::peeks)) before_last_peek_ = log_.size();
     // These have their records at their end, by when another thread may have posted a receive.
     if (function.is(trait::receives)) await(begin_receive(event).number);
     if (function.is(trait::probes)) await(begin(event, Kind::probe).number);
@@ -86,7 +88,7 @@ void EndpointTracker::end(const Event& event, Slot slot, Outcome outcome) {
     if (endpoint.request != no_request) {
         complete_request(event, *find(endpoint.request));
         await(slot, true);
-    } else if (auto* pending = endpoint.kind != Kind::access ? awaited(endpoint.kind) : nullptr) {
+    } else if (auto* pending = awaited(endpoint.kind)) {
         pending->completed = true;
     } else {
         await(slot, true);
@@ -120,6 +122,11 @@ void EndpointTracker::settle(const Event& event, std::size_t depth) {
             endpoint.outcome = returned || (it->completed && endpoint.kind == Kind::receive)
                                    ? Outcome::completed
                                    : Outcome::open;
+        if (returned && endpoint.outcome != Outcome::abandoned && !call.function->is(trait::frees_request))
+            endpoint.overlaps =
+                static_cast<std::uint32_t>(std::min<Slot>(log_.size() - it->slot - 1, UINT32_MAX));
+        endpoint.optional = call.function->is(trait::polls | trait::chooses) ||
+                            it->slot < std::max(before_last_cancel_, before_last_peek_);
         if (endpoint.kind == Kind::receive && endpoint.outcome == Outcome::open) {
             state().unfinished = it->slot;
         } else if (endpoint.kind == Kind::probe && endpoint.peer == no_rank) {
@@ -145,6 +152,7 @@ void EndpointTracker::created(const Event& event, HandleKind kind, std::uint64_t
     CallTracker::created(event, kind, id);
     auto* message = kind == HandleKind::message ? find(id) : nullptr;
     if (message == nullptr) return;
+    if (wants_order_ && awaited(Kind::probe) == nullptr) await(begin(event, Kind::probe).number);
     // It is matched here, ahead of any receive that is posted before MPI_Mrecv.
     message->slot = begin(event, Kind::receive).number;
     if (awaited(Kind::probe) != nullptr) state().matched = message->slot;
@@ -170,6 +178,9 @@ void EndpointTracker::cancelled(const Event& event, std::uint64_t request) {
 void EndpointTracker::parameter(const Event& event, Parameter parameter, std::uint64_t value) {
     switch (parameter) {
         case Parameter::arguments:
+            if (event.get(Attribute::synchronization, Synchronization::none) == Synchronization::attach)
+                attach(event);
+            [[fallthrough]];
         case Parameter::send_blocks:
         case Parameter::receive_blocks:
         case Parameter::members: return arguments_.define(thread_->number, event, parameter, value);
@@ -239,6 +250,7 @@ RankLog EndpointTracker::finish() && {
         }
     }
     for (const auto& [series, ordinal] : reached_) log.census.series[series][ordinal] = 1;
+    log.census.windows = std::move(windows_);
     if (has_events_ || log.endpoints.size() > 0) log.census.ranks.emplace(rank_, std::move(omissions_));
     return log;
 }

@@ -81,6 +81,8 @@ private:
     void collective_begun(const Event& event, std::optional<std::uint64_t> request) override;
     void collective_ended(const Event& event, const CollectiveRecord& collective) override;
     void access(const Event& event, const AccessRecord& access) override;
+    void window_created(const Event& event, WindowId window) override;
+    void attach(const Event& arguments);
     void accesses_completed(const Event& event, WindowId window, std::uint64_t id) override;
     void locked(const Event& event, WindowId window, std::int32_t target, Synchronization how) override;
     void file_access(const Event& event, FileId file, std::uint64_t bytes) override;
@@ -91,15 +93,18 @@ private:
     void close_collective(Endpoint& endpoint);
 
     Spool* spool_;
-    bool wants_epochs_;
+    bool wants_windows_;
+    bool wants_order_;
     EndpointLog log_;
     ArgumentTables arguments_;
     std::vector<ThreadState> states_;
     Omissions omissions_;
     bool has_events_ = false;
     Slot before_last_cancel_ = 0;            ///< How many endpoints had started by the latest MPI_Cancel.
+    Slot before_last_peek_ = 0;              ///< The same for MPI_Request_get_status.
     std::unordered_map<Slot, Slot> probes_;  ///< By the receive that will say what they found.
-    std::unordered_map<std::uint64_t, std::vector<Slot>> accesses_;  ///< By window and id.
+    std::unordered_map<std::uint64_t, Slot> fetches_;  ///< The accesses that fetch, by their requests.
+    decltype(Census::windows) windows_;
     std::vector<std::uint16_t> channel_users_;
     /// By channel or series, and by request.
     std::unordered_map<std::uint64_t, std::map<std::uint64_t, Lane>> lanes_;

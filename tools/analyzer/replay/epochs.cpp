@@ -1,91 +1,104 @@
 #include "replay/epochs.hpp"
 
-#include <otf2/OTF2_Events.h>
+#include <set>
+
+#include "replay/window_waits.hpp"
 
 namespace mpitrace::analyzer::replay {
 
-void EpochJoiner::add(const Endpoint& endpoint) {
-    const WindowId id{endpoint.object};
-    auto& window = windows_[id];
-    if (endpoint.kind == Endpoint::Kind::access) return add_access(id, window, endpoint);
-    endpoint.kind == Endpoint::Kind::collective ? add_collective(id, window, endpoint)
-                                                : synchronize(id, window, endpoint);
-}
-
-void EpochJoiner::add_collective(WindowId id, Window& window, const Endpoint& member) {
-    const auto* comm = definitions_.communicators.find(member.comm);
-    const auto size = std::max<std::size_t>(comm != nullptr ? comm->group->members.size() : 0, 1);
-    if (member.operation == OTF2_COLLECTIVE_OP_DESTROY_HANDLE && ++window.freed == size) {
-        hand_on_all(id, window);
-        return void(windows_.erase(id));
-    }
-    if (member.operation != OTF2_COLLECTIVE_OP_BARRIER) return;
-    const auto number = ++window.fences[member.rank];
-    window.fenced[number].opened_by = Synchronization::fence;
-    window.fenced[number].opening.push_back(member);
-    const auto before = window.fenced.find(number - 1);
-    if (before == window.fenced.end()) return;
-    before->second.closing.push_back(member);
-    if (before->second.closing.size() < size) return;
-    hand_on(id, before->second);
-    window.fenced.erase(before);
-}
-
-void EpochJoiner::add_access(WindowId id, Window& window, const Endpoint& access) {
-    constexpr std::size_t most_at_once = 4096;
-    auto own = window.own.end();
-    for (const auto way : {std::int64_t{access.named_peer}, std::int64_t{any_peer}, started}) {
-        if (own == window.own.end()) own = window.own.find({access.rank, way});
-    }
-    if (own == window.own.end()) {
-        if (const auto fences = window.fences.find(access.rank); fences != window.fences.end())
-            return window.fenced[fences->second].accesses.push_back(access);
-        own = window.own.try_emplace({access.rank, outside}).first;
-    }
-    if (own->second.accesses.size() == most_at_once) hand_on(id, own->second, true);
-    own->second.accesses.push_back(access);
-}
-
-void EpochJoiner::synchronize(WindowId id, Window& window, const Endpoint& endpoint) {
-    const auto how = static_cast<Synchronization>(endpoint.operation);
-    const auto turn = [&](std::int64_t way, bool opens) {
-        const Key key{endpoint.rank, way};
-        if (auto open = window.own.extract(key)) {
-            if (!opens) open.mapped().closing.push_back(endpoint);
-            hand_on(id, open.mapped());
-        } else if (!opens) {
-            consumer_.unpaired(endpoint, Unpaired::no_partner);
-        }
-        if (opens) window.own[key] = {how, {endpoint}, {}, {}};
+void Epochs::add(const Endpoint& endpoint) {
+    if (endpoint.kind != Endpoint::Kind::synchronization) return;
+    auto& part = parts_[{endpoint.object, endpoint.rank}];
+    const auto count = [](auto& counts, const std::vector<Rank>& group) {
+        for (const auto rank : group) ++counts[rank];
     };
-    switch (how) {
-        case Synchronization::lock_exclusive:
-        case Synchronization::lock_shared: return turn(endpoint.named_peer, true);
-        case Synchronization::unlock: return turn(endpoint.named_peer, false);
-        case Synchronization::start: return turn(started, true);
-        case Synchronization::complete: return turn(started, false);
-        case Synchronization::post: return turn(posted, true);
-        case Synchronization::wait: return turn(posted, false);
-        default: return consumer_.synchronized(endpoint);
+    using enum Synchronization;
+    switch (endpoint.synchronization()) {
+        case post: return count(part.posts, part.origins = read_group(endpoint));
+        case start: return count(part.starts, part.targets = read_group(endpoint));
+        // Its targets may hear of it before it returns.
+        case complete: return count(part.completes, part.targets);
+        case lock_exclusive:
+        case lock_shared: part.locks[endpoint.peer] = {endpoint.synchronization(), endpoint.start}; return;
+        case unlock:
+            if (endpoint.completed()) part.locks.erase(endpoint.peer);
+            return;
+        default: return;
     }
 }
 
-void EpochJoiner::hand_on(WindowId id, OpenEpoch& epoch, bool more_follows) {
-    for (auto* endpoints : {&epoch.opening, &epoch.closing, &epoch.accesses}) {
-        std::stable_sort(endpoints->begin(), endpoints->end(),
-                         [](const Endpoint& a, const Endpoint& b) { return a.rank < b.rank; });
+const Epochs::Part& Epochs::part_of(std::uint32_t window, Rank rank) const {
+    static const Part none;
+    const auto found = parts_.find({window, rank});
+    return found != parts_.end() ? found->second : none;
+}
+
+std::vector<Rank> Epochs::read_group(const Endpoint& call) const {
+    const auto* comm = definitions_.communicators.find(call.comm);
+    if (comm == nullptr) return {};
+    auto group = members_named_by(consumer_, call, std::max<std::size_t>(comm->group->members.size(), 1));
+    for (auto& member : group) member = comm->rank_of(call.rank, member).value_or(call.rank);
+    return group;
+}
+
+std::span<const Rank> Epochs::group_of(const Endpoint& call) const {
+    const auto& part = part_of(call.object, call.rank);
+    const auto how = call.synchronization();
+    return how == Synchronization::post || how == Synchronization::wait ? part.origins : part.targets;
+}
+
+std::vector<Rank> Epochs::absent_from(const Endpoint& call) const {
+    const auto count = [](const std::map<Rank, std::uint64_t>& counts, Rank rank) {
+        const auto found = counts.find(rank);
+        return found != counts.end() ? found->second : 0;
+    };
+    const auto& own = part_of(call.object, call.rank);
+    const bool waits = call.synchronization() == Synchronization::wait;
+    std::vector<Rank> absent;
+    for (const auto rank : waits ? own.origins : own.targets) {
+        const auto& other = part_of(call.object, rank);
+        if (count(waits ? other.completes : other.posts, call.rank) <
+            count(waits ? own.posts : own.starts, rank))
+            absent.push_back(rank);
     }
-    consumer_.epoch({epoch.opened_by, id, epoch.opening, epoch.closing, epoch.accesses, more_follows});
-    epoch.accesses.clear();
+    return absent;
 }
 
-void EpochJoiner::hand_on_all(WindowId id, Window& window) {
-    for (auto& entry : window.fenced) hand_on(id, entry.second);
-    for (auto& entry : window.own) hand_on(id, entry.second);
+Synchronization Epochs::lock_of(const Endpoint& access) const {
+    const auto& locks = part_of(access.object, access.rank).locks;
+    for (const auto target : {access.peer, no_rank}) {
+        if (const auto found = locks.find(target); found != locks.end()) return found->second.kind;
+    }
+    return Synchronization::none;
 }
 
-void EpochJoiner::finish() {
-    for (auto& [id, window] : windows_) hand_on_all(id, window);
+std::vector<Rank> Epochs::rivals_of(const Endpoint& call) const {
+    constexpr std::size_t most_rivals = 256;
+    const auto meet = [](Rank target, Rank other) {
+        return target == other || target == no_rank || other == no_rank;
+    };
+    constexpr Ticks last = UINT64_MAX;
+    std::set<std::pair<Ticks, Rank>> rivals;
+    bool disputed = false;
+    for (const auto& [own_target, own] : part_of(call.object, call.rank).locks) {
+        if (!meet(own_target, call.peer)) continue;
+        for (auto it = parts_.lower_bound({call.object, 0});
+             it != parts_.end() && it->first.first == call.object; ++it) {
+            for (const auto& [target, lock] : it->second.locks) {
+                if (it->first.second == call.rank || !meet(own_target, target) || !meet(call.peer, target))
+                    continue;
+                disputed |= own.kind == Synchronization::lock_exclusive ||
+                            lock.kind == Synchronization::lock_exclusive;
+                rivals.emplace(lock.since, it->first.second);
+                if (const auto granter = std::min(own_target, target); granter != no_rank)
+                    rivals.emplace(last, granter);
+            }
+            if (rivals.size() > most_rivals) return {};
+        }
+    }
+    std::vector<Rank> ranks;
+    for (auto it = rivals.begin(); disputed && it != rivals.end(); ++it) ranks.push_back(it->second);
+    return ranks;
 }
 
 }  // namespace mpitrace::analyzer::replay

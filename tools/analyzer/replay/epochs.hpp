@@ -1,4 +1,5 @@
-// Sorts the accesses to each window into epochs.
+// The epochs that ranks have open on windows. It pairs each MPI_Win_start with the MPI_Win_post of its
+// targets.
 #pragma once
 
 #include <map>
@@ -7,45 +8,48 @@
 
 namespace mpitrace::analyzer::replay {
 
-class EpochJoiner {
+class Epochs {
 public:
-    EpochJoiner(const Definitions& definitions, Consumer& consumer)
+    /// The groups are read from the arguments that `consumer` is served.
+    Epochs(const Definitions& definitions, const Consumer& consumer)
         : definitions_(definitions), consumer_(consumer) {}
 
-    /// Whatever works on a window. Those of each rank must come in their order.
+    /// What Consumer::synchronized gets. A call that never returned opens its epoch, and closes none.
     void add(const Endpoint& endpoint);
-    /// Hands on the epochs that were never closed.
-    void finish();
+
+    /// The group of a post, start, complete or wait that is the latest of its kind on its rank.
+    [[nodiscard]] std::span<const Rank> group_of(const Endpoint& call) const;
+    /// Of a wait, the origins that have not completed. Of all else, the targets that have not posted for its
+    /// rank's latest start.
+    [[nodiscard]] std::vector<Rank> absent_from(const Endpoint& call) const;
+
+    /// The lock under which an access is made, or `none`.
+    [[nodiscard]] Synchronization lock_of(const Endpoint& access) const;
+    /// If a lock that `call` needs is in dispute: the others who hold it or ask for it, earliest first, and
+    /// then its target, which has to grant it. Empty too if they are very many.
+    [[nodiscard]] std::vector<Rank> rivals_of(const Endpoint& call) const;
 
 private:
-    struct OpenEpoch {
-        Synchronization opened_by = Synchronization::none;
-        std::vector<Endpoint> opening;
-        std::vector<Endpoint> closing;
-        std::vector<Endpoint> accesses;
+    struct Lock {
+        Synchronization kind = Synchronization::none;
+        Ticks since = 0;
     };
-    /// A rank; and a lock's target, or one of these.
-    using Key = std::pair<Rank, std::int64_t>;
-    static constexpr std::int64_t started = INT64_MIN;
-    static constexpr std::int64_t posted = started + 1;
-    static constexpr std::int64_t outside = started + 2;
-
-    struct Window {
-        std::map<Rank, std::uint64_t> fences;       ///< How many each rank has entered.
-        std::map<std::uint64_t, OpenEpoch> fenced;  ///< By the number of the fence that opened them.
-        std::map<Key, OpenEpoch> own;
-        std::size_t freed = 0;
+    /// One rank's part in a window.
+    struct Part {
+        std::vector<Rank> origins;   ///< Of its latest post.
+        std::vector<Rank> targets;   ///< Of its latest start.
+        std::map<Rank, Lock> locks;  ///< By target, which is no_rank for all.
+        /// With each other rank, how often it has made these calls.
+        std::map<Rank, std::uint64_t> posts, starts, completes;
     };
+    using Key = std::pair<std::uint32_t, Rank>;  ///< A window and a rank.
 
-    void add_collective(WindowId id, Window& window, const Endpoint& member);
-    void add_access(WindowId id, Window& window, const Endpoint& access);
-    void synchronize(WindowId id, Window& window, const Endpoint& endpoint);
-    void hand_on(WindowId id, OpenEpoch& epoch, bool more_follows = false);
-    void hand_on_all(WindowId id, Window& window);
+    [[nodiscard]] const Part& part_of(std::uint32_t window, Rank rank) const;
+    [[nodiscard]] std::vector<Rank> read_group(const Endpoint& call) const;
 
     const Definitions& definitions_;
-    Consumer& consumer_;
-    std::map<WindowId, Window> windows_;
+    const Consumer& consumer_;
+    std::map<Key, Part> parts_;
 };
 
 }  // namespace mpitrace::analyzer::replay

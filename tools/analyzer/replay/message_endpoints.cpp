@@ -41,6 +41,7 @@ void EndpointTracker::expect(Endpoint& receive, const Posted* posted) {
     if (posted == nullptr) return;
     receive.comm = posted->comm;
     receive.named_peer = posted->source;
+    receive.any_source = posted->source == any_peer;
     receive.tag = posted->tag;
     receive.arguments = posted->arguments;
 }
@@ -82,9 +83,13 @@ void EndpointTracker::abandon_receive(const Event& event, std::uint64_t request)
 }
 
 void EndpointTracker::probed(const Event& event) {
-    const auto* pending = awaited(Kind::probe);
     const auto* posted = posted_at(event);
-    if (pending == nullptr || posted == nullptr) return;
+    if (posted == nullptr) return;
+    // A probe that does not block waits for nobody, but what follows it relies on its message.
+    if (wants_order_ && awaited(Kind::probe) == nullptr) await(begin(event, Kind::probe).number);
+    const auto* pending = awaited(Kind::probe);
+    if (pending == nullptr) return;
+    expect(log_[pending->slot], posted);
     name_peer(log_[pending->slot], posted->comm, event.get(Attribute::source, any_peer),
               event.get(Attribute::receive_tag, 0));
 }

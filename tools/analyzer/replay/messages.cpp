@@ -46,18 +46,23 @@ void MessageMatcher::add(const Endpoint& endpoint) {
         return queue.first != no_node && nodes_[queue.first].endpoint.kind == kind;
     };
     if (endpoint.kind == Kind::send) {
-        while (first_is(Kind::probe)) waits_.add_probe(pop(queue), endpoint);
+        while (first_is(Kind::probe)) find(pop(queue), endpoint);
     }
     if (!first_is(endpoint.kind == Kind::send ? Kind::receive : Kind::send)) {
         ended_[endpoint.peer] ? leave_alone(endpoint) : push(queue, endpoint);
     } else if (endpoint.kind == Kind::probe) {
-        waits_.add_probe(endpoint, nodes_[queue.first].endpoint);
+        find(endpoint, nodes_[queue.first].endpoint);
     } else if (endpoint.kind == Kind::send) {
         pair(endpoint, pop(queue), channel);
     } else {
         pair(pop(queue), endpoint, channel);
     }
     if (queue.first == no_node) queues_.erase(channel);
+}
+
+void MessageMatcher::find(const Endpoint& probe, const Endpoint& send) {
+    consumer_.probe(probe, &send);
+    waits_.add_probe(probe, send);
 }
 
 void MessageMatcher::pair(const Endpoint& send, const Endpoint& receive, std::uint64_t channel) {
@@ -97,7 +102,7 @@ Slot MessageMatcher::first_miscounted(const Endpoint& left_over) const {
 
 void MessageMatcher::leave_alone(const Endpoint& endpoint) {
     waits_.add_alone(endpoint);
-    if (endpoint.kind == Kind::probe) return;
+    if (endpoint.kind == Kind::probe) return consumer_.probe(endpoint, nullptr);
     if (endpoint.outcome == Outcome::cancelled) return consumer_.unpaired(endpoint, Unpaired::cancelled);
     if (endpoint.peer == no_rank) return consumer_.unpaired(endpoint, Unpaired::partner_unknown);
     if (omissions_[endpoint.peer] == nullptr) return consumer_.unpaired(endpoint, Unpaired::partner_unseen);

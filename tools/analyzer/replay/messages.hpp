@@ -37,6 +37,7 @@ private:
     void push(Queue& queue, const Endpoint& endpoint);
     /// The endpoint lasts until the next push.
     const Endpoint& pop(Queue& queue);
+    void find(const Endpoint& probe, const Endpoint& send);
     void pair(const Endpoint& send, const Endpoint& receive, std::uint64_t channel);
     void leave_alone(const Endpoint& endpoint);
     [[nodiscard]] Certainty certainty_of(const Endpoint& send, const Endpoint& receive,

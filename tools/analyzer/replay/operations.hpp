@@ -1,6 +1,7 @@
 // What the replay hands on. docs/architecture.md follows one message through it.
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "archive/events.hpp"
@@ -46,6 +47,9 @@ struct Endpoint {
     /// What it works on. A window and a file have a communicator too.
     enum class On : std::uint8_t { communicator, window, file };
 
+    static constexpr std::uint32_t unawaited = UINT32_MAX;
+    static constexpr std::uint32_t most_lanes = (1U << 29U) - 1;
+
     Kind kind = Kind::none;
     Outcome outcome = Outcome::open;
     On on = On::communicator;
@@ -68,9 +72,15 @@ struct Endpoint {
     std::int32_t tag = any_tag;
     /// Tells apart the partitioned requests of one channel, and the persistent collectives of one
     /// communicator: 1 for the first that the rank made. 0 for all else.
-    std::uint32_t lane : 31 = 0;
+    std::uint32_t lane : 29 = 0;
+    bool any_source : 1 = false;  ///< It was posted with that wildcard.
+    /// Its rank could have gone on without it: it was tested, cancelled, or one of several to wait for.
+    bool optional : 1 = false;
     bool contested : 1 = false;  ///< Other threads of its rank may have used its channel at the same time.
-    std::uint64_t bytes = 0;     ///< Sent, received or accessed; may be unknown_length.
+    /// How many endpoints its rank began between its start and its completion.
+    std::uint32_t overlaps = unawaited;
+    std::uint32_t ticket = 0;  ///< The schedule's.
+    std::uint64_t bytes = 0;   ///< Sent, received or accessed; may be unknown_length.
     /// Of a collective, 1 for the first in its lane. Of an access, its displacement.
     std::uint64_t ordinal = 0;
 
@@ -80,6 +90,11 @@ struct Endpoint {
 
     [[nodiscard]] bool is(Traits any_of) const { return (traits & any_of) != 0; }
     [[nodiscard]] bool completed() const { return outcome == Outcome::completed; }
+    /// Whether a call returned because it had ended. That is not so if it is open or was freed.
+    [[nodiscard]] bool is_awaited() const { return overlaps != unawaited; }
+    [[nodiscard]] Synchronization synchronization() const {
+        return kind == Kind::synchronization ? Synchronization{operation} : Synchronization::none;
+    }
     /// Where a viewer draws it: at the end of a receive, and at the start of all else.
     [[nodiscard]] Ticks time() const { return kind == Kind::receive && completed() ? completion.to : start; }
 };
@@ -123,17 +138,23 @@ struct Collective {
     [[nodiscard]] const Endpoint& first() const { return *members.front(); }
 };
 
-/// Accesses to a window between two synchronizations. A fence's epoch has the accesses of all ranks, and any
-/// other those of one.
-struct Epoch {
-    /// `fence`, a lock, `start` or `post`. It is `none` for accesses outside any epoch.
-    Synchronization opened_by;
-    WindowId window;
-    std::span<const Endpoint> opening;  ///< One for each rank.
-    std::span<const Endpoint> closing;  ///< Lacks those who never closed it.
-    std::span<const Endpoint> accesses;
-    /// A long epoch of one rank comes in parts, and only the last has `closing`.
-    bool more_follows;
+/// What one rank offers in a window.
+struct WindowMemory {
+    std::uint64_t bytes = 0;
+    std::uint64_t unit = 0;  ///< Of a displacement.
+    CallingContextId made_at = CallingContextId::none;
+    bool dynamic = false;
+    /// If so, the end of each stretch of addresses that was ever attached, by its start. No two touch.
+    std::map<std::uint64_t, std::uint64_t> attached;
+
+    auto members() { return std::tie(bytes, unit, made_at, dynamic, attached); }
+};
+
+/// One rank of a cycle in which each waits for the next.
+struct Stall {
+    const Endpoint* endpoint = nullptr;
+    Rank awaited = no_rank;
+    bool went_on = false;  ///< MPI is free not to wait here.
 };
 
 /// The start of what a call waited for.

@@ -30,6 +30,7 @@ Slot Unsettled::first_on(const Definitions& definitions, Rank own, Rank other, C
 
 void Census::merge(Census other) {
     ranks.merge(other.ranks);
+    windows.merge(other.windows);
     for (const auto& [key, reached] : other.series) {
         for (const auto& [ordinal, count] : reached) series[key][ordinal] += count;
     }

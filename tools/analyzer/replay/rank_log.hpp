@@ -64,9 +64,10 @@ struct Census {
     std::unordered_map<Rank, Omissions> ranks;  ///< Those that were replayed and have events.
     /// For each series of collectives: how many ranks got as far as each ordinal, and no farther.
     std::unordered_map<std::uint64_t, std::map<std::uint64_t, Rank>> series;
+    std::map<std::pair<WindowId, Rank>, WindowMemory> windows;  ///< With Needs::windows.
 
     void merge(Census other);
-    auto members() { return std::tie(ranks, series); }
+    auto members() { return std::tie(ranks, series, windows); }
 };
 
 /// One rank's endpoints, in the order in which MPI matches them.

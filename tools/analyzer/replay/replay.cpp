@@ -4,8 +4,8 @@
 
 #include "replay/collectives.hpp"
 #include "replay/endpoint_tracker.hpp"
-#include "replay/epochs.hpp"
 #include "replay/messages.hpp"
+#include "replay/schedule.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer::replay {
@@ -79,10 +79,10 @@ private:
     /// Visits the endpoints of this process's ranks, with all that only their order can tell. An empty
     /// endpoint follows the last of each rank.
     template <class Visit>
-    void read_own_endpoints(const Visit& visit) {
+    void read_own_endpoints(const Visit& visit, Schedule* schedule = nullptr) {
         trace::FlatMap<std::uint64_t> started;
         std::vector<std::uint64_t> read(streams_.size());
-        interleave(streams_, [&](std::size_t index, Endpoint& endpoint) {
+        const auto complete = [&](std::size_t index, Endpoint& endpoint) {
             const auto& log = logs_[index];
             if (!log.channel_users.empty() && is_of_message(endpoint))
                 endpoint.contested =
@@ -90,17 +90,21 @@ private:
             if (const auto lane =
                     RankLog::has_lane(endpoint) ? log.lanes.find(endpoint.request) : log.lanes.end();
                 lane != log.lanes.end()) {
-                endpoint.lane = lane->second & INT32_MAX;
+                endpoint.lane = lane->second & Endpoint::most_lanes;
             }
             if (endpoint.kind == Kind::collective && endpoint.ordinal == 0 &&
                 !endpoint.is(trait::of_some_members))
                 endpoint.ordinal = ++started[trace::mix(series_of(endpoint), endpoint.rank)];
-            if (endpoint.kind != Kind::none) visit(endpoint);
+            if (endpoint.kind != Kind::none) {
+                if (schedule != nullptr) schedule->begin(endpoint);
+                visit(endpoint);
+            }
             if (++read[index] < streams_[index].size()) return;
             Endpoint last;
             last.rank = own_ranks_[index];
             visit(last);
-        });
+        };
+        schedule != nullptr ? schedule->read(streams_, complete) : interleave(streams_, complete);
     }
 
     /// Both ends of a message, and all members of a collective, come to the same answer.
@@ -145,8 +149,8 @@ private:
     }
 
     template <class Visit>
-    void read_endpoints_to_join(const Visit& visit) {
-        if (processes_.size() == 1) return read_own_endpoints(visit);
+    void read_endpoints_to_join(const Visit& visit, Schedule* schedule = nullptr) {
+        if (processes_.size() == 1) return read_own_endpoints(visit, schedule);
         interleave(delivered_, [&](std::size_t /*process*/, const Endpoint& endpoint) { visit(endpoint); });
     }
 
@@ -177,22 +181,34 @@ private:
             return owner == processes_.own_number() ? own_arguments(rank) : delivered_arguments_[owner];
         });
         const auto& definitions = archive_.definitions();
+        std::optional<Schedule> schedule;
+        if (needs_.order && processes_.size() == 1 && !streams_.empty() &&
+            streams_.size() == archive_.ranks())
+            schedule.emplace(definitions, census_, consumer_);
+        consumer_.joining(schedule.has_value());
+        auto& consumer = schedule ? *schedule : consumer_;
         WaitFinder waits(definitions, consumer_, processes_, spool_);
-        MessageMatcher messages(definitions, census_, consumer_, waits, std::move(miscounted));
-        CollectiveJoiner collectives(definitions, census_, consumer_, waits);
-        EpochJoiner epochs(definitions, consumer_);
-        read_endpoints_to_join([&](const Endpoint& endpoint) {
+        MessageMatcher messages(definitions, census_, consumer, waits, std::move(miscounted));
+        CollectiveJoiner collectives(definitions, census_, consumer, waits);
+        const auto add = [&](const Endpoint& endpoint) {
             if (endpoint.kind == Kind::none) return messages.rank_ended(endpoint.rank);
             ++joined_;
             if (is_of_message(endpoint)) return messages.add(endpoint);
+            if (endpoint.kind == Kind::access) return consumer.access(endpoint, target_of(endpoint));
+            if (endpoint.on == Endpoint::On::window && needs_.windows) consumer.synchronized(endpoint);
             if (endpoint.kind == Kind::collective) collectives.add(endpoint);
             if (endpoint.kind == Kind::synchronization) waits.add_synchronization(endpoint);
-            if (endpoint.on == Endpoint::On::window && needs_.epochs) epochs.add(endpoint);
-        });
+        };
+        read_endpoints_to_join(add, schedule ? &*schedule : nullptr);
         std::move(messages).finish();
         collectives.finish();
-        epochs.finish();
         waits.finish();
+        consumer_.joined();
+    }
+
+    [[nodiscard]] const WindowMemory* target_of(const Endpoint& access) const {
+        const auto found = census_.windows.find({WindowId{access.object}, access.peer});
+        return found != census_.windows.end() ? &found->second : nullptr;
     }
 
     void tell_shares() {

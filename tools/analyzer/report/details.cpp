@@ -211,7 +211,7 @@ std::vector<FindingGroup> groups_of(const CheckResult& result) {
     std::vector<FindingGroup> groups;
     std::map<std::string, std::size_t> by_position;
     for (const auto& finding : result.findings) {
-        const auto* place = finding.site->place();
+        const auto* place = (finding.explains ? finding.explains : finding.site)->place();
         const auto index = place == nullptr
                                ? groups.size()
                                : by_position.try_emplace(place->position(), groups.size()).first->second;
@@ -283,6 +283,7 @@ std::vector<std::string> account_of(const JobReport& job) {
         });
     }
     list_some(lines, endings, most, "", [&](const RankEnding& ending) { add_ending(lines, ending); });
+    lines.insert(lines.end(), job.remarks.begin(), job.remarks.end());
     if (!job.open_handles.empty()) lines.emplace_back("open handles, which are not counted as leaks:");
     list_some(lines, job.open_handles, most, "  ",
               [&](const Finding& open) { add_open_handles(lines, open); });

@@ -135,6 +135,7 @@ Json job_json(const JobReport& job) {
             {"state", job.readable ? origins.at(index_of(job.origin)) : "unreadable"},
             {"whole", job.whole()},
             {"problems", job.problems},
+            {"remarks", job.remarks},
             {"unchecked",
              list_of(job.unchecked, [](const Omission& omission) { return Json(omission.text("the job")); })},
             {"endings", list_of(job.endings, ending_json)},

@@ -50,18 +50,24 @@ Blocks how_it_blocks(std::string_view call, const Transfer& transfer) {
     if (is_one_of(stem, {"waitany", "waitsome"})) return Blocks::on_any_request;
     if (is_one_of(stem, {"send", "ssend", "recv", "probe", "mprobe"})) return Blocks::on_transfer;
     if (stem.starts_with("sendrecv")) return transfer.source ? Blocks::on_transfer : Blocks::unknown;
+    if (transfer.operation == Operation::rma ||
+        is_one_of(stem, {"put", "get", "accumulate", "get_accumulate", "fetch_and_op", "compare_and_swap"}))
+        return Blocks::on_transfer;
     const bool only_starts =
         stem.starts_with('i') || stem.starts_with("comm_idup") || stem.ends_with("_init");
-    return transfer.operation == Operation::collective && !only_starts ? Blocks::on_transfer
-                                                                       : Blocks::unknown;
+    const bool is_collective = transfer.operation == Operation::collective ||
+                               (transfer.operation == Operation::io && transfer.ordinal != 0);
+    return is_collective && !only_starts ? Blocks::on_transfer : Blocks::unknown;
 }
 
 Awaits whom_it_awaits(std::string_view call, const Transfer& transfer, bool is_root) {
     auto stem = stem_of(call);
     if (stem.starts_with('i')) stem.erase(0, 1);
     // The members of a new communicator or window must agree on its identity.
-    if (is_one_of(stem, {"comm_dup", "comm_dup_with_info", "comm_split", "comm_split_type", "win_create",
-                         "win_allocate", "win_allocate_shared", "file_open"})) {
+    if (is_one_of(stem, {"comm_dup", "comm_dup_with_info", "comm_split", "comm_split_type", "comm_create",
+                         "cart_create", "cart_sub", "graph_create", "dist_graph_create",
+                         "dist_graph_create_adjacent", "win_create", "win_create_dynamic", "win_allocate",
+                         "win_allocate_shared", "file_open"})) {
         return Awaits::everybody;
     }
     const auto* const name = std::find(collective_stems.begin(), collective_stems.end(), stem);
@@ -73,18 +79,20 @@ Awaits whom_it_awaits(std::string_view call, const Transfer& transfer, bool is_r
     return dependence.gives || is_root ? Awaits::everybody : Awaits::root;
 }
 
-bool are_same_collective(std::string_view call, std::string_view other) {
-    return stem_of(call) == stem_of(other);
+// Libraries such as PnetCDF mix the accesses to a file with an offset and those without, and every MPI lets
+// them.
+std::string kind_of_collective(std::string_view call) {
+    if (call.ends_with("_c")) call.remove_suffix(2);
+    std::string kind(call.substr(call.find('_') + 1));
+    if (const auto at = kind.find("_at_"); at != std::string::npos) kind.erase(at, 3);
+    return kind;
 }
 
-bool needs_its_receive(const Transfer& send, double seconds_alone) {
-    // MPI may buffer a standard send. Neither Open MPI nor MPICH does that for a message this large, and one
-    // that is buffered does not take this long.
+bool needs_its_receive(const Transfer& send) {
+    // MPI may buffer a standard send. Neither Open MPI nor MPICH does that for a message this large.
     constexpr std::uint64_t never_buffered = std::uint64_t{64} << 10U;
-    constexpr double too_long = 1;
-    if (send.is(flag::buffered)) return false;
-    return send.is(flag::synchronous) || send.bytes.value_or(0) >= never_buffered ||
-           seconds_alone >= too_long;
+    return !send.is(flag::buffered) &&
+           (send.is(flag::synchronous) || send.bytes.value_or(0) >= never_buffered);
 }
 
 }  // namespace mpitrace::analyzer

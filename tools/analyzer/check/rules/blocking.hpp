@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "archive/summary.hpp"
@@ -23,11 +24,14 @@ enum class Awaits : std::uint8_t { nobody, root, everybody };
 /// `call` may be the non-blocking form.
 Awaits whom_it_awaits(std::string_view call, const Transfer& transfer, bool is_root);
 
-/// Whether two calls match as collectives: a large-count form matches the plain one.
-bool are_same_collective(std::string_view call, std::string_view other);
+/// What calls that match as collectives have in common: "Bcast" for MPI_Bcast_c.
+std::string kind_of_collective(std::string_view call);
 
-/// Whether a send cannot end before its receive is posted. `seconds_alone` is how long a call has waited for
-/// this send and nothing else.
-bool needs_its_receive(const Transfer& send, double seconds_alone);
+/// Whether a send cannot end before its receive is posted, however short a time it has waited.
+bool needs_its_receive(const Transfer& send);
+
+/// MPI may buffer a send, and leave a collective or a call on a window before the other ranks have come.
+/// Where it does, the call does not take this long.
+inline constexpr double seconds_that_prove_a_wait = 1;
 
 }  // namespace mpitrace::analyzer

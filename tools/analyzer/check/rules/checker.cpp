@@ -82,7 +82,7 @@ void Checker::add(const JobPath& job) {
 
 void Checker::add(const Archive& archive) {
     CallSites sites(archive.definitions(), stacks_);
-    const Job job{archive, sites};
+    const Job job{archive, sites, races_};
     JobReport report{archive.description(),        true, archive.origin(), archive.ranks(), {},
                      archive.verify_other_files(), {}};
     const auto& ranks = archive.definitions().ranks;
@@ -119,13 +119,15 @@ void Checker::add(const Archive& archive) {
     report.endings = describe_endings(job, outcomes);
     note_missing_ranks(report);
     report.unchecked = omissions_of(ranks);
+    report.unchecked.insert(report.unchecked.end(), findings.omissions.begin(), findings.omissions.end());
+    report.remarks = std::move(findings.remarks);
     for (const auto& [problem, where] : checkpoint_problems)
         report.problems.push_back(where.text() + ": " + problem);
     report.open_handles = std::move(open_handles).ranked();
     std::stable_sort(report.open_handles.begin(), report.open_handles.end(),
                      [](const auto& a, const auto& b) { return a.count > b.count; });
     for (auto& finding : report.open_handles) assign_to_job(finding, result_.jobs.size());
-    for (auto& finding : with_failures_explained(std::move(findings).take())) {
+    for (auto& finding : with_hangs_explained(with_failures_explained(std::move(findings).take()))) {
         assign_to_job(finding, result_.jobs.size());
         findings_.add(std::move(finding));
     }
@@ -152,9 +154,9 @@ CheckResult Checker::finish() && {
 }
 
 CheckResult check_jobs(const std::vector<JobPath>& jobs, const SourceRoot& root,
-                       const Checkpoints& checkpoints) {
+                       const Checkpoints& checkpoints, bool races) {
     StackTable stacks(root);
-    Checker checker(stacks, checkpoints);
+    Checker checker(stacks, checkpoints, races);
     for (const auto& job : jobs) checker.add(job);
     return std::move(checker).finish();
 }

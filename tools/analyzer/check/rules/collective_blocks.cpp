@@ -18,14 +18,19 @@ constexpr std::string_view same_data =
 class BlockComparison {
 public:
     BlockComparison(std::span<const CollectiveMember> members, Payloads& payloads)
-        : members_(members), payloads_(payloads), op_(CollectiveOp{members.front().endpoint->operation}) {
-        const auto root = std::ranges::find_if(members, [](const auto& member) {
-            return static_cast<std::int32_t>(member.position) == member.endpoint->named_peer;
-        });
-        if (root != members.end()) root_ = &*root;
+        : members_(members), payloads_(payloads), op_(CollectiveOp{members.front().endpoint->operation}) {}
+
+    /// For members of the two groups of an inter-communicator.
+    std::optional<Disagreement> across(const CollectiveMember& giver, const CollectiveMember& taker) && {
+        compare(giver, taker, taker);
+        return std::move(found_);
     }
 
     std::optional<Disagreement> run(bool complete) && {
+        const auto root = std::ranges::find_if(members_, [](const auto& member) {
+            return static_cast<std::int32_t>(member.position) == member.endpoint->named_peer;
+        });
+        if (root != members_.end()) root_ = &*root;
         for (const auto& member : members_) {
             if (!found_) compare_with_others(member);
         }
@@ -150,7 +155,72 @@ private:
     std::optional<Disagreement> found_;
 };
 
+std::string root_text(const CollectiveMember& member) {
+    const auto root = member.endpoint->named_peer;
+    if (root == trace::root_is_self) return "names MPI_ROOT";
+    return root == trace::root_in_this_group ? "names MPI_PROC_NULL" : fmt::format("names root {}", root);
+}
+
 }  // namespace
+
+std::optional<Disagreement> odd_one(std::span<const CollectiveMember> members,
+                                    const std::function<std::string(const CollectiveMember&)>& deed,
+                                    std::string_view fix) {
+    std::map<std::string, std::vector<const CollectiveMember*>> parties;
+    for (const auto& member : members) parties[deed(member)].push_back(&member);
+    if (parties.size() == 1) return std::nullopt;
+    const auto [fewest, most] = std::ranges::minmax_element(parties, {}, [](const auto& party) {
+        return std::pair(party.second.size(), UINT32_MAX - party.second.front()->endpoint->rank);
+    });
+    return Disagreement{fewest->second.front(), fewest->first, most->second.front(), most->first, fix};
+}
+
+std::string CollectiveMember::op_text(const Definitions& definitions) const {
+    const auto name = definitions.string(arguments->attributes.get(Attribute::op, UINT32_MAX));
+    return fmt::format("reduces with {}",
+                       name == reduction_names[user_defined_reduction] ? "an op of its own" : name);
+}
+
+std::optional<Disagreement> compare_across_groups(std::span<const CollectiveMember> members,
+                                                  const Communicator& comm, Payloads& payloads,
+                                                  const Definitions& definitions) {
+    const auto in_first = [&](const CollectiveMember& member) {
+        return &comm.peers_of(member.endpoint->rank) != comm.group.get();
+    };
+    const auto split = static_cast<std::size_t>(std::ranges::count_if(members, in_first));
+    if (split == 0 || split == members.size()) return std::nullopt;
+    using enum CollectiveOp;
+    const auto op = CollectiveOp{members.front().endpoint->operation};
+    const bool spreads = op == bcast || op == scatter || op == scatterv;
+    const bool has_root = spreads || op == gather || op == gatherv || op == reduce;
+    const auto root = std::ranges::find(members, trace::root_is_self,
+                                        [](const auto& member) { return member.endpoint->named_peer; });
+
+    for (const auto& member : members) {
+        const auto& other = root != members.end() ? *root : members[in_first(member) ? split : 0];
+        if (&other == &member) continue;
+        const auto& own = *member.endpoint;
+        const bool is_beside = in_first(member) == in_first(other);
+        const bool agrees = is_beside ? own.named_peer == trace::root_in_this_group
+                                      : own.peer == other.endpoint->rank && root != members.end();
+        // Without the root, one that is in its group cannot be told from one that is not.
+        if (has_root && !agrees &&
+            (root != members.end() || (own.named_peer >= 0 && other.endpoint->named_peer >= 0))) {
+            return Disagreement{&member, root_text(member), &other, root_text(other),
+                                "the root names MPI_ROOT, the rest of its group MPI_PROC_NULL, and the other "
+                                "group the root's rank"};
+        }
+        if (is_beside || (has_root && root == members.end())) continue;
+        if (member.op_text(definitions) != other.op_text(definitions))
+            return Disagreement{&member, member.op_text(definitions), &other, other.op_text(definitions),
+                                "give all ranks the same op"};
+        if (op == reduce_scatter || op == reduce_scatter_block) continue;
+        auto found = spreads ? BlockComparison(members, payloads).across(other, member)
+                             : BlockComparison(members, payloads).across(member, other);
+        if (found) return found;
+    }
+    return std::nullopt;
+}
 
 std::optional<Disagreement> compare_blocks(std::span<const CollectiveMember> members, bool complete,
                                            Payloads& payloads) {

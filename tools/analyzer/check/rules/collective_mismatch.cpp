@@ -3,7 +3,9 @@
 #include <set>
 #include <unordered_set>
 
+#include "check/rules/blocking.hpp"
 #include "check/rules/collective_blocks.hpp"
+#include "check/rules/collective_settings.hpp"
 #include "check/rules/operation_rule.hpp"
 #include "replay/rank_log.hpp"
 #include "trace/hash.hpp"
@@ -14,18 +16,9 @@ namespace {
 
 using replay::Endpoint;
 
-/// What calls that match have in common. Libraries such as PnetCDF mix the accesses to a file with an offset
-/// and those without, and every MPI lets them.
-std::string kind_of_call(std::string_view call) {
-    if (call.ends_with("_c")) call.remove_suffix(2);
-    std::string kind(call.substr(call.find('_') + 1));
-    if (const auto at = kind.find("_at_"); at != std::string::npos) kind.erase(at, 3);
-    return kind;
-}
-
 class CollectiveMismatch : public OperationRule {
 public:
-    using OperationRule::OperationRule;
+    explicit CollectiveMismatch(const Context& context) : OperationRule(context), ends_(context.ends) {}
 
     [[nodiscard]] bool wants(Rank rank) const override { return can_be_compared(definitions_.ranks[rank]); }
     void need(replay::Consumer::Needs& needs) const override { needs.arguments = true; }
@@ -36,6 +29,7 @@ public:
         if (collective.certainty != replay::Certainty::certain || first.lane != 0 || first.ordinal == 0)
             return;
         const bool complete = collective.members.size() == collective.size;
+        if (complete) offences_.partings.add(collective);
         const auto key = key_of(collective);
         if ((complete && agreeing_.contains(key)) || !gather(collective)) return;
 
@@ -61,50 +55,40 @@ private:
     }
 
     bool gather(const replay::Collective& collective) {
-        const auto& ranks = definitions_.communicators.find(collective.first().comm)->group->members;
+        const auto& on = *definitions_.communicators.find(collective.first().comm);
+        const auto* group = on.group.get();
         members_.clear();
         std::uint32_t position = 0;
         for (const auto* endpoint : collective.members) {
-            while (position < ranks.size() && ranks[position] != endpoint->rank) ++position;
+            if (on.second_group && group == &on.peers_of(endpoint->rank)) {
+                group = on.second_group.get();
+                position = 0;
+            }
+            while (position < group->members.size() && group->members[position] != endpoint->rank) ++position;
             members_.push_back({endpoint, replay_.arguments_of(*endpoint), position});
             if (members_.back().arguments == nullptr || !wants(endpoint->rank)) return false;
         }
         return true;
     }
 
-    /// A member for which `deed` gives another text than for most.
-    template <class Deed>
-    std::optional<Disagreement> odd_one(const Deed& deed, std::string_view fix) const {
-        std::map<std::string, std::vector<const CollectiveMember*>> parties;
-        for (const auto& member : members_) parties[deed(member)].push_back(&member);
-        if (parties.size() == 1) return std::nullopt;
-        const auto [fewest, most] = std::ranges::minmax_element(parties, {}, [](const auto& party) {
-            return std::pair(party.second.size(), UINT32_MAX - party.second.front()->endpoint->rank);
-        });
-        return Disagreement{fewest->second.front(), fewest->first, most->second.front(), most->first, fix};
-    }
-
     std::optional<Disagreement> find_disagreement(bool complete) {
         const auto call = [&](const CollectiveMember& member) {
-            return "calls MPI_" + kind_of_call(definitions_.name_of(member.endpoint->call.region));
+            return "calls MPI_" + kind_of_collective(definitions_.name_of(member.endpoint->call.region));
         };
-        if (auto found = odd_one(call, same_order)) return found;
-        // The two groups of an inter-communicator name the root differently, and exchange different data.
+        if (auto found = odd_one(members_, call, same_order)) return found;
         const auto& first = *members_.front().endpoint;
-        if (first.on != Endpoint::On::communicator || comm().second_group) return std::nullopt;
+        if (first.on == Endpoint::On::window) return compare_assertions(members_);
+        if (first.on == Endpoint::On::file || first.operation == index_of(trace::CollectiveOp::create_handle))
+            return compare_settings(members_, complete, definitions_);
+        if (comm().second_group) return compare_across_groups(members_, comm(), payloads_, definitions_);
 
         const auto root = [](const CollectiveMember& member) {
             return fmt::format("names root {}",
                                member.arguments->attributes.get(Attribute::root, trace::no_root));
         };
-        if (auto found = odd_one(root, "give all ranks the same root")) return found;
-        const auto op = [&](const CollectiveMember& member) {
-            const auto name =
-                definitions_.string(member.arguments->attributes.get(Attribute::op, UINT32_MAX));
-            return fmt::format("reduces with {}",
-                               name == reduction_names[user_defined_reduction] ? "an op of its own" : name);
-        };
-        if (auto found = odd_one(op, "give all ranks the same op")) return found;
+        if (auto found = odd_one(members_, root, "give all ranks the same root")) return found;
+        const auto op = [&](const CollectiveMember& member) { return member.op_text(definitions_); };
+        if (auto found = odd_one(members_, op, "give all ranks the same op")) return found;
         return first.is(trait::neighbourhood) ? std::nullopt : compare_blocks(members_, complete, payloads_);
     }
 
@@ -137,13 +121,12 @@ private:
         // Who does not come to a destructor has a leak.
         if (!collective.all_seen || first.operation == index_of(trace::CollectiveOp::destroy_handle)) return;
 
-        std::set<Rank> absent(comm().group->members.begin(), comm().group->members.end());
-        if (const auto& second = comm().second_group)
-            absent.insert(second->members.begin(), second->members.end());
+        const auto all = comm().all_members();
+        std::set<Rank> absent(all.begin(), all.end());
         for (const auto* member : collective.members) absent.erase(member->rank);
         RankSet gone;
         for (const auto rank : absent) {
-            if (wants(rank) && definitions_.ranks[rank].world == WorldState::finalized) gone.add(rank);
+            if (wants(rank) && ends_[rank].finalizes) gone.add(rank);
         }
         if (gone.empty()) return;
         offences_.add_earliest(series, rule, first, [&] {
@@ -159,6 +142,7 @@ private:
         "after an early return";
 
     const Definitions& definitions_ = archive_.definitions();
+    const std::vector<RankEnd>& ends_;
     Payloads payloads_{definitions_};
     std::vector<CollectiveMember> members_;
     std::unordered_set<std::uint64_t> agreeing_;

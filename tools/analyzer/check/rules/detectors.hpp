@@ -28,6 +28,15 @@ void apply_operation_rules(const Job& job, const std::vector<RankOutcome>& outco
 std::unique_ptr<OperationRule> unmatched_sends(const OperationRule::Context& context);
 std::unique_ptr<OperationRule> message_mismatch(const OperationRule::Context& context);
 std::unique_ptr<OperationRule> collective_mismatch(const OperationRule::Context& context);
+std::unique_ptr<OperationRule> last_receives(const OperationRule::Context& context);
+std::unique_ptr<OperationRule> potential_deadlock(const OperationRule::Context& context);
+std::unique_ptr<OperationRule> ready_sends(const OperationRule::Context& context);
+std::unique_ptr<OperationRule> message_races(const OperationRule::Context& context);
+std::unique_ptr<OperationRule> window_bounds(const OperationRule::Context& context);
+std::unique_ptr<OperationRule> window_conflicts(const OperationRule::Context& context);
+
+/// Makes a collective-mismatch the cause of the deadlock that it leads to.
+std::vector<Finding> with_hangs_explained(std::vector<Finding> findings);
 
 /// The finding of a leak rule for a site of leaks_between.
 Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSite& open,

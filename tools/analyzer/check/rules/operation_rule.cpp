@@ -1,9 +1,13 @@
 #include "check/rules/operation_rule.hpp"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "check/rules/detectors.hpp"
+#include "check/rules/payloads.hpp"
 #include "check/wording.hpp"
+#include "replay/precedence.hpp"
 #include "replay/replay.hpp"
 
 namespace mpitrace::analyzer {
@@ -11,68 +15,85 @@ namespace {
 
 using replay::Endpoint;
 
-Transfer transfer_of(const Endpoint& endpoint) {
-    Transfer transfer;
-    transfer.comm = endpoint.comm;
-    const bool has_length = endpoint.kind != Endpoint::Kind::receive || endpoint.completed();
-    if (has_length && endpoint.bytes != unknown_length) transfer.bytes = endpoint.bytes;
-    if (endpoint.kind == Endpoint::Kind::send) {
-        transfer.operation = Operation::send;
-        transfer.destination = endpoint.named_peer;
-        transfer.send_tag = endpoint.tag;
-    } else if (endpoint.kind == Endpoint::Kind::receive) {
-        transfer.operation = Operation::receive;
-        transfer.source = endpoint.named_peer;
-        transfer.receive_tag = endpoint.tag;
-    } else if (endpoint.kind == Endpoint::Kind::collective) {
-        transfer.operation = Operation::collective;
-        transfer.ordinal = endpoint.ordinal;
-    } else {
-        transfer.operation = Operation::rma;
-    }
-    return transfer;
-}
-
-/// One replay for all rules.
+/// One replay for all rules, or for those that need the order.
 class AllOperationRules : public replay::Consumer {
 public:
-    using Terms = std::vector<char>;  ///< For each rank, whether its files are intact.
+    struct Terms {
+        std::vector<RankEnd> ends;
+        bool races = false;
+        bool only_order_rules = false;
+        auto members() { return std::tie(ends, races, only_order_rules); }
+    };
 
-    AllOperationRules(const Archive& archive, Terms intact) : intact_(std::move(intact)) {
-        for (const auto make : operation_rules()) rules_.push_back(make({archive, *this, result}));
+    AllOperationRules(const Archive& archive, Terms terms) : terms_(std::move(terms)) {
+        for (const auto make : operation_rules()) {
+            auto rule = make({archive, *this, result, terms_.ends, terms_.races});
+            Needs own;
+            rule->need(own);
+            if (own.order ? archive.ranks() == 0 || !rule->wants(0) : terms_.only_order_rules) continue;
+            rule->need(needs_);
+            (own.order ? order_rules_ : rules_).push_back(std::move(rule));
+        }
     }
 
     Offences result;
 
-    [[nodiscard]] Needs needs() const override {
-        Needs needs{"matching messages"};
-        for (const auto& rule : rules_) rule->need(needs);
-        return needs;
-    }
+    [[nodiscard]] Needs needs() const override { return needs_; }
     [[nodiscard]] Interest interest_in(Rank rank) const override {
         const auto wants = [&](const auto& rule) { return rule->wants(rank); };
-        return intact_[rank] != 0 && std::any_of(rules_.begin(), rules_.end(), wants) ? Interest::operations
-                                                                                      : Interest::none;
+        return needs_.order || (terms_.ends[rank].intact && std::ranges::any_of(rules_, wants))
+                   ? Interest::operations
+                   : Interest::none;
     }
-    void message(const replay::Message& message) override {
-        for (const auto& rule : rules_) rule->message(message);
+    void joining(bool in_order) override {
+        result.were_in_order = in_order;
+        if (in_order) std::ranges::move(order_rules_, std::back_inserter(rules_));
+    }
+    void message(const replay::Message& message) override { tell(&OperationRule::message, message); }
+    void probe(const Endpoint& probe, const Endpoint* send) override {
+        tell(&OperationRule::probe, probe, send);
     }
     void collective(const replay::Collective& collective) override {
-        for (const auto& rule : rules_) rule->collective(collective);
+        tell(&OperationRule::collective, collective);
     }
-    void epoch(const replay::Epoch& epoch) override {
-        for (const auto& rule : rules_) rule->epoch(epoch);
+    void unpaired(const Endpoint& end, replay::Unpaired why) override {
+        tell(&OperationRule::unpaired, end, why);
     }
-    void unpaired(const Endpoint& endpoint, replay::Unpaired why) override {
-        for (const auto& rule : rules_) rule->unpaired(endpoint, why);
+    void access(const Endpoint& access, const replay::WindowMemory* target) override {
+        tell(&OperationRule::access, access, target);
     }
+    void synchronized(const Endpoint& endpoint) override { tell(&OperationRule::synchronized, endpoint); }
+    void begun(const Endpoint& endpoint) override { tell(&OperationRule::begun, endpoint); }
+    void stalled(std::span<const replay::Stall> cycle) override { tell(&OperationRule::stalled, cycle); }
+    void joined() override { tell(&OperationRule::finish); }
 
 private:
-    Terms intact_;
+    void tell(auto what, const auto&... operation) {
+        for (const auto& rule : rules_) (*rule.*what)(operation...);
+    }
+
+    Terms terms_;
+    Needs needs_{"matching messages"};
     std::vector<std::unique_ptr<OperationRule>> rules_;
+    std::vector<std::unique_ptr<OperationRule>> order_rules_;  ///< Until the order is granted.
 };
 
+/// mpitrace-mpi shares the operations out, so its leader must read them all again for their order.
+bool is_too_much_for_one_process(const Archive& archive) {
+    constexpr std::uint64_t most_events = 1'000'000'000;
+    std::uint64_t events = 0;
+    for (const auto& rank : archive.definitions().ranks) {
+        for (const auto& thread : rank.threads) events += thread.events;
+    }
+    return events > most_events;
+}
+
 }  // namespace
+
+OrderRule::OrderRule(const Context& context)
+    : OperationRule(context),
+      sees_all_(std::ranges::all_of(context.archive.definitions().ranks, has_whole_timeline) &&
+                std::ranges::all_of(context.ends, &RankEnd::intact)) {}
 
 bool Offences::keep_example(Entry& entry, const Endpoint& offender) {
     auto& kept = entry.examples;
@@ -91,6 +112,7 @@ bool Offences::is_earliest(std::uint64_t series, const Endpoint& offender) const
 }
 
 void Offences::merge(const Offences& other) {
+    partings.merge(other.partings);
     for (const auto& [series, earliest] : other.earliest_) {
         if (is_earliest(series, earliest.offender)) earliest_[series] = earliest;
     }
@@ -104,10 +126,12 @@ void Offences::merge(const Offences& other) {
 }
 
 void Offences::add_to(Findings& findings, const Job& job) && {
-    for (const auto& entry : earliest_) {
-        const auto& earliest = entry.second;
-        if (!earliest.rule.empty())
-            add(earliest.rule, earliest.offender, [&] { return earliest.explanation; });
+    for (auto& entry : earliest_) {
+        auto& earliest = entry.second;
+        if (earliest.rule.empty()) continue;
+        std::ranges::move(partings.notes_before(earliest.offender),
+                          std::back_inserter(earliest.explanation.notes));
+        add(earliest.rule, earliest.offender, [&] { return earliest.explanation; });
     }
     // The first rank's notes stand for those of all that repeat its mistake.
     std::set<std::pair<CallingContextId, std::string>> explained;
@@ -126,6 +150,8 @@ void Offences::add_to(Findings& findings, const Job& job) && {
                     finding.notes.push_back({text, job.sites.find(context)});
             }
             finding.fix = entry.explanation.fix;
+            finding.cycle = entry.explanation.cycle;
+            finding.proven = entry.explanation.proven;
             of_rank.add(std::move(finding));
         }
         for (auto& finding : std::move(of_rank).take()) {
@@ -136,13 +162,44 @@ void Offences::add_to(Findings& findings, const Job& job) && {
 }
 
 void apply_operation_rules(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings) {
-    AllOperationRules::Terms intact;
-    for (const auto& outcome : outcomes) intact.push_back(outcome.intact ? 1 : 0);
-    const AllOperationRules rules(job.archive, intact);
+    AllOperationRules::Terms terms{{}, job.races};
     for (Rank rank = 0; rank < outcomes.size(); ++rank) {
-        if (rules.interest_in(rank) != replay::Consumer::Interest::none)
-            return replay::analyse<AllOperationRules>(job.archive, intact).add_to(findings, job);
+        const auto is_finalize = [&](const Blockage& blockage) {
+            return job.definitions().name_of(blockage.call.context) == "MPI_Finalize" &&
+                   !blockage.call.transfer.is(flag::in_callback);
+        };
+        terms.ends.push_back(
+            {outcomes[rank].intact, job.process(rank).world == WorldState::finalized ||
+                                        std::ranges::any_of(outcomes[rank].blockages, is_finalize)});
     }
+    const AllOperationRules rules(job.archive, terms);
+    bool is_wanted = false;
+    for (Rank rank = 0; rank < outcomes.size(); ++rank)
+        is_wanted = is_wanted || rules.interest_in(rank) != replay::Consumer::Interest::none;
+    if (!is_wanted) return;
+
+    auto offences = replay::analyse<AllOperationRules>(job.archive, terms);
+    const auto needs = rules.needs();
+    if (needs.order && !offences.were_in_order) {
+        if (is_too_much_for_one_process(job.archive)) {
+            findings.omissions.push_back(
+                {"the calls",
+                 "were not put in order, which potential-deadlock, rma-conflict and message-race need: "
+                 "mpitrace does that for a job of this size, and mpitrace-mpi does not"});
+        } else {
+            terms.only_order_rules = true;
+            AllOperationRules alone(job.archive, terms);
+            replay::run(job.archive, alone);
+            offences.merge(alone.result);
+        }
+    }
+    if (needs.precedence && outcomes.size() > replay::Precedence::most_ranks) {
+        findings.omissions.push_back(
+            {"the accesses to windows and the wildcard receives",
+             fmt::format("were not searched for conflicts and races: it has over {} ranks",
+                         replay::Precedence::most_ranks)});
+    }
+    std::move(offences).add_to(findings, job);
 }
 
 }  // namespace mpitrace::analyzer

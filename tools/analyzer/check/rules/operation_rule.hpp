@@ -3,6 +3,7 @@
 #pragma once
 
 #include "check/rank_state.hpp"
+#include "check/rules/partings.hpp"
 #include "replay/consumer.hpp"
 
 namespace mpitrace::analyzer {
@@ -12,8 +13,10 @@ struct Explanation {
     std::string fix;
     /// Each with the call that it is about, or CallingContextId::none.
     std::vector<std::pair<std::string, CallingContextId>> notes{};
+    std::vector<Rank> cycle{};
+    bool proven = true;  ///< See Finding::proven.
 
-    auto members() { return std::tie(fix, notes); }
+    auto members() { return std::tie(fix, notes, cycle, proven); }
 };
 
 /// The endpoints that break rules, summed by rule, rank and call site.
@@ -38,7 +41,10 @@ public:
     }
     void merge(const Offences& other);
     void add_to(Findings& findings, const Job& job) &&;
-    auto members() { return std::tie(entries_, earliest_); }
+    auto members() { return std::tie(entries_, earliest_, partings, were_in_order); }
+
+    Partings partings;           ///< For a note on the earliest offence of each series.
+    bool were_in_order = false;  ///< Whether the replay granted Needs::order.
 
 private:
     struct Entry {
@@ -63,6 +69,12 @@ private:
     std::map<std::uint64_t, Earliest> earliest_;
 };
 
+/// What the summary says of a rank's end.
+struct RankEnd {
+    bool intact = false;
+    bool finalizes = false;  ///< It has called MPI_Finalize, and will start no more operations.
+};
+
 /// Each of the analyzer's processes has its own, and it sees only that one's share of the operations.
 class OperationRule {
 public:
@@ -70,6 +82,8 @@ public:
         const Archive& archive;
         const replay::Consumer& replay;  ///< For `arguments_of`.
         Offences& offences;
+        const std::vector<RankEnd>& ends;
+        bool races;  ///< --races
     };
 
     explicit OperationRule(const Context& context)
@@ -78,18 +92,40 @@ public:
 
     /// A rank is replayed if any rule wants it, so a rule may see other ranks too.
     [[nodiscard]] virtual bool wants(Rank rank) const = 0;
-    /// Raises what it needs: `arguments` or `epochs`.
+    /// Raises what it needs: `arguments` or `windows`.
     virtual void need(replay::Consumer::Needs& /*needs*/) const {}
 
     virtual void message(const replay::Message& /*message*/) {}
     virtual void collective(const replay::Collective& /*collective*/) {}
-    virtual void epoch(const replay::Epoch& /*epoch*/) {}
+    virtual void access(const replay::Endpoint& /*access*/, const replay::WindowMemory* /*target*/) {}
     virtual void unpaired(const replay::Endpoint& /*endpoint*/, replay::Unpaired /*why*/) {}
+
+    // These are for an OrderRule.
+    virtual void begun(const replay::Endpoint& /*endpoint*/) {}
+    virtual void probe(const replay::Endpoint& /*probe*/, const replay::Endpoint* /*send*/) {}
+    virtual void synchronized(const replay::Endpoint& /*endpoint*/) {}
+    virtual void stalled(std::span<const replay::Stall> /*cycle*/) {}
+    virtual void finish() {}
 
 protected:
     const Archive& archive_;
     const replay::Consumer& replay_;
     Offences& offences_;
+};
+
+/// A rule that needs all operations of the job, in the order of replay/schedule.hpp. It is told nothing
+/// unless each rank's timeline is whole, and one process joins them all.
+class OrderRule : public OperationRule {
+public:
+    explicit OrderRule(const Context& context);
+
+    [[nodiscard]] bool wants(Rank /*rank*/) const override { return sees_all_; }
+    void need(replay::Consumer::Needs& needs) const override {
+        needs.order = needs.windows = needs.arguments = true;
+    }
+
+private:
+    bool sees_all_;
 };
 
 using MakeOperationRule = std::unique_ptr<OperationRule> (*)(const OperationRule::Context& context);

@@ -1,5 +1,7 @@
 #include "check/rules/payloads.hpp"
 
+#include <fmt/core.h>
+
 #include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {
@@ -28,6 +30,29 @@ std::optional<Payload> Side::listed(const replay::Arguments& arguments, std::siz
         peer -= run.length;
     }
     return std::nullopt;
+}
+
+Payload target_of(const replay::Arguments& arguments) {
+    return {arguments.attributes.get(Attribute::target_signature, Payload::no_signature),
+            arguments.attributes.number(Attribute::target_units)};
+}
+
+std::string ByteRange::text() const {
+    return first == last ? fmt::format("byte {}", first) : fmt::format("bytes {} to {}", first, last);
+}
+
+std::optional<ByteRange> target_range(const replay::Endpoint& access, const replay::Arguments& arguments,
+                                      const replay::WindowMemory& target) {
+    const auto extent = arguments.attributes.number(Attribute::target_extent);
+    if (extent == 0) return std::nullopt;
+    __extension__ using Wide = __int128;
+    const auto first =
+        Wide{static_cast<std::int64_t>(access.ordinal)} * static_cast<std::int64_t>(target.unit) +
+        arguments.attributes.get<std::int64_t>(Attribute::target_offset, 0);
+    const auto narrow = [](Wide byte) {
+        return static_cast<std::int64_t>(std::clamp<Wide>(byte, INT64_MIN, INT64_MAX));
+    };
+    return ByteRange{narrow(first), narrow(first + extent - 1)};
 }
 
 Match Payloads::compare(const Payload& sent, const Payload& expected) {

@@ -35,6 +35,25 @@ inline constexpr Side received_side = {Attribute::receive_signature, Attribute::
                                        Attribute::capacity, Attribute::receive_digest,
                                        Parameter::receive_blocks};
 
+/// What a one-sided access gives or takes at its target.
+Payload target_of(const replay::Arguments& arguments);
+
+/// From the lowest to the highest byte that an access touches, counted from the start of its window.
+struct ByteRange {
+    std::int64_t first = 0;
+    std::int64_t last = 0;
+
+    [[nodiscard]] std::uint64_t reach() const {
+        return static_cast<std::uint64_t>(last) - static_cast<std::uint64_t>(first);
+    }
+    /// "bytes 8 to 15"
+    [[nodiscard]] std::string text() const;
+    bool operator==(const ByteRange&) const = default;
+};
+/// Nothing if it touches none. A range that leaves 64 bits ends at their limit.
+std::optional<ByteRange> target_range(const replay::Endpoint& access, const replay::Arguments& arguments,
+                                      const replay::WindowMemory& target);
+
 class Payloads {
 public:
     explicit Payloads(const Definitions& definitions) : definitions_(definitions) {}
@@ -57,6 +76,9 @@ inline bool holds_too_much(const Process& process) { return process.summary_even
 /// Whether the rank's timeline says what its calls were given, and no call has passed it by.
 inline bool can_be_compared(const Process& process) {
     return process.has_arguments && process.problem.empty() && !holds_too_much(process);
+}
+inline bool has_whole_timeline(const Process& process) {
+    return can_be_compared(process) && process.timeline_gaps.empty();
 }
 
 }  // namespace mpitrace::analyzer

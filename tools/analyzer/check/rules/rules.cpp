@@ -80,6 +80,17 @@ std::span<const Rule> all_rules() {
         {"collective-mismatch", Severity::warning, "ranks disagree about {call}{times}",
          "The members of a collective differ in call, order, root, op or type signature, or one never comes.",
          strict},
+        {"potential-deadlock", Severity::warning, "{call} returned only because MPI chose not to wait{times}",
+         "The run went on only because MPI buffered a send, or did not synchronise a collective.", strict},
+        {"ready-send-early", Severity::warning,
+         "{call} started a ready send before its receive was posted{times}",
+         "A ready-mode send started before its receive was posted.", strict},
+        {"message-race", Severity::warning, "{call} could have matched another message{times}",
+         "A receive from any source could have matched the message of another rank.", strict},
+        {"rma-out-of-bounds", Severity::warning, "{call} reached outside its target's window{times}",
+         "A one-sided access reaches past the memory that its target offers.", strict},
+        {"rma-conflict", Severity::warning, "{call} conflicted with another access to a window{times}",
+         "Two one-sided accesses share a byte, one writes it, and nothing orders them.", strict},
     };
     return rules;
 }
@@ -96,7 +107,9 @@ std::span<const JobDetector> job_detectors() {
 }
 
 std::span<const MakeOperationRule> operation_rules() {
-    static constexpr std::array rules = {unmatched_sends, message_mismatch, collective_mismatch};
+    static constexpr std::array rules = {unmatched_sends,     message_mismatch,   last_receives,
+                                         collective_mismatch, potential_deadlock, ready_sends,
+                                         message_races,       window_bounds,      window_conflicts};
     return rules;
 }
 

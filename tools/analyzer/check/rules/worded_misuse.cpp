@@ -44,6 +44,8 @@ Finding worded_finding(const Job& job, const MisuseCount& misuse) {
     if (misuse.text) explain(finding, job.definitions().string(*misuse.text));
     if (const auto other = job.sites.find(misuse.made_at))
         finding.notes.push_back({std::string(part_of_other_call(misuse.misuse)), other});
+    if (const auto start = job.sites.find(misuse.released_at))
+        finding.notes.push_back({"it was started by", start});
     finding.examples.push_back({0, 0, misuse.thread, misuse.time, {}});
     finding.failure = misuse.flags;
     // A program may look at the code that a call returns, and its MPI does allow the tag.

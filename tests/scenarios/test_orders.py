@@ -1,0 +1,59 @@
+"""Calls whose order only luck lets pass: potential deadlocks, early ready sends and races."""
+
+import pytest
+
+from harness import line_of
+
+PROGRAM = "check/orders.c"
+
+
+@pytest.fixture(scope="module")
+def wrong(mpi):
+    return mpi.run(PROGRAM, "wrong", ranks=3)
+
+
+@pytest.mark.core
+@pytest.mark.sanitize
+def test_legal_look_alikes_are_clean(mpi):
+    report = mpi.run(PROGRAM, "legal", ranks=3).check("--strict", "--races")
+    assert (report.findings, report.status) == ([], 0)
+
+
+@pytest.mark.sanitize
+def test_each_mistake_is_one_finding(wrong):
+    wrong.assert_findings("wrong")
+    assert (wrong.report.status, wrong.check("--strict").status) == (0, 1)
+
+
+def test_a_potential_deadlock_shows_its_cycle(wrong):
+    ring = wrong.report.only(count=15)
+    assert (ring["cycle"], ring["ranks"]) == ([0, 1, 2], [0, 1, 2])
+    assert line_of(PROGRAM, "the request of the cycle") in [
+        note["line"] for note in wrong.report.only(call="MPI_Wait")["notes"]]
+    assert [note["text"] for note in wrong.report.only(call="MPI_Bcast")["notes"]] == [
+        "rank 0 may wait for rank 1 (collective 6 on MPI_COMM_WORLD)",
+        "rank 1 waits for rank 0 (receive from rank 0, tag 6, on MPI_COMM_WORLD)"]
+
+
+def test_an_early_ready_send_names_its_receive(wrong):
+    [note] = wrong.report.only(rule="ready-send-early")["notes"]
+    assert note["line"] == line_of(PROGRAM, "the late receive")
+
+
+def test_a_race_is_shown_on_request_and_fails_only_by_name(mpi):
+    job = mpi.run(PROGRAM, "race", ranks=3)
+    assert job.check("--strict").findings == []
+    report = job.check("--strict", "--races")
+    assert dict(report.counts) == {("message-race", "orders.c", line_of(PROGRAM, "// a wildcard")): 1}
+    assert sorted(note["text"][-14:] for note in report.findings[0]["notes"]) == ["rank 1, tag 20", "rank 2, tag 20"]
+    assert (report.status, job.check("--races", "--fail-on", "message-race").status) == (0, 1)
+    assert "1 warning" in mpi.mpitrace("report", "--races", job.folder, cwd=job.cwd).stderr
+
+
+@pytest.mark.any_mpi
+def test_several_processes_find_the_same(mpi, build, wrong):
+    analyzer = build.folder / "bin/mpitrace-mpi"
+    if not analyzer.exists():
+        pytest.skip("this build has no mpitrace-mpi")
+    shared = mpi.run(analyzer, "check", "--races", wrong.folder, ranks=2, traced=False, cwd=wrong.cwd)
+    assert shared.stdout == mpi.mpitrace("check", "--races", wrong.folder, cwd=wrong.cwd).stdout

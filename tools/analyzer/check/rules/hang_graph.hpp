@@ -1,0 +1,68 @@
+// A deadlock is proven by a set of ranks, each blocked until another of the set does something that it has
+// not done. The ranks need not have been seen at the same moment: the first of them to go on would have
+// needed an action that is in the trace.
+#pragma once
+
+#include "check/rules/standstill.hpp"
+#include "check/rules/wait_graph.hpp"
+
+namespace mpitrace::analyzer {
+
+class HangGraph {
+public:
+    enum class Doubts : std::uint8_t {
+        excuse,     ///< Each leaves an edge out, so that a cycle is a proof.
+        are_noted,  ///< The edge is drawn, and a cycle is only likely.
+    };
+    struct Step {
+        const BlockedThread* thread;
+        const Need* need;
+    };
+    /// Each step waits for the next.
+    struct Cycle {
+        std::vector<Step> steps;
+        std::vector<std::string> doubts;
+    };
+
+    HangGraph(const Job& job, const std::vector<RankOutcome>& outcomes, const std::vector<BlockedRank>& ranks,
+              const HangEvidence& evidence, Doubts doubts);
+
+    [[nodiscard]] std::vector<Cycle> cycles() const;
+
+private:
+    using Node = WaitGraph::Node;
+    using Needs = WaitGraph::Needs;
+    using Place = std::tuple<const void*, std::uint64_t, std::string>;
+
+    /// Whether to draw an edge from `node` though `doubt`, which follows "rank 3 ", says that it may not
+    /// hold.
+    bool despite(Node node, Rank rank, std::string_view doubt);
+    void add_rank(Rank rank);
+    void add_thread(Node node, const BlockedThread& thread);
+    /// `has_waited` says that the need is still unmet after so long that MPI is waiting for another rank.
+    Node add_need(const Step& step, bool has_waited);
+    void add_receive(Node node, const Need& need);
+    void add_send(Node node, const Need& need, bool has_waited);
+    void add_collective(Node node, const Need& need);
+    void add_absence(Node node, const Need& need, bool has_waited);
+    bool knows_messages(Node node, Rank rank);
+    [[nodiscard]] bool stays_away(Rank member, const Need& need) const;
+    /// One node for all who wait at the same place keeps the graph linear in the ranks. `fill` draws its
+    /// edges.
+    template <class Fill>
+    Node gathering(Place place, Needs needs, const Fill& fill);
+
+    const Job& job_;
+    const std::vector<RankOutcome>& outcomes_;
+    const std::vector<BlockedRank>& ranks_;
+    const HangEvidence& evidence_;
+    Doubts mode_;
+    WaitGraph graph_;  ///< Its first nodes are the ranks, which are stuck if they will never act again.
+    Node not_finalizing_ = 0;
+    std::map<Node, Step> steps_;
+    std::map<Node, std::string> doubts_;
+    std::map<Place, Node> gatherings_;
+    std::map<Channel, std::uint64_t> receives_;  ///< How many messages the current call needs.
+};
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,51 @@
+// The threads of a job that stand still in MPI, and what keeps their ranks from being called stuck.
+#pragma once
+
+#include "check/rank_state.hpp"
+#include "check/rules/blocking.hpp"
+#include "check/rules/hang_evidence.hpp"
+
+namespace mpitrace::analyzer {
+
+/// The transfer of a blocked call, or of a request that it holds.
+struct Need {
+    OpenOperation operation;
+    CallingContextId context = CallingContextId::none;
+    Transfer transfer;
+
+    [[nodiscard]] Rank rank() const { return operation.rank; }
+    /// Whether the transfer's peers and tags say what it waits for.
+    [[nodiscard]] bool is_plain() const;
+};
+
+struct BlockedThread {
+    Rank rank = 0;
+    std::uint32_t thread = 0;
+    CallingContextId context = CallingContextId::none;
+    Blocks how = Blocks::unknown;
+    double seconds = 0;  ///< At least this long.
+    std::vector<Need> needs;
+    bool needs_are_all = true;
+};
+
+struct BlockedRank {
+    std::vector<BlockedThread> threads;
+    /// Why it might act though they never return, to follow "rank 3 "; empty if it cannot.
+    std::string way_out;
+    bool only_by_other_threads = false;
+};
+
+/// Whether the rank is in a call whose end depends on others, or was last seen polling.
+bool may_be_blocked(const Job& job, const RankOutcome& outcome, Rank rank);
+/// It has no threads if the rank is outside MPI, has just come there, or was not seen.
+BlockedRank standstill_of(const Job& job, const RankOutcome& outcome, Rank rank,
+                          const HangEvidence& evidence);
+
+/// A message that waits for a receive while the rank waits for one with another tag or communicator.
+struct NearMiss {
+    Note note;
+    Cause cause;
+};
+std::optional<NearMiss> near_miss_of(const Job& job, const Need& need, const HangEvidence& evidence);
+
+}  // namespace mpitrace::analyzer

@@ -1,0 +1,93 @@
+#include "export/marking.hpp"
+
+#include <algorithm>
+
+#include "archive/otf2.hpp"
+#include "trace/convert/otf2_archive.hpp"
+#include "trace/error.hpp"
+
+namespace mpitrace::analyzer {
+namespace {
+
+class MarkerFile {
+public:
+    explicit MarkerFile(const std::filesystem::path& folder)
+        : out_(folder, trace::Otf2Archive::Part::global),
+          writer_(out_.check(OTF2_Archive_GetMarkerWriter(out_.get()))) {}
+
+    void copy_others(const std::filesystem::path& anchor) {
+        const auto otf2 = open_otf2(anchor);
+        const Otf2Owner<OTF2_MarkerReaderCallbacks, OTF2_MarkerReaderCallbacks_Delete> callbacks(
+            OTF2_MarkerReaderCallbacks_New());
+        OTF2_MarkerReaderCallbacks_SetDefMarkerCallback(callbacks.get(), take<&MarkerFile::copy_category>);
+        OTF2_MarkerReaderCallbacks_SetMarkerCallback(callbacks.get(), take<&MarkerFile::copy_marker>);
+        auto* reader = OTF2_Reader_GetMarkerReader(otf2.get());
+        expect_success(OTF2_Reader_RegisterMarkerCallbacks(otf2.get(), reader, callbacks.get(), this),
+                       anchor);
+        std::uint64_t read = 0;
+        const auto code = OTF2_Reader_ReadAllMarkers(otf2.get(), reader, &read);
+        guard_.rethrow();
+        expect_success(code, anchor);
+    }
+
+    void add(const Marker& marker, Ticks latest) {
+        const auto [own, is_new] = own_.try_emplace(marker.category, categories_);
+        if (is_new) define(own_group, marker.category.c_str(), OTF2_SEVERITY_HIGH);
+        out_.check(OTF2_MarkerWriter_WriteMarker(
+            writer_, std::min(marker.time, latest), 0, own->second, OTF2_MARKER_SCOPE_LOCATION,
+            location_of(marker.rank, marker.thread), marker.text.c_str()));
+    }
+    void close() { out_.close(); }
+
+private:
+    static constexpr const char* own_group = "mpitrace check";
+
+    template <auto action, class... Fields>
+    static OTF2_CallbackCode take(void* data, Fields... fields) {
+        auto& file = *static_cast<MarkerFile*>(data);
+        return file.guard_.run([&] { (file.*action)(fields...); });
+    }
+    OTF2_MarkerRef define(const char* group, const char* category, OTF2_MarkerSeverity severity) {
+        out_.check(OTF2_MarkerWriter_WriteDefMarker(writer_, categories_, group, category, severity));
+        return categories_++;
+    }
+    void copy_category(OTF2_MarkerRef id, const char* group, const char* category,
+                       OTF2_MarkerSeverity severity) {
+        if (std::string_view(group) != own_group) copied_[id] = define(group, category, severity);
+    }
+    void copy_marker(Ticks time, Ticks duration, OTF2_MarkerRef id, OTF2_MarkerScope scope,
+                     std::uint64_t where, const char* text) {
+        if (const auto kept = copied_.find(id); kept != copied_.end())
+            out_.check(
+                OTF2_MarkerWriter_WriteMarker(writer_, time, duration, kept->second, scope, where, text));
+    }
+
+    trace::Otf2Archive out_;
+    OTF2_MarkerWriter* writer_;
+    CallbackGuard guard_;
+    OTF2_MarkerRef categories_ = 0;
+    std::map<OTF2_MarkerRef, OTF2_MarkerRef> copied_;
+    std::map<std::string, OTF2_MarkerRef> own_;
+};
+
+}  // namespace
+
+void set_markers(const Archive& archive, std::span<const Marker> markers) {
+    constexpr const char* name = "traces.marker";
+    if (const auto damage = archive.verify_other_files(); !damage.empty()) throw trace::Error(damage.front());
+    const ScratchFolder scratch;
+    MarkerFile file(scratch.path() / "marked");
+    file.copy_others(archive.anchor());
+    const auto& clock = archive.definitions().clock;
+    for (const auto& marker : markers) file.add(marker, clock.start + clock.length);
+    file.close();
+
+    const auto folder = archive.anchor().parent_path();
+    const auto marked = scratch.path() / "marked" / name;
+    auto checksums = trace::Checksums::read(folder);
+    checksums.add(name, trace::digest_file(marked));
+    trace::replace_file(folder / name, trace::read_file(marked, UINT64_MAX));
+    checksums.write(folder);
+}
+
+}  // namespace mpitrace::analyzer
