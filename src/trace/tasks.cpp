@@ -9,6 +9,7 @@
 #include <map>
 
 #include "trace/file.hpp"
+#include "trace/stack/address_space.hpp"
 
 namespace mpitrace::trace {
 namespace {
@@ -72,8 +73,8 @@ std::vector<std::uint32_t> tasks_of(std::uint32_t pid) {
 std::vector<std::uint32_t> awake_threads(const Ledger& ledger) {
     const auto pid = ledger.header.pid;
     // In another namespace, the rank's id would be another process's.
-    const auto maps = read_system_file(("/proc/" + std::to_string(pid) + "/maps").c_str());
-    if (maps.find('/' + ledger.path.filename().string()) == std::string::npos) return {TaskCell::no_thread};
+    const auto is_ledger = [name = '/' + ledger.path.filename().string()](const Mapping& mapping) { return mapping.file.ends_with(name); };
+    if (std::ranges::none_of(mappings(std::to_string(pid)), is_ledger)) return {TaskCell::no_thread};
 
     std::map<std::uint32_t, std::uint32_t> known;
     for (const auto* cell : ledger.tasks) known[cell->task] = cell->thread;

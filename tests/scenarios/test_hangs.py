@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import PROGRAMS, Process, line_of, wait_until
+from harness import PROGRAMS, Process, line_of, output_of, wait_until
 
 HANGS = "check/hangs.c"
 one_mpi = pytest.mark.needs("openmpi4")
@@ -92,7 +92,9 @@ def watched(mpi, program, *arguments, seconds=1.0):
         wait_until(has_waited)
         run.send_signal(signal.SIGTERM)
         run.wait()
-    return json.loads((cwd / "report.json").read_text())
+    report = json.loads((cwd / "report.json").read_text())
+    assert "deadlock" in output_of("otf2-marker", cwd / report["jobs"][0]["path"] / "traces.otf2")
+    return report
 
 
 @pytest.mark.parametrize("case, seconds", [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import line_of
+from harness import line_of, output_of
 
 PROGRAM = "check/orders.c"
 
@@ -55,5 +55,16 @@ def test_several_processes_find_the_same(mpi, build, wrong):
     analyzer = build.folder / "bin/mpitrace-mpi"
     if not analyzer.exists():
         pytest.skip("this build has no mpitrace-mpi")
-    shared = mpi.run(analyzer, "check", "--races", wrong.folder, ranks=2, traced=False, cwd=wrong.cwd)
+    shared = mpi.run(analyzer, "check", "--races", wrong.folder, ranks=2, traced=False, cwd=wrong.cwd,
+                     env={"NO_COLOR": 1})
     assert shared.stdout == mpi.mpitrace("check", "--races", wrong.folder, cwd=wrong.cwd).stdout
+
+
+def test_findings_across_ranks_are_marked_once_and_leave_the_archive_whole(mpi):
+    job = mpi.run(PROGRAM, "wrong", ranks=3)
+    assert "potential-deadlock" not in output_of("otf2-marker", job.anchor)
+    first = job.check("--mark")
+    marked = output_of("otf2-marker", job.anchor)
+    assert "ready-send-early" in marked and "rank 0 may wait for rank 1" in marked
+    assert (job.check("--mark").json, output_of("otf2-marker", job.anchor)) == (first.json, marked)
+    job.validate(matched=False)

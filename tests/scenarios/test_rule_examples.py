@@ -9,9 +9,10 @@ from harness import ROOT, wait_until
 ENTRY = re.compile(r"^## ([a-z-]+)\n\n(Error|Warning)\..*?```diff\n(.*?)```", re.M | re.S)
 EXAMPLES = {rule: (severity.lower(), code)
             for rule, severity, code in ENTRY.findall((ROOT / "docs/rules.md").read_text())}
-# The first four end the job, or MPI may end it for them. A leaked message could explain an unmatched send.
+# The first four end the job, or MPI may end it for them. A leaked message could explain an unmatched send,
+# and puts the order of what follows in doubt.
 ALONE = ["stale-handle", "start-active-request", "call-after-finalize", "missing-finalize", "unmatched-send",
-         "collective-mismatch", "thread-level"]
+         "collective-mismatch", "thread-level", "potential-deadlock", "message-race"]
 # MPI ends the job for these, or may.
 FATAL = ["message-truncated", "call-before-init", "rma-epoch", "rma-out-of-bounds"]
 # MPICH over UCX aborts in MPI_Finalize if a window is left.
@@ -42,7 +43,7 @@ def test_every_rule_has_an_entry():
 
 
 def test_failing_examples(mpi, program):
-    report = mpi.run(program, *(f"-{rule}" for rule in TOGETHER), env=FULL).check("--races")
+    report = mpi.run(program, *(f"-{rule}" for rule in TOGETHER), env=FULL).report
     found = [(f["file"].rpartition("/")[2], f["rule"], f["severity"], f["ranks"]) for f in report.findings]
     assert sorted(found) == sorted((rule, rule, EXAMPLES[rule][0], [0, 1]) for rule in TOGETHER)
 
@@ -50,7 +51,7 @@ def test_failing_examples(mpi, program):
 @pytest.mark.parametrize("rule", [
     *ALONE, *(pytest.param(rule, marks=pytest.mark.needs(need)) for rule, need in NEEDS.items())])
 def test_a_failing_example_that_needs_its_own_job(mpi, program, rule):
-    report = mpi.run(program, f"-{rule}", status=None).report
+    report = mpi.run(program, f"-{rule}", status=None).check("--races")
     severity = EXAMPLES[rule][0]
     assert (report.only(rule=rule)["severity"], report.status) == (severity, 1 if severity == "error" else 0)
 

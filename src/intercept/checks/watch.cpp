@@ -44,6 +44,7 @@ void watch_fortran(Call& call, const FortranCall& fortran) {
 
 void check_repeats(const Arguments& call) {
     std::vector<std::uint64_t> requests;
+    requests.reserve(call.words[0]);
     for (std::size_t index = 0; index < call.words[0]; ++index)
         requests.push_back(value_at(HandleKind::request, call.pointer(1), index));
     std::ranges::make_heap(requests);
@@ -61,6 +62,7 @@ void check_repeats(const Arguments& call) {
 }  // namespace
 
 void place_requests(const Arguments& call, std::span<const Word> addresses, std::size_t request_size) {
+    constexpr std::uint64_t most_compared = 1U << 16U;  // Their copy fits in the heap's reserve.
     if (call.number(0) <= 0 || call.pointer(1) == nullptr) return;
     const auto count = call.words[0];
     note_placement(call.caller, addresses[1], count * request_size, trace::Content::requests);
@@ -68,7 +70,7 @@ void place_requests(const Arguments& call, std::span<const Word> addresses, std:
         note_placement(call.caller, addresses[call.roles.size() - 1],
                        (call.mentions("any") ? 1 : count) * abi.status.size, trace::Content::statuses);
     }
-    if (count > 1 && takes_turn(call.caller.thread, call.caller.site)) check_repeats(call);
+    if (count > 1 && count <= most_compared && takes_turn(call.caller.thread, call.caller.site)) check_repeats(call);
 }
 
 void watch(Call call) {

@@ -202,6 +202,7 @@ private:
     void judge_buffers(const Ledger& receipt, const Markers::Sites& sites) {
         std::set<std::pair<SiteId, Misuse>> found;
         std::set<std::string_view> unreadable;
+        std::string verdicts;
         for (const auto* cell : receipt.placements) {
             const auto& module = receipt.modules[index_of(cell->placement.frame.module)];
             auto* file = call_tree_.symbols_of(module).debug_information();
@@ -212,13 +213,16 @@ private:
             }
             for (const auto& [misuse, text] : judge->judge(receipt, *cell)) {
                 if (!found.emplace(cell->site, misuse).second) continue;
-                describe(receipt, property::misuse,
-                         std::string(misuse_names.at(index_of(misuse))) + " " +
-                             std::to_string(sites[index_of(cell->site)].context) + "\n" + text);
+                verdicts += std::string(misuse_names.at(index_of(misuse))) + " " +
+                             std::to_string(sites[index_of(cell->site)].context) + "\n" + text + "\n\n";
                 markers_.add(receipt, sites, misuse, {cell->site, cell->thread, cell->time}, text);
             }
         }
-        for (const auto path : unreadable) describe(receipt, property::no_debug_information, path);
+        // Some readers refuse a property that is repeated.
+        std::string paths;
+        for (const auto path : unreadable) paths.append(path).append("\n\n");
+        if (!verdicts.empty()) describe(receipt, property::misuse, verdicts);
+        if (!paths.empty()) describe(receipt, property::no_debug_information, paths);
     }
 
     void move_into_place() {

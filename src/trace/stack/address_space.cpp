@@ -18,11 +18,11 @@
 namespace mpitrace::trace {
 namespace {
 
-std::string read_maps() {
+std::string read_maps(const std::string& process) {
     constexpr std::size_t piece = 1U << 16U;
     std::string text;
     try {
-        const File file("/proc/self/maps", O_RDONLY);
+        const File file("/proc/" + process + "/maps", O_RDONLY);
         for (std::size_t size = 0; size == text.size(); size += piece) {
             text.resize(size + piece);
             text.resize(size + file.read_at(size, &text[size], piece));
@@ -56,8 +56,8 @@ ThreadStack find_thread_stack() {
 
 }  // namespace
 
-std::vector<Mapping> mappings() {
-    const auto text = read_maps();
+std::vector<Mapping> mappings(const std::string& process) {
+    const auto text = read_maps(process);
     std::vector<Mapping> found;
     for (std::string_view rest = text; !rest.empty();) {
         const auto line = rest.substr(0, rest.find('\n'));

@@ -16,7 +16,7 @@ struct Mapping {
     std::string file;  ///< Empty if it is no file's.
 };
 /// In the order of their addresses. Empty where there is no /proc.
-std::vector<Mapping> mappings();
+std::vector<Mapping> mappings(const std::string& process = "self");
 
 // These ask the kernel, and leave errno alone.
 bool is_readable(std::uintptr_t address);

@@ -91,7 +91,9 @@ int main(int argc, char** argv) {
     MPI_File_open(SELF, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
     FAILS(MPI_File_read(file, x, 1, MPI_INT, MPI_STATUS_IGNORE));  // "was opened only for writing"
     MPI_File_write_at(file, -4, x, 0, MPI_INT, MPI_STATUS_IGNORE);  // "the offset (argument 2) is negative"
-    MPI_File_write_all_end(file, x, MPI_STATUS_IGNORE);  // "has no split collective under way"
+    MPI_File_write_all_begin(file, x, 1, MPI_INT);
+    FAILS(MPI_File_write_all_begin(file, x, 1, MPI_INT));  // "has a split collective under way"
+    MPI_File_write_all_end(file, x, MPI_STATUS_IGNORE);
     MPI_File_close(&file);
     return MPI_Finalize();
 }

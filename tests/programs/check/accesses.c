@@ -150,9 +150,9 @@ int main(int argc, char** argv) {
     MPI_Type_vector(3, 1, 2, MPI_INT, &evens);
     MPI_Type_commit(&evens);
     // Only the target's size and unit count.
-    MPI_Win_create(memory, rank == target ? length * sizeof(int) : 8,
-                   rank == target ? sizeof(int) : 8,  // the window
-                   MPI_INFO_NULL, WORLD, &window);
+    const int unit = rank == target ? sizeof(int) : 8;
+    const MPI_Aint bytes = rank == target ? length * unit : 8;
+    MPI_Win_create(memory, bytes, unit, MPI_INFO_NULL, WORLD, &window);  // the window
     if (is(argv[1], "conflicts")) conflicts();
     if (is(argv[1], "types")) mismatches();
     if (is(argv[1], "unattached")) use_attached(1);

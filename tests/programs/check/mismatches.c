@@ -2,7 +2,7 @@
 #include "../scenario.h"
 
 static int rank, ranks;
-static double out[64], in[256];
+static _Alignas(double) char out[512], in[2048];  // For any type.
 #define IGNORE MPI_STATUS_IGNORE
 
 static MPI_Datatype record_of(MPI_Datatype first, MPI_Datatype second) {

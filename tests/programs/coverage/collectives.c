@@ -29,7 +29,8 @@ static void plain(MPI_Comm comm) {
     MPI_Scatterv(out, rank == 1 ? counts : NULL, offsets, MPI_INT, in, rank + 1, MPI_INT, 1, comm);
     MPI_Allgatherv(out, rank + 1, MPI_INT, in, counts, offsets, MPI_INT, comm);
     MPI_Alltoallv(out, counts, offsets, MPI_INT, in, own, offsets, MPI_INT, comm);
-    MPI_Alltoallw(out, ones, offsets, types, in, ones, offsets, own_types, comm);
+    static _Alignas(double) char given[24], taken[24];
+    MPI_Alltoallw(given, ones, offsets, types, taken, ones, offsets, own_types, comm);
     MPI_Reduce_scatter(out, in, counts, MPI_INT, MPI_SUM, comm);
     MPI_Exscan(out, in, 2, MPI_INT, MPI_SUM, comm);
     MPI_Comm_free(&comm);

@@ -89,14 +89,15 @@ static void infos_windows_and_files(void) {
 static void messages(int peer) {
     int value = 0, found = 0;
     MPI_Message message;
-    MPI_Send(&value, 1, T, peer, 1, WORLD);
-    MPI_Send(&value, 1, T, peer, 2, WORLD);
+    MPI_Request sends[2];
+    for (int i = 0; i < 2; ++i) MPI_Isend(&peer, 1, T, peer, 1 + i, WORLD, &sends[i]);
     MPI_Mprobe(peer, 1, WORLD, &message, MPI_STATUS_IGNORE);  // expect[leak]: message-leak x2
     TIDY(MPI_Mrecv(&value, 1, T, &message, MPI_STATUS_IGNORE));
     while (!found) {
         MPI_Improbe(peer, 2, WORLD, &found, &message, MPI_STATUS_IGNORE);  // expect[leak]: message-leak x2
     }
     TIDY(MPI_Mrecv(&value, 1, T, &message, MPI_STATUS_IGNORE));
+    MPI_Waitall(2, sends, MPI_STATUSES_IGNORE);
 }
 
 static void on_comm_error(MPI_Comm* comm, int* error, ...) { (void)comm, (void)error; }

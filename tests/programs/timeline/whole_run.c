@@ -35,8 +35,9 @@ static void step(int number, MPI_Request* persistent, MPI_Op op, MPI_Win window)
 // One call with more records than a window holds.
 static void wait_for_many(void) {
     static MPI_Request requests[8 * many];
+    static int cells[4 * many];
     for (int i = 0; i < 4 * many; ++i) {
-        MPI_Irecv(in, 1, MPI_INT, 0, 3, SELF, &requests[2 * i]);
+        MPI_Irecv(&cells[i], 1, MPI_INT, 0, 3, SELF, &requests[2 * i]);
         MPI_Isend(out, 1, MPI_INT, 0, 3, SELF, &requests[2 * i + 1]);
     }
     MPI_Waitall(8 * many, requests, MPI_STATUSES_IGNORE);

@@ -9,6 +9,14 @@
 namespace mpitrace::analyzer {
 namespace {
 
+/// Each ends with an empty line.
+std::vector<std::string_view> paragraphs_of(std::string_view text) {
+    std::vector<std::string_view> paragraphs;
+    for (std::size_t end = 0; (end = text.find("\n\n")) != text.npos; text.remove_prefix(end + 2))
+        paragraphs.push_back(text.substr(0, end));
+    return paragraphs;
+}
+
 using Ref = std::uint32_t;
 
 template <class Enum, std::size_t count>
@@ -106,8 +114,8 @@ public:
         if (key == property::checks)
             rank.checks = named<Checks>(checks_names, text).value_or(Checks::unknown);
         if (key == property::asked_tag_limit) result_.asked_tag_limit = true;
-        if (key == property::misuse) rank.misuses.push_back(text);
-        if (key == property::no_debug_information) rank.undescribed_modules.push_back(text);
+        if (key == property::misuse) rank.misuses = paragraphs_of(text);
+        if (key == property::no_debug_information) rank.undescribed_modules = paragraphs_of(text);
     }
     void group(Ref id, Ref /*name*/, OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
                std::uint32_t size, const std::uint64_t* members) {

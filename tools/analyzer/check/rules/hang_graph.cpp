@@ -40,6 +40,10 @@ bool HangGraph::despite(Node node, Rank rank, std::string_view doubt) {
     return mode_ == Doubts::are_noted;
 }
 
+bool HangGraph::has_waited(Waited waited, Node node, Rank rank, std::string_view doubt) {
+    return waited == Waited::yes || (waited == Waited::perhaps && despite(node, rank, fmt::format("{}, and was not seen to wait for a second", doubt)));
+}
+
 template <class Fill>
 HangGraph::Node HangGraph::gathering(Place place, Needs needs, const Fill& fill) {
     const auto [entry, fresh] = gatherings_.try_emplace(std::move(place));
@@ -66,23 +70,23 @@ void HangGraph::add_rank(Rank rank) {
 
 void HangGraph::add_thread(Node node, const BlockedThread& thread) {
     if (thread.how == Blocks::unknown) return;
-    const bool has_waited = thread.seconds >= seconds_that_prove_a_wait;
+    const auto waited = thread.seconds >= seconds_that_prove_a_wait ? Waited::yes : Waited::perhaps;
     const bool needs_one = thread.how == Blocks::on_any_request;
     receives_.clear();
     for (const auto& need : thread.needs) {
-        graph_.wait_for(node, add_need({&thread, &need}, needs_one && has_waited));
+        graph_.wait_for(node, add_need({&thread, &need}, needs_one ? waited : Waited::no));
         if (needs_one) receives_.clear();
     }
-    if (needs_one || !has_waited || !thread.needs_are_all) return;
+    if (needs_one || !thread.needs_are_all) return;
     // One of its needs is unmet, and the trace does not say which.
     const auto some = graph_.add(Needs::any);
     graph_.wait_for(node, some);
     receives_.clear();
     for (const auto& need : thread.needs)
-        graph_.wait_for(some, add_need({&thread, &need}, need.transfer.operation != Operation::sendrecv));
+        graph_.wait_for(some, add_need({&thread, &need}, need.transfer.operation != Operation::sendrecv ? waited : Waited::no));
 }
 
-HangGraph::Node HangGraph::add_need(const Step& step, bool has_waited) {
+HangGraph::Node HangGraph::add_need(const Step& step, Waited waited) {
     const auto node = graph_.add(Needs::all);
     steps_.emplace(node, step);
     const auto& need = *step.need;
@@ -95,9 +99,9 @@ HangGraph::Node HangGraph::add_need(const Step& step, bool has_waited) {
     const auto operation = need.transfer.operation;
     if (operation == Operation::receive || operation == Operation::probe || operation == Operation::sendrecv)
         add_receive(node, need);
-    if (operation == Operation::send || operation == Operation::sendrecv) add_send(node, need, has_waited);
+    if (operation == Operation::send || operation == Operation::sendrecv) add_send(node, need, waited);
     if (operation == Operation::collective) add_collective(node, need);
-    add_absence(node, need, has_waited);
+    add_absence(node, need, waited);
     return node;
 }
 
@@ -142,7 +146,7 @@ void HangGraph::add_receive(Node node, const Need& need) {
     graph_.wait_for(node, choice);
 }
 
-void HangGraph::add_send(Node node, const Need& need, bool has_waited) {
+void HangGraph::add_send(Node node, const Need& need, Waited waited) {
     const auto& transfer = need.transfer;
     const auto receiver =
         job_.definitions().rank_of(transfer.comm, need.rank(), transfer.destination.value_or(no_peer));
@@ -153,9 +157,7 @@ void HangGraph::add_send(Node node, const Need& need, bool has_waited) {
                  : !evidence_.is_unreceived(need.operation)) {
         return;
     }
-    if (has_waited || needs_its_receive(transfer) ||
-        despite(node, need.rank(),
-                "sends so little that MPI may buffer it, and was not seen to wait for a second")) {
+    if (needs_its_receive(transfer) || has_waited(waited, node, need.rank(), "sends so little that MPI may buffer it")) {
         graph_.wait_for(node, *receiver);
     }
 }
@@ -196,15 +198,11 @@ bool HangGraph::stays_away(Rank member, const Need& need) const {
     });
 }
 
-void HangGraph::add_absence(Node node, const Need& need, bool has_waited) {
+void HangGraph::add_absence(Node node, const Need& need, Waited waited) {
     const auto* absence = evidence_.absence_from(need.operation);
     if (absence == nullptr) return;
     const auto edge = graph_.add(Needs::all);
-    if (!absence->each_is_needed && !has_waited &&
-        !despite(edge, need.rank(),
-                 "is in a call that need not wait, and was not seen to wait for a second")) {
-        return;
-    }
+    if (!absence->each_is_needed && !has_waited(waited, edge, need.rank(), "is in a call that need not wait")) return;
     // Where MPI need not wait, the trace does not say for which of the absent it does.
     graph_.wait_for(node, edge);
     graph_.wait_for(edge, gathering({absence, 0, ""}, absence->each_is_needed ? Needs::all : Needs::any,

@@ -30,6 +30,8 @@ public:
     [[nodiscard]] std::vector<Cycle> cycles() const;
 
 private:
+    /// Whether a need is known to be unmet because its call has gone on waiting.
+    enum class Waited : std::uint8_t { no, perhaps, yes };
     using Node = WaitGraph::Node;
     using Needs = WaitGraph::Needs;
     using Place = std::tuple<const void*, std::uint64_t, std::string>;
@@ -37,14 +39,14 @@ private:
     /// Whether to draw an edge from `node` though `doubt`, which follows "rank 3 ", says that it may not
     /// hold.
     bool despite(Node node, Rank rank, std::string_view doubt);
+    bool has_waited(Waited waited, Node node, Rank rank, std::string_view doubt);
     void add_rank(Rank rank);
     void add_thread(Node node, const BlockedThread& thread);
-    /// `has_waited` says that the need is still unmet after so long that MPI is waiting for another rank.
-    Node add_need(const Step& step, bool has_waited);
+    Node add_need(const Step& step, Waited waited);
     void add_receive(Node node, const Need& need);
-    void add_send(Node node, const Need& need, bool has_waited);
+    void add_send(Node node, const Need& need, Waited waited);
     void add_collective(Node node, const Need& need);
-    void add_absence(Node node, const Need& need, bool has_waited);
+    void add_absence(Node node, const Need& need, Waited waited);
     bool knows_messages(Node node, Rank rank);
     [[nodiscard]] bool stays_away(Rank member, const Need& need) const;
     /// One node for all who wait at the same place keeps the graph linear in the ranks. `fill` draws its
