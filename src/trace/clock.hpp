@@ -29,15 +29,12 @@ public:
     static Clock fastest();
 
     [[nodiscard]] std::uint64_t now() const {
-        return source_ == ClockSource::counter ? counter() : nanoseconds(CLOCK_MONOTONIC);
-    }
-    /// For a caller that knows its clock to be the counter.
-    static std::uint64_t counter() {
 #ifdef __x86_64__
-        return __builtin_ia32_rdtsc();
-#else
-        return 0;
+        if (source_ == ClockSource::counter) [[likely]] {
+            return __builtin_ia32_rdtsc();
+        }
 #endif
+        return monotonic();
     }
     [[nodiscard]] ClockReading read() const;
     /// The ticks that `now` takes.
@@ -47,6 +44,8 @@ public:
     [[nodiscard]] std::uint64_t identity() const;
 
 private:
+    [[gnu::noinline]] static std::uint64_t monotonic() { return nanoseconds(CLOCK_MONOTONIC); }
+
     ClockSource source_;
 };
 

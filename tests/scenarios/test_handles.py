@@ -114,6 +114,11 @@ def test_threads_lose_no_leak_and_invent_none(threads):
 
 
 @pytest.mark.threads
+def test_a_second_thread_comes_while_the_first_takes_no_locks(mpi):
+    mpi.run("handles/second_thread.c", ranks=1).assert_findings()
+
+
+@pytest.mark.threads
 def test_each_thread_has_a_location(threads):
     archive = threads.archive
     assert sorted(location.group._ref for location in archive.definitions.locations) == [0] * 5 + [1] * 5

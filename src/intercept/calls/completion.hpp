@@ -32,7 +32,7 @@ struct Completion : Timed {
         if (!has_room_for(count)) return call.forward();
         auto& statuses = std::get<AnyCall::signature.size() - 1>(call.arguments);
         if constexpr (Polls) {
-            if (call.is_serial(HandleKind::request) && !call.may_be_left() && requests.pointer != nullptr)
+            if (call.thread.solitude.lasts() && !call.may_be_left() && requests.pointer != nullptr)
                 [[likely]] {
                 // A single request is the rule, and then the loops are compiled away.
                 return count == 1 ? test<Single>(call, requests, 1, statuses, arguments...)
@@ -79,7 +79,7 @@ struct Completion : Timed {
         TestedRequests tested(call, requests, count, before.take(size), holders.take(size));
         const int code = call.forward();
         const bool in_vain = code == mpi::success && !Form::found(arguments...);
-        if (in_vain && call.is_folding()) [[likely]] {
+        if (in_vain && call.is_unwritten()) [[likely]] {
             tested.found_nothing();
             call.thread.events.note_failed_poll();
             return code;

@@ -33,7 +33,7 @@ struct StartPolled : Timed {
 /// Threads may use streams and thread communicators at once, whatever the thread level.
 struct OpenStream : Timed {
     static int run(auto& call, auto...) {
-        call.recorder().set_thread_level(true);
+        call.recorder().note_thread_multiple();
         return call.forward();
     }
 };

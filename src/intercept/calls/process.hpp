@@ -20,9 +20,11 @@ struct Init : Timed {
         PMPI(Query_thread)(&level);
         watch_fatal_errors();
         call.rank().threads.level = level;
-        call.rank().threads.main = &call.thread;
-        if (level == abi.thread_multiple) call.thread.note_threads_of_mpi(tasks);
-        call.recorder().set_thread_level(level == abi.thread_multiple);
+        call.rank().threads.main = call.rank().threads.caller = &call.thread;
+        if (level == abi.thread_multiple) {
+            call.thread.note_threads_of_mpi(tasks);
+            call.recorder().note_thread_multiple();
+        }
         call.recorder().set_world(WorldState::initialized);
         define_world(call.rank(), static_cast<std::uint32_t>(rank), static_cast<std::uint32_t>(ranks));
         HandleRoom<mpi::Comm> parent;
@@ -69,7 +71,7 @@ struct OpenSession : Timed {
         call.recorder().count_session(1);
         watch_fatal_errors();
         // A session's thread level is not asked for, so the worst is assumed.
-        call.recorder().set_thread_level(true);
+        call.recorder().note_thread_multiple();
         HandleRoom<mpi::Group> world;
         int rank = 0;
         int ranks = 0;

@@ -58,8 +58,10 @@ std::string_view noun_of(HandleKind kind);
 
 /// Reports the arguments that are invalid by their roles, and by the function's own check.
 void examine(Call call);
-/// What is done for each call that is off the fast path.
-void watch(Call call);
+/// The same for the variables that a Fortran binding was given.
+[[gnu::cold]] void examine_fortran(Call call);
+/// For each call under full checks. See Lendings::review.
+void review_loans(Thread& thread, const Site& site);
 /// Notes where an array of requests and its statuses lie. `addresses` are the arguments as the program gave
 /// them.
 void place_requests(const Arguments& call, std::span<const Word> addresses, std::size_t request_size);

@@ -67,10 +67,23 @@ bool is_suspect(AnyCall& call) {
     }
 }
 
+/// Examines each new set of places for ierror, the requests and the statuses.
+template <class AnyCall>
+void watch_fortran(AnyCall& call) {
+    constexpr auto roles = AnyCall::signature;
+    const auto given = call.fortran()->arguments;
+    trace::poke(call.thread.binding->site, call.site.id);
+    auto key = trace::ArgumentsKey().add(call.site.id, given[std::min(roles.size(), given.size() - 1)]);
+    if constexpr (roles.ends_with('$')) key.add(given[roles.size() - 1]);
+    if constexpr (roles.starts_with("#R")) key.add(std::get<0>(call.arguments), given[1]);
+    if (unlikely(call.thread.known_cases.add(key))) examine_fortran(call);
+}
+
 /// To be called before the call is forwarded.
 template <class AnyCall>
-void screen(AnyCall& call, const Function& called, bool fast) {
-    if (!fast && (call.fortran() != nullptr || call.recorder().checks() == Checks::full)) watch(call);
+void screen(AnyCall& call, const Function& called) {
+    if (unlikely(call.fortran() != nullptr)) watch_fortran(call);
+    if (unlikely(call.recorder().has_full_checks())) review_loans(call.thread, call.site);
     [&]<std::size_t... Index>(std::index_sequence<Index...>) {
         if (unlikely(own_check_of(called) != nullptr || (is_suspect<Index>(call) || ...))) examine(call);
     }

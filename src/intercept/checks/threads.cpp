@@ -5,7 +5,7 @@ namespace {
 
 /// Null if there is none. An error handler can jump out of a call, which then seems to go on.
 const Site* call_under_way(const Thread* thread) {
-    return thread != nullptr && !thread->rank.recorder.has_error_handlers() ? thread->calling.load()
+    return thread != nullptr && !thread->rank.recorder.has_error_handlers() ? trace::peek(thread->calling)
                                                                             : nullptr;
 }
 

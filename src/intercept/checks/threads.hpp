@@ -15,15 +15,16 @@ class Turn {
 public:
     explicit Turn(const Call& call) : thread_(call.thread) {
         if constexpr (Counts) {
-            const bool is_latest = thread_.rank.threads.caller.load(std::memory_order_relaxed) == &thread_;
-            if (unlikely(!is_latest) && call.is_serial(HandleKind::request)) check_thread(thread_, call.site);
-            thread_.calling.store(&call.site, std::memory_order_relaxed);
+            if (unlikely(!thread_.solitude.lasts()) && !call.recorder().is_thread_multiple() &&
+                call.rank().threads.caller != &thread_)
+                check_thread(thread_, call.site);
+            trace::poke(thread_.calling, &call.site);
         }
     }
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
-        if constexpr (Counts) thread_.calling.store(nullptr, std::memory_order_relaxed);
+        if constexpr (Counts) trace::poke(thread_.calling, nullptr);
     }
 
 private:

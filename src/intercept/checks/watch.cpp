@@ -25,23 +25,6 @@ void check_ierror(const Arguments& call, const FortranCall& fortran, std::size_t
                 "checks calls");
 }
 
-void watch_fortran(Call& call, const FortranCall& fortran) {
-    const auto roles = fortran.function.roles;
-    const auto error = index_of_ierror(fortran.function);
-    if (!error) return;
-    const auto& given = fortran.arguments;
-    const bool has_array = roles.starts_with("#R");
-    trace::ArgumentsKey key;
-    key.add(call.site.id, given[*error], roles.ends_with('$') ? given[roles.size() - 1] : 0, 1);
-    if (has_array) key.add(call.thread.state.call.given[0], given[1]);
-    if (!call.thread.known_cases.add(key)) return;
-    const Arguments arguments(call);
-    check_ierror(arguments, fortran, *error);
-    if (has_array) return place_requests(arguments, given, sizeof(int));
-    if (roles.ends_with('$'))
-        note_placement(arguments.caller, given[roles.size() - 1], abi.status.size, trace::Content::statuses);
-}
-
 void check_repeats(const Arguments& call) {
     std::vector<std::uint64_t> requests;
     requests.reserve(call.words[0]);
@@ -73,11 +56,22 @@ void place_requests(const Arguments& call, std::span<const Word> addresses, std:
     if (count > 1 && count <= most_compared && takes_turn(call.caller.thread, call.caller.site)) check_repeats(call);
 }
 
-void watch(Call call) {
-    if (call.recorder().checks() == Checks::off) return;
-    if (auto* lendings = call.rank().lendings.load(); lendings != nullptr && lendings->awaits_review)
-        lendings->review(call.thread, call.site);
-    if (const auto* fortran = call.fortran()) watch_fortran(call, *fortran);
+void examine_fortran(Call call) {
+    const auto& fortran = *call.fortran();
+    const auto roles = fortran.function.roles;
+    const auto error = index_of_ierror(fortran.function);
+    if (!error || call.recorder().checks() == Checks::off) return;
+    const auto& given = fortran.arguments;
+    const Arguments arguments(call);
+    check_ierror(arguments, fortran, *error);
+    if (roles.starts_with("#R")) return place_requests(arguments, given, sizeof(int));
+    if (roles.ends_with('$'))
+        note_placement(arguments.caller, given[roles.size() - 1], abi.status.size, trace::Content::statuses);
+}
+
+void review_loans(Thread& thread, const Site& site) {
+    if (auto* lendings = thread.rank.lendings.load(); lendings != nullptr && lendings->awaits_review)
+        lendings->review(thread, site);
 }
 
 }  // namespace mpitrace::intercept::checks

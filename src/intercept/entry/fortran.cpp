@@ -48,7 +48,7 @@ private:
 enum class Bypass { none, keyval, errhandler };
 
 Bypass bypass_of(const Function& called) {
-    if (!abi.fortran_bypasses_callbacks || called.family != Family::other) return Bypass::none;
+    if (likely(called.family != Family::other) || !abi.fortran_bypasses_callbacks) return Bypass::none;
     if (called.meaning.ends_with("_create_keyval")) return Bypass::keyval;
     return called.meaning.ends_with("_create_errhandler") ? Bypass::errhandler : Bypass::none;
 }
@@ -65,7 +65,7 @@ void wrap_callbacks(Recorder& recorder, FortranCall& call, Bypass bypass) {
 }
 
 /// A call that the binding has dealt with by itself is recorded afterwards, without a duration.
-void record_bypassed(Thread& thread, const FortranCall& fortran, Bypass bypass) {
+[[gnu::noinline]] void record_bypassed(Thread& thread, const FortranCall& fortran, Bypass bypass) {
     CallScope call(thread, fortran.function, fortran.anchor);
     thread.state.call.function = nullptr;
     const auto integer = [&](std::size_t index) {
@@ -91,7 +91,7 @@ void record_bypassed(Thread& thread, const FortranCall& fortran, Bypass bypass) 
 }  // namespace
 
 Word call_fortran(FortranCall& call, void* binding) {
-    auto* thread = is_bound() ? Thread::in_application() : nullptr;
+    auto* thread = Thread::has_called() || is_bound() ? Thread::in_application() : nullptr;
     if (thread == nullptr) return forward(call, binding);
     auto& recorder = thread->rank.recorder;
     const auto& called = call.function;
@@ -101,7 +101,7 @@ Word call_fortran(FortranCall& call, void* binding) {
         call.recorded = true;
     }
     const auto bypass = bypass_of(called);
-    wrap_callbacks(recorder, call, bypass);
+    if (unlikely(bypass != Bypass::none)) wrap_callbacks(recorder, call, bypass);
     Word result = 0;
     {
         const BindingScope scope(*thread, call);

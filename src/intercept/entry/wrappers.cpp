@@ -53,25 +53,26 @@ struct Way {
     /// A verdict can do without such a call.
     static constexpr bool only_asks =
         Behaviour::folds && Signature.view().find_first_of(pointer_letters) == std::string_view::npos;
-    static constexpr bool converts = std::is_same_v<Behaviour, Conversion>;
 
     static Real real(const Function& called) {
         return reinterpret_cast<Real>(real_functions[index_of(called.id)]);
     }
 
-    static Result record(Thread& thread, const Function& called, trace::Anchor anchor, bool fast,
-                         Arguments... arguments) {
-        Invocation<Signature, Real, Arguments...> call(thread, called, anchor, fast, arguments...);
+    static Result take(const Function& called, trace::Anchor anchor, Arguments... arguments) {
+        auto* thread = Thread::about_to_call(called);
+        if (thread == nullptr) [[unlikely]] {
+            return pass_on(called, anchor, arguments...);
+        }
+        Invocation<Signature, Real, Arguments...> call(*thread, called, anchor, arguments...);
         call.template use_arguments<Behaviour::exempt>();
         // A null handle can be converted like any other.
-        if constexpr (!std::is_base_of_v<Conversion, Behaviour>) checks::screen(call, called, fast);
+        if constexpr (!std::is_base_of_v<Conversion, Behaviour>) checks::screen(call, called);
         const checks::Turn<!Behaviour::from_any_thread> turn(call);
         return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
     }
 
-    static Result take(const Function& called, trace::Anchor anchor, Arguments... arguments) {
-        if (auto* thread = Thread::about_to_call(called))
-            return record(*thread, called, anchor, false, arguments...);
+    [[gnu::noinline]] static Result pass_on(const Function& called, trace::Anchor anchor,
+                                            Arguments... arguments) {
         if constexpr (!only_asks) check_inner_call(called, anchor);
         const auto result = real(called)(arguments...);
         if constexpr (requires { &Behaviour::after_unrecorded; }) {
@@ -81,64 +82,60 @@ struct Way {
     }
 };
 
-/// The same way for a frequent function, compiled in one piece: once for the fast path, with all that this
-/// rules out compiled away, and once for the rest. For all functions that would make the library too large.
+/// The same way, compiled in one piece with a frequent function. For all functions that would make the
+/// library too large.
+template <FunctionId Id, class AnyWay, class... Arguments>
+[[gnu::flatten]] int flat_wrapper(Arguments... arguments) {
+    return no_tail_call(AnyWay::take(
+        functions[index_of(Id)], {__builtin_frame_address(0), __builtin_return_address(0)}, arguments...));
+}
+
+/// That of a test, which first tries the short way of spin.hpp.
 template <FunctionId Id, class Behaviour, class AnyWay, class... Arguments>
-struct Flattened {
+struct TestWrapper {
     static constexpr const Function& called = functions[index_of(Id)];
-    static constexpr bool spins = called.name.starts_with("MPI_Test");
 
-    [[gnu::flatten]] static int wrapper(Arguments... arguments) {
+    [[gnu::flatten]] static int run(Arguments... arguments) {
         const trace::Anchor anchor{__builtin_frame_address(0), __builtin_return_address(0)};
-        if constexpr (spins) {
-            // See spin.hpp.
-            if (auto* request = Behaviour::only_request(arguments...); likely(request != nullptr)) {
-                auto* thread = Thread::spinning(called, anchor, request_at(request));
-                if (thread != nullptr && begin_spinning_test(*thread))
-                    return Behaviour::template Spinning<Arguments...>::run(*thread, AnyWay::real(called),
-                                                                           request, arguments...);
-            }
-            return no_tail_call(take_apart(anchor, arguments...));
-        } else {
-            return no_tail_call(take(anchor, arguments...));
+        if (auto* request = Behaviour::only_request(arguments...); likely(request != nullptr)) {
+            auto* thread = Thread::spinning(called, anchor, request_at(request));
+            if (thread != nullptr && begin_spinning_test(*thread))
+                return Behaviour::template Spinning<Arguments...>::run(*thread, AnyWay::real(called), request,
+                                                                       arguments...);
         }
+        return no_tail_call(take(anchor, arguments...));
     }
 
-private:
-    static int take(trace::Anchor anchor, Arguments... arguments) {
-        auto* thread = Thread::on_fast_path(called);
-        if (thread == nullptr) [[unlikely]] {
-            return take_slowly(anchor, arguments...);
-        }
-        const int code = AnyWay::record(*thread, called, anchor, true, arguments...);
-        if constexpr (spins) {
-            if (auto* request = Behaviour::only_request(arguments...)) try_spin(*thread, anchor, request);
-        }
+    [[gnu::flatten, gnu::noinline]] static int take(trace::Anchor anchor, Arguments... arguments) {
+        const int code = AnyWay::take(called, anchor, arguments...);
+        if (auto* request = Behaviour::only_request(arguments...)) try_spin(called, anchor, request);
         return code;
-    }
-    [[gnu::flatten, gnu::noinline]] static int take_apart(trace::Anchor anchor, Arguments... arguments) {
-        return take(anchor, arguments...);
-    }
-    [[gnu::flatten, gnu::noinline]] static int take_slowly(trace::Anchor anchor, Arguments... arguments) {
-        return AnyWay::take(called, anchor, arguments...);
     }
 };
 
 template <FunctionId Id, class AnyWay, class Result, class... Arguments>
-Result wrapper(Arguments... arguments) {
-    // A Fortran binding converts each handle that it is given.
-    if constexpr (AnyWay::converts) {
-        if (Thread::is_inside_mpi()) return AnyWay::real(functions[index_of(Id)])(arguments...);
-    }
+[[gnu::noinline]] Result wrapper(Arguments... arguments) {
     return no_tail_call(AnyWay::take(
         functions[index_of(Id)], {__builtin_frame_address(0), __builtin_return_address(0)}, arguments...));
+}
+
+/// A Fortran binding converts each handle that it is given, so this has no frame.
+template <FunctionId Id, class AnyWay, class Result, class... Arguments>
+Result conversion_wrapper(Arguments... arguments) {
+    if (Thread::is_inside_mpi()) return AnyWay::real(functions[index_of(Id)])(arguments...);
+    return wrapper<Id, AnyWay, Result>(arguments...);
 }
 
 template <FunctionId Id, class Behaviour, Literal Signature, class Result, class... Arguments>
 void* wrapper_like(Result (*real)(Arguments...)) {
     using Chosen = Way<Behaviour, Signature, decltype(real), Result, Arguments...>;
-    if constexpr (is_frequent(functions[index_of(Id)].name)) {
-        return reinterpret_cast<void*>(&Flattened<Id, Behaviour, Chosen, Arguments...>::wrapper);
+    constexpr auto name = functions[index_of(Id)].name;
+    if constexpr (is_frequent(name) && name.starts_with("MPI_Test")) {
+        return reinterpret_cast<void*>(&TestWrapper<Id, Behaviour, Chosen, Arguments...>::run);
+    } else if constexpr (is_frequent(name)) {
+        return reinterpret_cast<void*>(&flat_wrapper<Id, Chosen, Arguments...>);
+    } else if constexpr (std::is_same_v<Behaviour, Conversion>) {
+        return reinterpret_cast<void*>(&conversion_wrapper<Id, Chosen, Result, Arguments...>);
     } else {
         return reinterpret_cast<void*>(&wrapper<Id, Chosen, Result, Arguments...>);
     }

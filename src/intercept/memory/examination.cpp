@@ -47,7 +47,9 @@ public:
     }
 
     Loan loan() && {
-        auto& spans = loan_.spans;
+        loan_.dense = buffer_.is_dense();
+        if (loan_.dense) return std::move(loan_);
+        auto& spans = loan_.pieces;
         if (!buffer_.list(spans, full_ ? 1U << 20U : 1U << 12U)) spans = {};
         if (spans.size() > 1) put_in_order(spans);
         return std::move(loan_);
@@ -165,7 +167,7 @@ Offer* examine_buffers(const Caller& caller, trace::ArgumentsKey key, Term term,
         if (is_new) examination.check_bounds();
         if (lends) offer.push_back(std::move(examination).loan());
     }
-    if (offer.size() == 2 && first_shared(offer[0].spans, offer[1].spans)) {
+    if (offer.size() == 2 && first_shared(offer[0].spans(), offer[1].spans())) {
         blame(thread, {Misuse::buffer_overlap, {}, &caller.site},
               {"the buffer that it reads and the one that it writes share bytes"},
               "give two buffers; to work in one, use MPI_IN_PLACE in a collective, or MPI_Sendrecv_replace");

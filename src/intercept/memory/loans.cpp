@@ -13,7 +13,7 @@ unsigned class_of(Loan::Use use, unsigned length_bits) {
 }
 
 std::optional<std::uint64_t> digest_of(const Loan& loan) {
-    return intercept::digest_of(loan.spans, loan.residence.is_own_stack(loan.hull));
+    return intercept::digest_of(loan.spans(), loan.residence.is_own_stack(loan.hull));
 }
 
 /// Returns whether the memory is gone, and `call` the one that has found it so.
@@ -68,7 +68,7 @@ Loan* Lendings::find_overlap(const Loan& wanted, Loan::Use use) {
         next = index_.lower_bound({group, wanted.hull.begin - std::min(wanted.hull.begin, longest)});
         for (; next != index_.end() && next->first < std::pair(group, wanted.hull.end) && comparisons-- > 0;
              ++next) {
-            if (is_live(*next->second) && first_shared(next->second->spans, wanted.spans))
+            if (is_live(*next->second) && first_shared(next->second->spans(), wanted.spans()))
                 return next->second;
         }
         next = index_.lower_bound({group + 1, 0});
@@ -87,7 +87,7 @@ bool Lendings::check_against(Thread& thread, const Loan& wanted) {
           {"the buffer that it ", writes ? "writes" : "reads",
            " shares bytes with one that an unfinished operation ",
            live->use == Loan::Use::written ? "writes" : "reads", ", from offset ",
-           first_shared(live->spans, wanted.spans).value_or(0) - wanted.hull.begin, " on"},
+           first_shared(live->spans(), wanted.spans()).value_or(0) - wanted.hull.begin, " on"},
           "complete the earlier operation first, or give each operation a buffer of its own");
     return true;
 }

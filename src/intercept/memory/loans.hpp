@@ -15,7 +15,8 @@ struct Loan {
     const Site* started = nullptr;  ///< Of a persistent request.
     Use use = Use::read;
     Span hull;
-    std::vector<Span> spans;  ///< In order, and apart. Empty if they are too many.
+    bool dense = false;
+    std::vector<Span> pieces;  ///< Of one that is not: in order, and apart. Empty if they are too many.
     Residence residence;
     std::optional<std::uint64_t> digest;
     std::int32_t target = any_peer;
@@ -26,6 +27,10 @@ struct Loan {
     Loan* next = nullptr;
     std::size_t following = 0;  ///< At most this many are in the list after it.
     Index::iterator entry;
+
+    [[nodiscard]] std::span<const Span> spans() const {
+        return dense ? std::span(&hull, 1) : std::span(pieces);
+    }
 };
 
 /// Loans that have not begun.

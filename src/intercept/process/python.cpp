@@ -11,6 +11,8 @@
 #include "mpitrace/vocabulary.hpp"
 #include "trace/checksums.hpp"
 #include "trace/hash.hpp"
+#include "trace/journal/defined_arguments.hpp"
+#include "trace/relaxed.hpp"
 
 namespace mpitrace::intercept::python {
 namespace {
@@ -51,6 +53,7 @@ constexpr std::array<Layout, 6> layouts = {{
 // The same in all of those versions.
 constexpr int object_type = 8;
 constexpr int object_length = 16;
+constexpr int type_destructor = 48;
 constexpr int bytes_content = 32;
 constexpr int text_state = 32;
 constexpr char first_internal_owner = 3;  ///< Such a frame only marks an entry from C.
@@ -58,7 +61,7 @@ constexpr char first_internal_owner = 3;  ///< Such a frame only marks an entry 
 struct Interpreter {
     Layout layout;
     std::uintptr_t module;
-    const void* code_type;
+    void* code_type;
     int (*is_initialized)();
     Object (*thread_state)();
     int (*line_at)(Object code, int offset);
@@ -93,6 +96,21 @@ const Layout* layout_of(const char* version) {
     return nullptr;
 }
 
+// Before 3.12 code has no version. Its address will do for as long as none is destroyed, so that is counted.
+using Destructor = void (*)(Object);
+std::atomic<Destructor> destroy_code = nullptr;
+std::atomic<std::uint64_t> destroyed_codes = 0;
+
+void count_destructions(void* code_type) {
+    auto& slot = *reinterpret_cast<Destructor*>(static_cast<char*>(code_type) + type_destructor);
+    Destructor unknown = nullptr;
+    if (!destroy_code.compare_exchange_strong(unknown, trace::peek(slot))) return;
+    trace::publish(slot, [](Object code) {
+        ++destroyed_codes;
+        destroy_code.load()(code);
+    });
+}
+
 const Interpreter* find_interpreter() {
     const auto module = trace::module_at(symbol("_PyEval_EvalFrameDefault"));
     // A free-threaded build has larger objects. Until 3.13, so has one that traces references.
@@ -103,13 +121,15 @@ const Interpreter* find_interpreter() {
         return nullptr;
     const Interpreter found{*layout,
                             module->begin,
-                            symbol("PyCode_Type"),
+                            symbol<void*>("PyCode_Type"),
                             symbol<int (*)()>("Py_IsInitialized"),
                             symbol<Object (*)()>("PyGILState_GetThisThreadState"),
                             symbol<int (*)(Object, int)>("PyCode_Addr2Line")};
     const bool whole =
         found.is_initialized != nullptr && found.thread_state != nullptr && found.line_at != nullptr;
-    return whole ? new Interpreter(found) : nullptr;
+    if (!whole || found.code_type == nullptr) return nullptr;
+    if (layout->code.version == none) count_destructions(found.code_type);
+    return new Interpreter(found);
 }
 
 Object innermost_frame(const Interpreter& python) {
@@ -213,6 +233,14 @@ std::uint64_t fingerprint() {
         hash = trace::mix(hash, identity_of(python.layout, code) + static_cast<std::uint64_t>(position));
     });
     return hash;
+}
+
+[[gnu::flatten]] std::uint64_t fleeting_fingerprint() {
+    const auto& python = *the_interpreter;
+    if (python.layout.code.version != none) return fingerprint();
+    trace::ArgumentsKey key;
+    for_each_frame(python, [&](Object code, int position) { key.add_item(reinterpret_cast<std::uintptr_t>(code), position); });
+    return trace::mix(key.hash(), destroyed_codes.load());
 }
 
 std::vector<SourceLine> stack() {

@@ -25,6 +25,8 @@ bool is_running_in(const trace::LoadedModule& module);
 
 /// A hash that stands for `stack()`, and is much quicker to get.
 std::uint64_t fingerprint();
+/// The same and quicker still, but it can change though the stack does not.
+std::uint64_t fleeting_fingerprint();
 /// Innermost first. Empty while the interpreter shuts down.
 std::vector<SourceLine> stack();
 

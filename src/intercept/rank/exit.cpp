@@ -85,8 +85,7 @@ Ending ending_of_thread(Rank& rank) {
     }
     if (!thread.state.inside) return Ending::exited;
     if (!rank.ends_in_finalize || thread.state.callback != nullptr) return Ending::failed;
-    thread.state.call.hidden ? thread.events.rewind(thread.state.call.before)
-                             : thread.events.leave(Recorder::now());
+    thread.state.call.hidden ? thread.take_back_call() : thread.events.leave(Recorder::now());
     rank.recorder.set_world(WorldState::finalized);
     return Ending::exited;
 }

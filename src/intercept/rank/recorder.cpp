@@ -24,7 +24,6 @@ Recorder::Recorder()
                 },
                 [this](const char* reason) { job_ ? cut_timeline(reason) : close_timeline(reason); }}) {
     clock_ = journal_.clock();
-    set(no_counter, clock_.source() != trace::ClockSource::counter);
     set(full_checks, checks() == Checks::full);
     journal_.header().checks = checks();
     if (settings_.excluded_families != 0) journal_.note_timeline_gap("MPITRACE_EXCLUDE is set");
@@ -123,15 +122,8 @@ void Recorder::count_session(int change) {
 
 void Recorder::update_phase() {
     const auto world = journal_.header().world;
-    active_ = world == WorldState::initialized || sessions_ > 0;
-    world == WorldState::finalized&& sessions_ == 0 ? conditions_ |= after_finalize
-                                                    : conditions_ &= ~after_finalize;
-}
-
-void Recorder::set_thread_level(bool multiple) {
-    const std::lock_guard lock(mutex_);
-    if (multiple) journal_.header().thread_multiple = 1;
-    set(concurrent, journal_.header().thread_multiple != 0);
+    set(inactive, world != WorldState::initialized && sessions_ == 0);
+    set(after_finalize, world == WorldState::finalized && sessions_ == 0);
 }
 
 void Recorder::abort(int code) {

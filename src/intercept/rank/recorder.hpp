@@ -21,22 +21,19 @@ public:
 
     /// False after a failure, at exit and in a forked child. Calls are then only forwarded.
     [[nodiscard]] bool recording() const { return !is(stopped); }
-    /// Calls of this family are being recorded on the timeline, by the processor's counter; requests are
-    /// serial, the program has no error handler, checks are not full, and MPI has not been finalized.
-    [[nodiscard]] bool allows_fast_path(Family family) const {
-        return !is(left_out(family) | error_handlers | full_checks | no_counter | concurrent |
-                   after_finalize | stopped);
+    /// A call of this family is left out of the timeline, or comes while MPI is not active.
+    [[nodiscard]] bool is_unusual(Family family) const { return is(left_out(family) | inactive); }
+    /// See spin.hpp.
+    [[nodiscard]] bool allows_spins(Family family) const {
+        return !is(left_out(family) | inactive | error_handlers | full_checks | stopped);
     }
-
-    /// True while MPI lets only one thread at a time work on requests. Neither MPI nor we need locks for them
-    /// then.
-    [[nodiscard]] bool requests_are_serial() const { return !is(concurrent); }
 
     /// The program has made an error handler, which may jump out of any call.
     [[nodiscard]] bool has_error_handlers() const { return is(error_handlers); }
     void expect_error_handlers() { set(error_handlers, true); }
 
     [[nodiscard]] Checks checks() const { return settings_.checks; }
+    [[nodiscard]] bool has_full_checks() const { return is(full_checks); }
     trace::Journal& journal() { return journal_; }
     static std::uint64_t now() { return clock_.now(); }
 
@@ -48,16 +45,16 @@ public:
     void start_early();
     void set_world(WorldState world);
     void count_session(int change);
-    /// MPI has been started with or without MPI_THREAD_MULTIPLE.
-    void set_thread_level(bool multiple);
     void abort(int code);
     /// MPI is about to end the process for an error, perhaps without calling `exit`.
     void fail(int status);
 
+    [[nodiscard]] bool is_thread_multiple() { return trace::peek(journal_.header().thread_multiple) != 0; }
+    void note_thread_multiple() { trace::poke(journal_.header().thread_multiple, 1); }
     void note_tag_limit_asked() { trace::poke(journal_.header().asked_tag_limit, 1); }
 
     /// MPI can be asked about its handles.
-    [[nodiscard]] bool active() const { return active_.load(std::memory_order_relaxed); }
+    [[nodiscard]] bool active() const { return !is(inactive); }
     /// Only a few calls are still allowed.
     [[nodiscard]] bool finalized() const { return is(after_finalize); }
     [[nodiscard]] WorldState world() { return trace::peek(journal_.header().world); }
@@ -90,8 +87,7 @@ private:
     static constexpr std::uint32_t full_checks = 1U << 24U;
     static constexpr std::uint32_t error_handlers = 1U << 26U;
     static constexpr std::uint32_t summing = 1U << 25U;
-    static constexpr std::uint32_t no_counter = 1U << 27U;
-    static constexpr std::uint32_t concurrent = 1U << 28U;
+    static constexpr std::uint32_t inactive = 1U << 28U;
     static constexpr std::uint32_t closed = 1U << 29U;
     static constexpr std::uint32_t after_finalize = 1U << 30U;
     static constexpr std::uint32_t stopped = 1U << 31U;
@@ -108,10 +104,9 @@ private:
     void update_phase();
 
     // Every call reads these.
-    std::atomic<std::uint32_t> conditions_ = concurrent;
+    std::atomic<std::uint32_t> conditions_ = inactive;
     static inline constinit trace::Clock clock_{trace::ClockSource::monotonic};
 
-    std::atomic<bool> active_ = false;
     std::atomic<bool> blind_spots_ = false;
     Settings settings_;
     trace::Journal journal_;

@@ -89,16 +89,21 @@ Site& Sites::of_call(const SiteName& name, const trace::Backtrace& trace, const 
 Site& Sites::complete(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache) {
     // A script can compile new code without end.
     constexpr std::size_t most_stacks = 1U << 14U;
-    const auto key = trace::mix(python::fingerprint(), reinterpret_cast<std::uintptr_t>(&partial));
-    if (auto* const* known = cache.find(key)) return **known;
-    auto& site = *trace::aside([&] {
-        std::vector<Frame> outer;
-        for (const auto& place : python::stack()) outer.push_back(frame_at(place));
-        return &intern(name, partial.stack, outer);
-    });
-    if (cache.size() == most_stacks) cache = {};
-    cache[key] = &site;
-    return site;
+    const auto start = reinterpret_cast<std::uintptr_t>(&partial);
+    const auto fleeting = trace::mix(python::fleeting_fingerprint(), start);
+    if (auto* const* known = cache.find(fleeting)) return **known;
+    if (cache.size() >= most_stacks) cache = {};
+    const auto lasting = trace::mix(python::fingerprint(), start);
+    if (cache.find(lasting) == nullptr) {
+        auto* const site = trace::aside([&] {
+            std::vector<Frame> outer;
+            for (const auto& place : python::stack()) outer.push_back(frame_at(place));
+            return &intern(name, partial.stack, outer);
+        });
+        cache[lasting] = site;
+    }
+    auto* const site = *cache.find(lasting);
+    return *(cache[fleeting] = site);
 }
 
 Site& Sites::of_callback(SiteName name, const void* function, const Site* call) {

@@ -16,6 +16,11 @@ constexpr std::size_t own_locations = 64;
 
 }  // namespace
 
+Thread::Thread(Rank& own) : rank(own), events(own.recorder.journal()), next_id_(reserve_ids()) {
+    for (std::size_t kind = 0; kind < handle_kind_count; ++kind)
+        last_found_[kind] = &own.values.get(static_cast<HandleKind>(kind), abi.null[kind]);
+}
+
 // It is made as the library is loaded, since only the first keys of a process need no malloc.
 pthread_key_t Thread::end_key() {
     static const pthread_key_t key = [] {
@@ -101,6 +106,7 @@ Thread* Thread::take_for(Rank& rank) {
         return nullptr;
     }
     auto* thread = known.all[known.count] = new Thread(rank);
+    known.count == 0 ? thread->solitude.begin() : known.all[0]->solitude.end();
     ++known.count;
     return thread;
 }

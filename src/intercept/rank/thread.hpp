@@ -21,22 +21,14 @@ public:
         auto* thread = current();
         return thread != nullptr && !thread->state.inside ? thread : nullptr;
     }
-    /// This thread, if its call can take the fast path: it is on the timeline, before MPI_Finalize, and made
-    /// by the application, though neither through Fortran nor in a callback.
-    [[gnu::always_inline]] static Thread* on_fast_path(const Function& called) {
-        auto* thread = current_;
-        const bool fast = thread != nullptr && thread->rank.recorder.allows_fast_path(called.family) &&
-                          !thread->state.inside && thread->state.callback == nullptr;
-        return fast ? thread : nullptr;
-    }
-    /// This thread, if it makes its `spin` again. The same stack means that it is still on the fast path.
+    /// This thread, if it makes its `spin` again. The same stack means that it is still in no callback.
     [[gnu::always_inline]] static Thread* spinning(const Function& called, trace::Anchor anchor,
                                                    std::uint64_t request) {
         auto* thread = current_;
         return likely(thread != nullptr) && likely(thread->spin.site != trace::SiteId::none) &&
                        likely(thread->spin.request == request) &&
                        likely(thread->spin.holder->id == thread->spin.id) &&
-                       likely(thread->rank.recorder.allows_fast_path(called.family)) &&
+                       likely(thread->rank.recorder.allows_spins(called.family)) &&
                        thread->spin.stack->is_at(anchor, index_of(called.id))
                    ? thread
                    : nullptr;
@@ -45,14 +37,16 @@ public:
     /// binding.
     [[gnu::always_inline]] static Thread* about_to_call(const Function& called) {
         auto* thread = current();
-        return thread != nullptr && (!thread->state.inside || thread->serves_fortran(called)) ? thread
-                                                                                              : nullptr;
+        return likely(thread != nullptr) && (likely(!thread->state.inside) || thread->serves_fortran(called))
+                   ? thread
+                   : nullptr;
     }
     /// Null if calls are not being recorded.
     [[gnu::always_inline]] static Thread* current() {
-        auto* thread = current_ != nullptr ? current_ : adopt();
+        auto* thread = likely(current_ != nullptr) ? current_ : adopt();
         return likely(thread != nullptr) && likely(thread->rank.recorder.recording()) ? thread : nullptr;
     }
+    static bool has_called() { return current_ != nullptr; }
     static bool is_inside_mpi() { return current_ != nullptr && current_->state.inside; }
     /// The sum over all threads of the rank.
     [[nodiscard]] std::uint64_t total_progress() const;
@@ -71,6 +65,14 @@ public:
     [[gnu::always_inline]] void go_outside(bool still_inside = false) {
         std::atomic_signal_fence(std::memory_order_seq_cst);
         state.inside = still_inside;
+    }
+
+    [[nodiscard]] Solitude::Guard guard(Value& value) { return {solitude, value.lock}; }
+
+    /// Ends a call that the timeline leaves out.
+    void take_back_call() {
+        events.polls.under_way() ? events.polls.end() : events.rewind(state.call.before);
+        state.call.hidden = false;
     }
 
     /// The handles that a call has claimed, and their variables.
@@ -97,6 +99,7 @@ public:
         const Site* callback = nullptr;
     };
     State state;
+    Solitude solitude;
 
     struct OpenCallback {
         const void* scope;  ///< On the stack that it runs on, which may be gone.
@@ -127,7 +130,7 @@ public:
     KnownCases known_cases;
     trace::StackCache<std::shared_ptr<const StackFrames>> stack_frames;
     /// The call that it is in, unless any thread may make that. Other threads read it.
-    std::atomic<const Site*> calling = nullptr;
+    const Site* calling = nullptr;
     trace::BindingCell* binding = nullptr;
 
     /// Vacant cells. Other threads give back those that they release through `returned`.
@@ -140,10 +143,11 @@ public:
     /// Like Values::find, and quicker for the value of that kind that was last asked for.
     Value* find(HandleKind kind, std::uint64_t number) {
         auto*& last = last_found_[index_of(kind)];
-        if (last != nullptr && last->number == number) [[likely]] {
+        if (last->number == number) [[likely]] {
             return last;
         }
-        return last = rank.values.find(kind, number);
+        auto* found = rank.values.find(kind, number);
+        return found != nullptr ? last = found : nullptr;
     }
 
     /// Those of the process's threads that are not in `before` are MPI's own.
@@ -162,8 +166,8 @@ public:
 private:
     static constexpr std::uint64_t id_block = 1024;
 
-    explicit Thread(Rank& own) : rank(own), events(own.recorder.journal()), next_id_(reserve_ids()) {}
-    static Thread* adopt();
+    explicit Thread(Rank& own);
+    [[gnu::cold]] static Thread* adopt();
     static Thread* take_for(Rank& rank);
     void note_task();
     static pthread_key_t end_key();

@@ -1,7 +1,5 @@
 #include "intercept/rank/values.hpp"
 
-#include <sched.h>
-
 #include <mutex>
 #include <utility>
 
@@ -30,13 +28,6 @@ Values::Values(trace::Journal& journal) : journal_(journal) {
     for (const auto& [kind, name, number] : abi.predefined) predefine(kind, number, name);
 }
 
-void SpinLock::wait() {
-    // The holder may have lost its core to another rank.
-    for (int spins = 0; taken_.load(std::memory_order_relaxed); ++spins) {
-        if (spins > 100) sched_yield();
-    }
-}
-
 // Values are never removed, and a table that was outgrown stays for the threads that are still reading it.
 Value& Values::insert(HandleKind kind, std::uint64_t number) {
     const std::lock_guard lock(mutex_);
@@ -61,7 +52,7 @@ Value& Values::insert(HandleKind kind, std::uint64_t number) {
 }
 
 Holder* Value::complete(const Site& where) {
-    const Guard guard(*this);
+    const std::lock_guard guard(lock);
     if (auto* holder = latest(); holder != nullptr && orphan_ == nullptr) {
         holder->set(flag::done);
         holder->note(Step::completed, where);
@@ -70,7 +61,7 @@ Holder* Value::complete(const Site& where) {
 }
 
 Holder* Value::holder_at(Word address) {
-    const Guard guard(*this);
+    const std::lock_guard guard(lock);
     bool guessed = false;
     auto* holder = choose(address, guessed);
     return holder != nullptr ? holder : latest();
@@ -80,12 +71,12 @@ Value::Release Value::stale() {
     // Keyvals stay in use after their release, and Open MPI's C++ bindings make error handlers unseen.
     if (predefined || kind == HandleKind::keyval || kind == HandleKind::errhandler) return {};
     if (kind == HandleKind::request && abi.is_ready_made(number)) return {};
-    const Guard guard(*this);
+    const std::lock_guard guard(lock);
     return oldest_ != nullptr || claims_ > 0 || orphan_ != nullptr || ready_made_ ? Release{} : last_release_;
 }
 
 void Value::revive() {
-    const Guard guard(*this);
+    const std::lock_guard guard(lock);
     last_release_ = {};
     if (!predefined) unready = false;
 }
@@ -117,6 +108,7 @@ void Value::unindex(Holder& holder) {
 }
 
 void Value::note_guess(const Holder& holder, std::uint64_t time) {
+    const std::lock_guard guard(lock);
     auto*& guess = sharing().guesses[trace::mix(0, holder.site)];
     if (guess == nullptr) {
         guess = &journal_.add<trace::GuessCell>();

@@ -9,6 +9,7 @@
 
 #include "intercept/abi/functions.hpp"
 #include "intercept/rank/sites.hpp"
+#include "intercept/rank/solitude.hpp"
 #include "trace/flat_map.hpp"
 #include "trace/likely.hpp"
 #include "trace/relaxed.hpp"
@@ -50,41 +51,31 @@ struct Holder : trace::HandleCell {
     void set(std::uint32_t flag) { __atomic_or_fetch(&flags, flag, __ATOMIC_RELAXED); }
 };
 
-class SpinLock {
-public:
-    void lock() {
-        while (taken_.exchange(true, std::memory_order_acquire)) wait();
-    }
-    void unlock() { taken_.store(false, std::memory_order_release); }
-
-private:
-    void wait();
-    std::atomic<bool> taken_ = false;
-};
-
 class Value {
 public:
     Value(HandleKind of_kind, std::uint64_t bits, trace::Journal& journal)
         : number(bits), kind(of_kind), journal_(journal) {}
 
-    // `serial` spares the lock: see Call::is_serial.
+    // These four need the `lock`, which all others take by themselves.
 
-    void add(Holder& holder, bool serial);
+    void add(Holder& holder);
     /// Takes the newest holder made at `address`, else the oldest, out of other calls' reach. Null if there
     /// is none.
-    Holder* claim(Word address, bool serial);
+    Holder* claim(Word address);
     /// The claimed holder lives on.
-    void restore(Holder& holder, bool serial);
+    void restore(Holder& holder);
     /// The claimed holder has been released. Returns false if it has to stay in the ledger: a generalized
     /// request lives until it has also been completed.
-    bool remove(Holder& holder, const Site* where, std::uint64_t time, bool serial);
+    bool remove(Holder& holder, const Site* where);
+    /// Before the release of a holder that was claimed by a guess.
+    void note_guess(const Holder& holder, std::uint64_t time);
     /// Marks a generalized request as complete. Returns it if it has been freed already, and so ends now.
     Holder* complete(const Site& where);
 
     /// The holder that `claim` would take or, if there is none, the one that a call has claimed.
     Holder* holder_at(Word address);
     [[nodiscard]] bool has_one_holder() {
-        const Guard guard(*this);
+        const std::lock_guard guard(lock);
         return holders_ == 1 && claims_ == 0 && !ready_made_;
     }
     [[nodiscard]] Holder* latest() const { return latest_.load(std::memory_order_acquire); }
@@ -99,6 +90,7 @@ public:
     void revive();
 
     const std::uint64_t number;
+    SpinLock lock;
     const HandleKind kind;
     std::atomic<bool> predefined = false;
     std::uint8_t reduction = 0;             ///< A predefined op's index in `reduction_names`.
@@ -111,20 +103,6 @@ public:
     Loan* loans = nullptr;
 
 private:
-    class Guard {
-    public:
-        explicit Guard(Value& value, bool serial = false) : lock_(serial ? nullptr : &value.lock_) {
-            if (lock_ != nullptr) lock_->lock();
-        }
-        Guard(const Guard&) = delete;
-        Guard& operator=(const Guard&) = delete;
-        ~Guard() {
-            if (lock_ != nullptr) lock_->unlock();
-        }
-
-    private:
-        SpinLock* lock_;
-    };
     struct Sharing {
         trace::FlatMap<Holder*> newest_at;
         trace::FlatMap<trace::GuessCell*> guesses;
@@ -137,10 +115,8 @@ private:
     Sharing& sharing();
     void index_new_holders();
     void unindex(Holder& holder);
-    void note_guess(const Holder& holder, std::uint64_t time);
 
     trace::Journal& journal_;
-    SpinLock lock_;
     bool ready_made_ = false;
     bool indexed_ = false;  ///< The holders are many, and found through `newest_at`.
     std::size_t holders_ = 0;
@@ -225,16 +201,14 @@ inline void Value::unlink(Holder& holder) {
     if (unlikely(indexed_)) unindex(holder);
 }
 
-inline void Value::add(Holder& holder, bool serial) {
-    const Guard guard(*this, serial);
+inline void Value::add(Holder& holder) {
     if (unlikely(oldest_ != nullptr) && kind == HandleKind::request) ready_made_ = true;
     orphan_ = nullptr;
     link(holder);
     latest_.store(&holder, std::memory_order_release);
 }
 
-inline Holder* Value::claim(Word address, bool serial) {
-    const Guard guard(*this, serial);
+inline Holder* Value::claim(Word address) {
     bool guessed = false;
     auto* holder = choose(address, guessed);
     if (holder == nullptr) return nullptr;
@@ -244,19 +218,16 @@ inline Holder* Value::claim(Word address, bool serial) {
     return holder;
 }
 
-inline void Value::restore(Holder& holder, bool serial) {
-    const Guard guard(*this, serial);
+inline void Value::restore(Holder& holder) {
     --claims_;
     link(holder);
     if (latest() == nullptr) latest_.store(&holder, std::memory_order_release);
 }
 
-inline bool Value::remove(Holder& holder, const Site* where, std::uint64_t time, bool serial) {
-    const Guard guard(*this, serial);
+inline bool Value::remove(Holder& holder, const Site* where) {
     --claims_;
     if (likely(latest() == &holder)) latest_.store(newest_, std::memory_order_release);
     if (unlikely(holder.own_context != nullptr) && context.load() == holder.own_context) context = nullptr;
-    if (unlikely(holder.guessed)) note_guess(holder, time);
     last_release_ = {holder.made_at, where};
     if (holder.transfer.operation != Operation::generalized || holder.has(flag::done)) [[likely]] {
         return true;

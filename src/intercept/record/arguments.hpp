@@ -11,6 +11,12 @@ namespace mpitrace::intercept {
 
 using trace::Transfer;
 
+/// Field by field, since a copy of the whole would need the original in memory.
+inline Buffer copy_of(const Buffer& from) {
+    return {from.address, from.count, from.layout, from.blocks, from.moved, from.sparse};
+}
+inline const VaryingBuffer& copy_of(const VaryingBuffer& buffer) { return buffer; }
+
 /// A buffer in its place among the arguments.
 template <event::Buffer event::Arguments::*Place, class AnyBuffer>
 struct Placed {
@@ -18,20 +24,25 @@ struct Placed {
     static constexpr bool is_own = Place != &event::Arguments::target;
     AnyBuffer buffer;
 
+    explicit Placed(const AnyBuffer& given) : buffer(copy_of(given)) {}
+    Placed(const Placed& other) : Placed(other.buffer) {}
+    Placed& operator=(const Placed&) = delete;
+    ~Placed() = default;
+
     void add_to(trace::ArgumentsKey& key) const { buffer.add_to(key); }
     void fill(event::Arguments& arguments) const { arguments.*Place = buffer.describe(is_sent); }
     void list(trace::EventWriter& events) const { buffer.list(events, is_sent); }
 };
 
 template <class AnyBuffer>
-Placed<&event::Arguments::send, AnyBuffer> from(const AnyBuffer& buffer) {
-    return {buffer};
+auto from(const AnyBuffer& buffer) {
+    return Placed<&event::Arguments::send, AnyBuffer>(buffer);
 }
 template <class AnyBuffer>
-Placed<&event::Arguments::receive, AnyBuffer> into(const AnyBuffer& buffer) {
-    return {buffer};
+auto into(const AnyBuffer& buffer) {
+    return Placed<&event::Arguments::receive, AnyBuffer>(buffer);
 }
-inline Placed<&event::Arguments::target, Buffer> at_target(const Buffer& buffer) { return {buffer}; }
+inline auto at_target(const Buffer& buffer) { return Placed<&event::Arguments::target, Buffer>(buffer); }
 
 /// Any other field of the arguments.
 template <auto Field>
@@ -52,18 +63,23 @@ struct KeptArguments {
     std::vector<std::atomic<bool>> readied{};  ///< One for each partition.
 };
 
-/// What the compiler knows comes first, where it costs nothing.
+inline trace::ArgumentsKey key_of_details(const auto&... details) {
+    trace::ArgumentsKey key;
+    (details.add_to(key), ...);
+    return key;
+}
+
+/// It starts like the key of a known case, so that the compiler works that part out once.
 inline trace::ArgumentsKey key_of(const Transfer& transfer, std::uint32_t flags, const auto&... details) {
     const auto operation = transfer.operation;
-    trace::ArgumentsKey key;
-    key.add(operation, transfer.collective, flags, transfer.context);
+    const auto kind = index_of(operation) | index_of(transfer.collective) << 4U | std::uint64_t{flags} << 9U;
+    auto key = key_of_details(details...).add(kind).add(transfer.context);
     if (operation == Operation::send || operation == Operation::sendrecv || operation == Operation::rma)
         key.add(transfer.destination, transfer.send_tag);
     if (operation == Operation::receive || operation == Operation::sendrecv || operation == Operation::probe)
         key.add(transfer.source, transfer.receive_tag);
     if (operation == Operation::collective || operation == Operation::rma)
         key.add(transfer.root, transfer.neighbours, transfer.sent, transfer.reduction, transfer.op_handle);
-    (details.add_to(key), ...);
     return key;
 }
 

@@ -19,6 +19,12 @@ bool is_untimely(Recorder& recorder, const Function& called) {
     return started == 0 && abi.running_rank == nullptr;
 }
 
+Site& Call::begin_in_callback(Thread& thread, const Function& named, trace::Anchor anchor) {
+    end_left_callbacks(thread, anchor);
+    thread.state.call.hidden = thread.state.hidden;
+    return site_at(thread, anchor, named, index_of(named.id), thread.state.callback);
+}
+
 void Call::check_phase(Thread& thread, const Function& called, const Site& site) {
     auto& recorder = thread.rank.recorder;
     if (!is_untimely(recorder, called)) return;
@@ -39,7 +45,10 @@ void Call::write_unfolded(Thread& thread, std::uint64_t time) {
     auto& polls = thread.events.polls;
     if (!polls.under_way()) return;
     polls.catch_up(time);
-    write_entry(thread, thread.state.call.site->id, polls.start(), thread.state.call.hidden);
+    const auto start = polls.start();
+    thread.events.flush_runs(start);
+    thread.state.call.before = thread.events.mark();
+    write_entry(thread, thread.state.call.site->id, start);
     polls.end();
 }
 

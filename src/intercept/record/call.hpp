@@ -16,13 +16,13 @@ class Call {
 public:
     /// Field by field, since a copy of the whole would need the original in memory.
     Call(const Call& other)
-        : fast_(other.fast_),
-          folds_(other.folds_),
+        : folds_(other.folds_),
           returned_(other.returned_),
           anchor_(other.anchor_),
           thread(other.thread),
           site(other.site),
-          context(other.context) {}
+          context(other.context),
+          hidden_(other.hidden_) {}
     Call& operator=(const Call&) = delete;
     ~Call() = default;
 
@@ -30,22 +30,19 @@ public:
     void returned(int code) {
         if (code != mpi::success) [[unlikely]] {
             write_failure(thread, code, now());
-        } else if (!is_folding()) {
-            thread.events.leave(now());
+        } else if (!is_unwritten()) {
+            thread.events.leave(hidden_ ? 0 : now());
         }
         returned_ = true;
     }
     /// Gives a call that would be folded a place of its own in the timeline.
     void unfold() {
-        if (!is_folding()) return;
-        const auto time = now();
-        write_unfolded(thread, time);
-        if (returned_) thread.events.leave(time);
+        if (folds_ && !hidden_) write_at_last();
     }
 
     template <class Record>
     void put(Record record) {
-        unfold();
+        write_at_last();
         thread.events.put(record);
     }
 
@@ -56,20 +53,21 @@ public:
     [[nodiscard]] Recorder& recorder() const { return thread.rank.recorder; }
     [[nodiscard]] Values& values() const { return thread.rank.values; }
 
-    [[nodiscard]] bool is_folding() const { return folds_ && thread.events.polls.under_way(); }
-    [[nodiscard]] bool on_timeline() const { return fast_ || !thread.state.call.hidden; }
-    /// No other thread can be working on handles of this kind.
-    [[nodiscard]] bool is_serial(HandleKind kind) const {
-        return kind == HandleKind::request && (fast_ || recorder().requests_are_serial());
+    /// The events do not have it yet, and may never.
+    [[nodiscard]] bool is_unwritten() const {
+        return (folds_ || unlikely(hidden_)) && thread.events.polls.under_way();
     }
+    [[nodiscard]] bool on_timeline() const { return likely(!hidden_); }
     /// Null unless it came through a Fortran binding.
-    [[nodiscard]] const FortranCall* fortran() const { return fast_ ? nullptr : thread.state.fortran; }
-    /// Of its return, or of its entry before that. It must not be folding.
-    [[nodiscard]] std::uint64_t time() const { return thread.events.mark().time; }
+    [[nodiscard]] const FortranCall* fortran() const { return thread.state.fortran; }
+    /// Of its return; before that, or off the timeline, of its entry. It must not be about to be folded.
+    [[nodiscard]] std::uint64_t time() const {
+        return on_timeline() ? thread.events.mark().time : thread.events.polls.start();
+    }
     [[nodiscard]] bool ran_callbacks() const { return thread.state.call.entered == 0; }
 
     /// An error handler may jump out of it, so its claims are made first, and are known to the thread.
-    [[nodiscard]] bool may_be_left() const { return !fast_ && recorder().has_error_handlers(); }
+    [[nodiscard]] bool may_be_left() const { return unlikely(recorder().has_error_handlers()); }
 
     /// Application code is about to run inside the thread's call: an error handler, if there is a `code`.
     static void yield_to_callback(Thread& thread, const int* code);
@@ -77,22 +75,28 @@ public:
 private:
     friend class CallScope;
 
-    Call(Thread& caller, const Function& function, trace::Anchor anchor, bool fast);
+    Call(Thread& caller, const Function& function, trace::Anchor anchor);
     Call(Thread& caller, Site& begun, bool spins)
-        : fast_(spins), folds_(spins), thread(caller), site(begun) {}
-    [[nodiscard]] std::uint64_t now() const { return fast_ ? trace::Clock::counter() : Recorder::now(); }
+        : folds_(spins), thread(caller), site(begun), hidden_(caller.state.call.hidden) {}
+    static std::uint64_t now() { return Recorder::now(); }
+    void write_at_last() {
+        if (!is_unwritten()) return;
+        const auto time = folds_ ? now() : thread.events.polls.start();
+        write_unfolded(thread, time);
+        if (returned_) thread.events.leave(time);
+    }
     void finish();
 
-    static Site& begin(Thread& thread, const Function& called, trace::Anchor anchor, bool fast);
+    static Site& begin(Thread& thread, const Function& called, trace::Anchor anchor);
+    static Site& begin_in_callback(Thread& thread, const Function& named, trace::Anchor anchor);
     [[gnu::cold]] static void check_phase(Thread& thread, const Function& called, const Site& site);
-    static void write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden);
+    static void write_entry(Thread& thread, trace::SiteId site, std::uint64_t time);
     static void write_unfolded(Thread& thread, std::uint64_t time);
     static void write_failure(Thread& thread, int code, std::uint64_t time);
     /// An error handler has thrown an exception through the call.
     static void write_exception(Thread& thread);
     static void retract(Thread& thread, int code);
 
-    bool fast_;  ///< See Thread::on_fast_path.
     bool folds_;
     bool returned_ = false;
     trace::Anchor anchor_;
@@ -102,6 +106,9 @@ public:
     Site& site;
     /// The first communicator, window or file among the arguments, if it is one that the trace defines.
     Context* context = nullptr;
+
+private:
+    bool hidden_;
 };
 
 /// Whether the call comes before MPI_Init or after MPI_Finalize, and may not.
@@ -109,12 +116,12 @@ bool is_untimely(Recorder& recorder, const Function& called);
 
 /// A call from its entry to its last result. While it lives, the thread is inside MPI.
 ///
-/// A call that the timeline leaves out is recorded too, and taken back when it ends: if the process dies
-/// inside it, the journal says where.
+/// A call that the timeline leaves out is announced like a poll, so that the journal says where if the
+/// process dies inside it. What it has to write is taken back when it ends.
 class CallScope : public Call {
 public:
-    CallScope(Thread& caller, const Function& function, trace::Anchor anchor, bool fast = false)
-        : Call(caller, function, anchor, fast) {}
+    CallScope(Thread& caller, const Function& function, trace::Anchor anchor)
+        : Call(caller, function, anchor) {}
     /// Takes over a test of the thread's spin, which is under way already.
     CallScope(Thread& caller, Site& spinning) : Call(caller, spinning, true) {}
     /// Takes over a call whose callback has been left, and ends it.
@@ -148,58 +155,58 @@ public:
     return site;
 }
 
-inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor anchor, bool fast) {
+inline Site& Call::begin(Thread& thread, const Function& called, trace::Anchor anchor) {
     auto& state = thread.state;
     thread.go_inside();
-    if (fast) return site_at(thread, anchor, called, index_of(called.id), nullptr);
     const auto* named = &called;
-    if (state.fortran != nullptr) {
-        state.fortran->recorded = true;
-        anchor = state.fortran->anchor;
-        named = &state.fortran->function;
+    if (auto* const fortran = state.fortran; unlikely(fortran != nullptr)) {
+        fortran->recorded = true;
+        anchor = fortran->anchor;
+        named = &fortran->function;
     }
-    if (state.callback != nullptr) end_left_callbacks(thread, anchor);
-    auto& site = site_at(thread, anchor, *named, index_of(named->id), state.callback);
-    state.call.hidden = state.hidden || !thread.rank.recorder.timeline_has(called.family);
-    if (state.fortran != nullptr && thread.binding != nullptr) trace::poke(thread.binding->site, site.id);
-    if (unlikely(!thread.rank.recorder.active())) check_phase(thread, called, site);
+    auto& site = likely(state.callback == nullptr)
+                     ? site_at(thread, anchor, *named, index_of(named->id), nullptr)
+                     : begin_in_callback(thread, *named, anchor);
+    state.call.site = &site;
+    if (const auto& recorder = thread.rank.recorder; unlikely(recorder.is_unusual(called.family))) {
+        if (!recorder.timeline_has(called.family)) state.call.hidden = true;
+        if (!recorder.active()) check_phase(thread, called, site);
+    }
     return site;
 }
 
-inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor, bool fast)
-    : fast_(fast),
-      folds_(function.folds),
+inline Call::Call(Thread& caller, const Function& function, trace::Anchor anchor)
+    : folds_(function.folds),
       anchor_(anchor),
       thread(caller),
-      site(begin(caller, function, anchor, fast_)) {
-    caller.state.call.site = &site;
-    folds_ ? caller.events.polls.begin(site.id, [this] { return now(); })
-           : write_entry(caller, site.id, now(), !on_timeline());
+      site(begin(caller, function, anchor)),
+      hidden_(caller.state.call.hidden) {
+    if (folds_) {
+        caller.events.polls.begin(site.id, now);
+        return;
+    }
+    const auto time = now();
+    caller.events.flush_runs(time);
+    on_timeline() ? write_entry(caller, site.id, time) : caller.events.polls.announce(site.id, time);
 }
 
-inline void Call::write_entry(Thread& thread, trace::SiteId site, std::uint64_t time, bool hidden) {
-    auto& events = thread.events;
-    events.flush_runs(time);
-    if (hidden) thread.state.call.before = events.mark();
-    events.enter(site, time);
-    thread.state.call.entered = events.written();
+inline void Call::write_entry(Thread& thread, trace::SiteId site, std::uint64_t time) {
+    thread.events.enter(site, time);
+    thread.state.call.entered = thread.events.written();
 }
 
 inline void Call::finish() {
-    auto& state = thread.state;
+    auto& open = thread.state.call;
     if (!returned_) [[unlikely]] {
         write_exception(thread);
     }
-    if (on_timeline()) {
-        if (folds_) thread.events.fold_poll([this] { return now(); });
-    } else {
-        is_folding() ? thread.events.polls.end() : thread.events.rewind(state.call.before);
+    if (!on_timeline()) {
+        thread.take_back_call();
+    } else if (folds_) {
+        thread.events.fold_poll(now);
     }
-    if (!fast_) {
-        state.call.site = nullptr;
-        state.call.hidden = false;
-        state.call.claims.holders = {};
-    }
+    open.site = nullptr;
+    open.claims.holders = {};
     thread.go_outside(fortran() != nullptr);
 }
 

@@ -19,7 +19,8 @@ const Site& callback_site(Thread& thread, std::string_view name, const void* fun
 
 // After a jump the call's variables may be gone, so what MPI has done to them is read before the handler
 // runs. A handle that MPI has released leaves the ledger, and any other is free for the next call to claim.
-std::vector<Value*> lend_claims(const Thread::Claims& claims, std::vector<Holder*>& released) {
+std::vector<Value*> lend_claims(Thread& thread, const Thread::Claims& claims,
+                                std::vector<Holder*>& released) {
     std::vector<Value*> lent(claims.holders.size());
     for (std::size_t index = 0; index < lent.size(); ++index) {
         auto*& holder = claims.holders[index];
@@ -30,21 +31,21 @@ std::vector<Value*> lend_claims(const Thread::Claims& claims, std::vector<Holder
             continue;
         }
         lent[index] = holder->held;
-        holder->awaited_by = 0;
         holder->failed = holder->id;
-        holder->held->restore(*holder, false);
+        restore(thread, *holder);
         holder = nullptr;
     }
     return lent;
 }
 
-void take_claims_back(const Thread::Claims& claims, std::span<Value* const> lent, bool was_left) {
+void take_claims_back(Thread& thread, const Thread::Claims& claims, std::span<Value* const> lent,
+                      bool was_left) {
     for (std::size_t index = 0; index < lent.size(); ++index) {
         auto*& holder = claims.holders[index];
         if (holder != nullptr) {
             was_left ? void(holder = nullptr) : trace::Journal::show(*holder);
         } else if (lent[index] != nullptr && claims.variables[index].value() == lent[index]->number) {
-            holder = lent[index]->claim(claims.variables[index].address, false);
+            holder = claim_from(thread, *lent[index], claims.variables[index].address);
         }
     }
 }
@@ -86,7 +87,7 @@ CallbackScope::CallbackScope(Thread& thread, std::string_view name, const void* 
     if (caller != nullptr) {
         Call::yield_to_callback(thread, error);
         outer_ = thread.state;
-        if (handles_error_) lent_ = lend_claims(outer_.call.claims, released);
+        if (handles_error_) lent_ = lend_claims(thread, outer_.call.claims, released);
     }
     const auto& site = callback_site(thread, name, function, caller);
     const bool hidden = caller != nullptr
@@ -112,7 +113,7 @@ CallbackScope::~CallbackScope() {
     const bool was_left = std::none_of(open.rbegin(), open.rend(), is_this);
     while (!open.empty() && !is_this(open.back())) leave_innermost(thread_);
     was_left ? resume_call() : void(end_innermost(thread_));
-    take_claims_back(outer_.call.claims, lent_, was_left);
+    take_claims_back(thread_, outer_.call.claims, lent_, was_left);
     const bool inside = std::exchange(outer_.inside, true);
     thread_.state = outer_;
     thread_.go_outside(inside);

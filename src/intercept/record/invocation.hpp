@@ -31,8 +31,8 @@ class Invocation : public CallScope {
 public:
     static constexpr std::string_view signature = Signature.view();
 
-    Invocation(Thread& caller, const Function& function, trace::Anchor anchor, bool fast, Arguments... given)
-        : CallScope(caller, function, anchor, fast), arguments(given...), id_(function.id) {
+    Invocation(Thread& caller, const Function& function, trace::Anchor anchor, Arguments... given)
+        : CallScope(caller, function, anchor), arguments(given...), id_(function.id) {
         static_assert(sizeof...(given) <= most_arguments);
         auto& open = caller.state.call;
         open.function = &function;
@@ -62,7 +62,8 @@ public:
     [[nodiscard]] Variable variable() const {
         const void* pointer = std::get<Index>(arguments);
         constexpr auto kind = static_cast<HandleKind>(pointer_letters.find(signature[Index]));
-        if (const auto* binding = fortran()) return {kind, pointer, binding->arguments[Index], sizeof(int)};
+        if (const auto* binding = fortran(); unlikely(binding != nullptr))
+            return {kind, pointer, binding->arguments[Index], sizeof(int)};
         return {kind, pointer, reinterpret_cast<Word>(pointer), size_of(kind)};
     }
     /// The first argument that `Letter` stands for.

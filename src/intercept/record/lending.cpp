@@ -28,11 +28,11 @@ Holder* partitioned(Call& call, mpi::Request request, int partition, Operation w
 
 void lend_partition(Call& call, Holder& request, std::size_t index) {
     auto loan = request.kept->offer->front();
-    if (loan.spans.size() != 1) return;
+    if (loan.spans().size() != 1) return;
     loan.started = &call.site;
     const auto length = loan.hull.size() / request.kept->readied.size();
-    loan.hull =
-        loan.spans.front() = {loan.hull.begin + index * length, loan.hull.begin + (index + 1) * length};
+    loan.dense = true;
+    loan.hull = {loan.hull.begin + index * length, loan.hull.begin + (index + 1) * length};
     auto& lendings = Lendings::of(call.rank());
     if (!lendings.check_against(call.thread, loan))
         lendings.lend(call.thread, request.held->loans, std::move(loan));

@@ -26,9 +26,7 @@ template <class... Details>
 template <class... Details>
 OwnedOffer inspect(Call& call, const Origin& origin, Term term, const Details&... details) {
     if constexpr ((OwnBuffer<Details> || ...)) {
-        trace::ArgumentsKey key;
-        key.add(call.site.id);
-        ((OwnBuffer<Details> ? details.add_to(key) : void()), ...);
+        const auto key = key_of_details(details...).add(call.site.id);
         if (unlikely(!call.thread.known_cases.has(key))) {
             const auto& transfer = origin.transfer;
             const auto operation = transfer.operation;

@@ -37,18 +37,21 @@ Tally& add_tally(Thread& thread, Site& site, HandleKind kind);
 void raise_peak(Thread& thread, Tally& tally, std::uint64_t live, std::uint64_t time);
 void refill_spare_cells(Thread& thread);
 
-inline std::uint64_t count_up(std::uint64_t& counter, bool serial) {
-    return serial ? ++counter : trace::increment(counter);
-}
-
-inline void count_creation(Call& call, HandleKind kind, Holder& holder) {
+/// Counts the holder at its site, and shows it to the ledger and to other calls.
+inline void enrol(Call& call, HandleKind kind, Value& value, Holder& holder) {
     auto* known = call.site.tallies[index_of(kind)].load(std::memory_order_acquire);
-    auto& tally = known != nullptr ? *known : add_tally(call.thread, call.site, kind);
+    auto& tally = likely(known != nullptr) ? *known : add_tally(call.thread, call.site, kind);
     holder.tally = &tally;
-    holder.serial = count_up(tally.made, call.is_serial(kind));
-    const auto live = static_cast<std::int64_t>(holder.serial - trace::peek(tally.released));
-    if (live > static_cast<std::int64_t>(trace::peek(tally.peak.live)))
-        raise_peak(call.thread, tally, static_cast<std::uint64_t>(live), holder.time);
+    std::int64_t live = 0;
+    {
+        const auto guard = call.thread.guard(value);
+        holder.serial = guard.count_up(tally.made);
+        live = static_cast<std::int64_t>(holder.serial - trace::peek(tally.released));
+        trace::Journal::show(holder);
+        value.add(holder);
+    }
+    if (unlikely(live > static_cast<std::int64_t>(trace::peek(tally.peak.live))))
+        raise_peak(call.thread, tally, static_cast<std::uint64_t>(live), call.time());
 }
 
 inline Holder& take_cell(Thread& thread) {
@@ -91,9 +94,7 @@ inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word ad
     holder.made_at = &call.site;
     holder.own_context = origin.own_context;
     holder.creation_shown = holder.start_shown = shown;
-    count_creation(call, kind, holder);
-    trace::Journal::show(holder);
-    value.add(holder, call.is_serial(kind));
+    enrol(call, kind, value, holder);
     thread.recent(address) = &holder;
 
     if (!shown) return &holder;
@@ -160,6 +161,12 @@ inline trace::HandleId id_of(const Value* value) {
     return holder != nullptr ? trace::peek(holder->id) : trace::HandleId::none;
 }
 
+/// See Value::claim.
+inline Holder* claim_from(Thread& thread, Value& value, Word address) {
+    const auto guard = thread.guard(value);
+    return value.claim(address);
+}
+
 /// Takes a handle's identity before a call that may release it, since another thread can be given the same
 /// value before that call returns. The holder must then be restored or released. Null if there is none.
 inline Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word address) {
@@ -168,7 +175,7 @@ inline Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word add
         check_unknown(call.thread, call.site, kind, number);
         return nullptr;
     }
-    auto* holder = value->claim(address, call.is_serial(kind));
+    auto* holder = claim_from(call.thread, *value, address);
     if (holder == nullptr) {
         check_stale(call.thread, call.site, *value);
     } else {
@@ -177,9 +184,10 @@ inline Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word add
     return holder;
 }
 
-inline void restore(Call& call, Holder& holder) {
+inline void restore(Thread& thread, Holder& holder) {
     holder.awaited_by = 0;
-    holder.held->restore(holder, call.is_serial(holder.kind));
+    const auto guard = thread.guard(*holder.held);
+    holder.held->restore(holder);
 }
 
 void return_to_owner(Holder& holder);
@@ -196,10 +204,12 @@ inline void vacate(Thread& thread, Holder& holder) {
 /// The part of a release that is not in the timeline.
 inline void retire(Call& call, HandleKind kind, Holder& holder) {
     holder.awaited_by = 0;
-    if (kind == HandleKind::request) end_loans(call, holder.held->loans);
-    count_up(holder.tally->released, call.is_serial(kind));
-    if (holder.held->remove(holder, &call.site, call.time(), call.is_serial(kind)))
-        vacate(call.thread, holder);
+    auto& value = *holder.held;
+    if (kind == HandleKind::request) end_loans(call, value.loans);
+    if (unlikely(holder.guessed)) value.note_guess(holder, call.time());
+    const auto guard = call.thread.guard(value);
+    guard.count_up(holder.tally->released);
+    if (value.remove(holder, &call.site)) vacate(call.thread, holder);
 }
 
 inline void release(Call& call, HandleKind kind, Holder& holder) {
@@ -230,7 +240,7 @@ public:
     Claim& operator=(const Claim&) = delete;
     ~Claim() {
         if (holder_ != nullptr)
-            released() ? release(call_, variable_.kind, *holder_) : restore(call_, *holder_);
+            released() ? release(call_, variable_.kind, *holder_) : restore(call_.thread, *holder_);
     }
 
     [[nodiscard]] Holder* holder() const { return holder_; }

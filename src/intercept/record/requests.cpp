@@ -12,11 +12,15 @@ Holder* holder_of(Call& call, std::uint64_t request, Word address) {
 std::uint64_t stand_in_for(trace::HandleId request) { return ~static_cast<std::uint64_t>(request); }
 
 void give_new_value(Call& call, Holder& claimed, std::uint64_t number) {
-    claimed.held->remove(claimed, nullptr, call.time(), false);
+    {
+        const auto guard = call.thread.guard(*claimed.held);
+        claimed.held->remove(claimed, nullptr);
+    }
     claimed.held = &call.values().get(claimed.kind, number);
     claimed.value = number;
     claimed.awaited_by = 0;
-    claimed.held->add(claimed, false);
+    const auto guard = call.thread.guard(*claimed.held);
+    claimed.held->add(claimed);
 }
 
 void keep_promise(Call& call, trace::HandleId request) {
@@ -56,7 +60,7 @@ bool RequestClaims::settle(Call call, Holder& holder, bool released, const mpi::
     } else {
         end_loans(call, holder.held->loans);
         trace::poke(holder.flags, flags & ~(flag::active | flag::cancelled | flag::done));
-        restore(call, holder);
+        restore(call.thread, holder);
     }
     return true;
 }
@@ -71,7 +75,7 @@ void RequestClaims::settle_the_rest(Call call, const void* after, std::span<Hold
             continue;
         }
         if (tests && holder->has(flag::active)) holder->note(Step::tested, call.site);
-        restore(call, *holder);
+        restore(call.thread, *holder);
     }
 }
 

@@ -67,7 +67,7 @@ private:
 
 inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int count,
                                     Scratch<Holder*>& storage, const std::uint64_t* before)
-    : call_(call), requests_(requests) {
+    : call_(call), requests_{HandleKind::request, requests.pointer, requests.address, requests.stride} {
     if (requests.pointer == nullptr || count <= 0) return;
     auto** const holders = storage.take(static_cast<std::size_t>(count));
     holders_ = {holders, static_cast<std::size_t>(count)};

@@ -11,19 +11,24 @@
 
 namespace mpitrace::intercept {
 
-/// To be called after a test of one request on the fast path. A spin starts with a batch of untimed polls, so
+/// To be called after a test of one request. A spin starts with a batch of untimed polls, so
 /// that a loop over several calls or requests seldom pays for trying.
-inline void try_spin(Thread& thread, trace::Anchor anchor, const void* variable) {
-    if (!thread.events.polls.batch_begins()) return;
+inline void try_spin(const Function& called, trace::Anchor anchor, const void* variable) {
+    auto* const caller = Thread::in_application();
+    if (caller == nullptr || !caller->events.polls.batch_begins() || !caller->solitude.lasts() ||
+        caller->state.callback != nullptr)
+        return;
+    auto& thread = *caller;
     thread.go_inside();
     const auto request = request_at(variable);
     const auto* stack = &thread.stacks.latest(anchor);
     const auto* value = thread.find(HandleKind::request, request);
     auto* holder = value != nullptr ? value->latest() : nullptr;
     // The count of its tests must have begun, and be far from its limit.
-    if (stack->value == thread.state.call.site && stack->frame == anchor.frame && holder != nullptr &&
+    if (stack->is_at(anchor, index_of(called.id)) && !stack->value->partial && holder != nullptr &&
         holder->has(flag::active) && holder->times(Step::tested) - 1 < UINT32_MAX - UINT16_MAX) {
         thread.spin = {stack, request, holder, holder->id, stack->value->id};
+        thread.state.call.site = stack->value;
     }
     thread.go_outside();
 }

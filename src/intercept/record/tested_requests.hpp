@@ -4,8 +4,8 @@
 
 namespace mpitrace::intercept {
 
-/// The requests of a test. Most tests find nothing, and where no other thread can be given a released value
-/// they need no claims: those are made afterwards, if at all.
+/// The requests of a test. Most tests find nothing, and while there is no other thread to be given a released
+/// value they need no claims: those are made afterwards, if at all.
 class TestedRequests {
 public:
     /// `before` and `holders` are room for `count` each.

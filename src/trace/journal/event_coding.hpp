@@ -85,7 +85,7 @@ constexpr bool is_sized(std::size_t type) { return type >= type_of<Define> && ty
 
 /// Fields that are 0 are left out at the end.
 template <class Record>
-requires(is_sized(type_of<Record>)) [[gnu::noinline]] char* encode(char* out, Record record) {
+requires(is_sized(type_of<Record>)) [[gnu::noinline, gnu::flatten]] char* encode(char* out, Record record) {
     char* const start = out + 2;
     char* next = start;
     char* end = start;

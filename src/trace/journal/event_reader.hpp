@@ -55,6 +55,19 @@ public:
         }
     }
 
+    /// Reads the records that begin before the position `end`.
+    template <class Visitor>
+    [[gnu::always_inline]] void read_up_to(std::uint64_t end, Visitor& visitor) {
+        while (more() && position() < end) {
+            const auto whole =
+                std::max<std::ptrdiff_t>(end_ - next_ - static_cast<std::ptrdiff_t>(event::longest), 1);
+            for (const char* const stop =
+                     next_ + std::min(end - position(), static_cast<std::uint64_t>(whole));
+                 next_ < stop;)
+                read(visitor);
+        }
+    }
+
     /// Gives the polls that were not yet in the events as records. `now()` is the time of the latest record.
     template <class Now, class Visitor>
     void read_polls(const ThreadCell& cell, Now now, Visitor& visitor) const {

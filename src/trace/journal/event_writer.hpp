@@ -77,7 +77,7 @@ private:
         return reinterpret_cast<std::uintptr_t>(byte) + origin_;
     }
     event::Delay advance(std::uint64_t time) {
-        time = std::max(time, time_);
+        if (unlikely(time < time_)) return {};
         return event::Delay{time - std::exchange(time_, time)};
     }
     void move_to(std::span<char> buffer);

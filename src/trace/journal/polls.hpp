@@ -34,6 +34,11 @@ public:
         publish(cell_.polling, site);
         return true;
     }
+    /// The same for a call that will never be folded. There must be no runs.
+    void announce(SiteId site, std::uint64_t time) {
+        cell_.polling_since = time;
+        publish(cell_.polling, site);
+    }
     /// Ends the poll under way and counts it, if it is one that is not timed.
     [[gnu::always_inline]] bool fold_untimed() {
         if (unlikely(untimed_ == nullptr)) return false;

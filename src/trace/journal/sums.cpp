@@ -65,7 +65,7 @@ bool Sums::load(std::string_view saved) {
     }
     loaded.state_ = state.front();
     for (std::uint32_t row = 0; row < loaded.rows_.size(); ++row)
-        loaded.row_by_site_[mix(0, loaded.rows_[row].site)] = row;
+        if (!loaded.index(row)) return false;
     for (const auto& open : loaded.open_) {
         if (open.row >= loaded.rows_.size()) return false;
         if (is_region(loaded.rows_[open.row])) ++loaded.open_regions_[loaded.rows_[open.row].name];
@@ -74,8 +74,20 @@ bool Sums::load(std::string_view saved) {
     return true;
 }
 
+bool Sums::index(std::uint32_t row) {
+    const auto site = index_of(rows_[row].site);
+    if (site >= limit::definitions) return false;
+    row_by_site_.resize(std::max(row_by_site_.size(), site + 1), no_row);
+    row_by_site_[site] = row;
+    return true;
+}
+
 std::uint32_t Sums::row_of(SiteId site) {
-    if (const auto* row = row_by_site_.find(mix(0, site))) return *row;
+    const auto row = likely(index_of(site) < row_by_site_.size()) ? row_by_site_[index_of(site)] : no_row;
+    return likely(row != no_row) ? row : add_row(site);
+}
+
+[[gnu::noinline]] std::uint32_t Sums::add_row(SiteId site) {
     const auto known = sites_(site);
     const auto is = [&](std::string_view name) -> std::uint8_t {
         return known.family < Family::callback && known.name == name ? 1 : 0;
@@ -88,7 +100,9 @@ std::uint32_t Sums::row_of(SiteId site) {
          is("MPI_Session_finalize"),
          hash_bytes(known.name),
          {}});
-    return row_by_site_[mix(0, site)] = static_cast<std::uint32_t>(rows_.size() - 1);
+    const auto row = static_cast<std::uint32_t>(rows_.size() - 1);
+    index(row);
+    return row;
 }
 
 void Sums::spend_in_mpi(std::uint64_t ticks) {
@@ -114,8 +128,9 @@ void Sums::on(const event::Enter& enter) {
     const auto row = row_of(enter.site);
     note_start_of_call(rows_[row]);
     ++(is_region(rows_[row]) ? open_regions_[rows_[row].name] : state_.open_calls);
-    open_.push_back(
-        {row, state_.counting, state_.time, state_.counting != 0 ? state_.mpi : state_.counted_mpi, 0});
+    const Open open{row, state_.counting, state_.time, state_.counting != 0 ? state_.mpi : state_.counted_mpi,
+                    0};
+    open_.push_back(open);
 }
 
 void Sums::leave(event::Delay delay) {

@@ -125,7 +125,11 @@ private:
         std::uint64_t if_blocking = 0;  ///< Else a Credit brings them.
     };
 
+    static constexpr std::uint32_t no_row = UINT32_MAX;
+
     std::uint32_t row_of(SiteId site);
+    std::uint32_t add_row(SiteId site);
+    bool index(std::uint32_t row);
     void advance(std::uint64_t ticks);
     void spend_in_mpi(std::uint64_t ticks);
     void note_start_of_call(const Row& row);
@@ -140,7 +144,7 @@ private:
     std::vector<Amounts> amounts_;  ///< By the id of the arguments.
     std::vector<std::uint64_t> late_ends_;
     // These follow from the above.
-    FlatMap<std::uint32_t> row_by_site_;
+    std::vector<std::uint32_t> row_by_site_;
     FlatMap<std::uint32_t> open_regions_;  ///< By name: one within itself adds no time.
 };
 

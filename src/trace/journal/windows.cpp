@@ -20,16 +20,20 @@ Windows::Windows(Journal& journal, std::uint32_t thread)
                                                                 std::string_view saved) {
     std::optional<std::uint64_t> boundary;
     auto enough = start + events.size() - std::min(events.size(), last_stretch);
-    while (true) {
-        for (EventReader reader({.buffer = events, .start = start}); reader.more(); reader.read(sums_)) {
+    for (bool hurries = true;; hurries = false) {
+        EventReader reader({.buffer = events, .start = start});
+        // Most of the way needs no looking about. A call that begins on it is seldom the last.
+        if (hurries && sums_.head() != Sums::nowhere)
+            reader.read_up_to(enough - std::min(enough, last_stretch), sums_);
+        for (; reader.more(); reader.read(sums_)) {
             sums_.look_ahead(reader);
             if (!sums_.at_boundary(reader)) continue;
             boundary = reader.position();
             if (*boundary >= enough) return boundary;
         }
         // The last call is a long one, so the sums have gone too far.
-        if (!sums_.load(saved) || !boundary) return std::nullopt;
-        enough = *boundary;
+        if (!sums_.load(saved) || (!boundary && !hurries)) return std::nullopt;
+        enough = boundary.value_or(enough);
     }
 }
 
