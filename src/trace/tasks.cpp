@@ -73,7 +73,9 @@ std::vector<std::uint32_t> tasks_of(std::uint32_t pid) {
 std::vector<std::uint32_t> awake_threads(const Ledger& ledger) {
     const auto pid = ledger.header.pid;
     // In another namespace, the rank's id would be another process's.
-    const auto is_ledger = [name = '/' + ledger.path.filename().string()](const Mapping& mapping) { return mapping.file.ends_with(name); };
+    const auto is_ledger = [name = '/' + ledger.path.filename().string()](const Mapping& mapping) {
+        return mapping.file.ends_with(name);
+    };
     if (std::ranges::none_of(mappings(std::to_string(pid)), is_ledger)) return {TaskCell::no_thread};
 
     std::map<std::uint32_t, std::uint32_t> known;

@@ -53,7 +53,8 @@ void place_requests(const Arguments& call, std::span<const Word> addresses, std:
         note_placement(call.caller, addresses[call.roles.size() - 1],
                        (call.mentions("any") ? 1 : count) * abi.status.size, trace::Content::statuses);
     }
-    if (count > 1 && count <= most_compared && takes_turn(call.caller.thread, call.caller.site)) check_repeats(call);
+    if (count > 1 && count <= most_compared && takes_turn(call.caller.thread, call.caller.site))
+        check_repeats(call);
 }
 
 void examine_fortran(Call call) {

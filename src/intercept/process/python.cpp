@@ -239,7 +239,9 @@ std::uint64_t fingerprint() {
     const auto& python = *the_interpreter;
     if (python.layout.code.version != none) return fingerprint();
     trace::ArgumentsKey key;
-    for_each_frame(python, [&](Object code, int position) { key.add_item(reinterpret_cast<std::uintptr_t>(code), position); });
+    for_each_frame(python, [&](Object code, int position) {
+        key.add_item(reinterpret_cast<std::uintptr_t>(code), position);
+    });
     return trace::mix(key.hash(), destroyed_codes.load());
 }
 

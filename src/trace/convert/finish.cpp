@@ -214,7 +214,7 @@ private:
             for (const auto& [misuse, text] : judge->judge(receipt, *cell)) {
                 if (!found.emplace(cell->site, misuse).second) continue;
                 verdicts += std::string(misuse_names.at(index_of(misuse))) + " " +
-                             std::to_string(sites[index_of(cell->site)].context) + "\n" + text + "\n\n";
+                            std::to_string(sites[index_of(cell->site)].context) + "\n" + text + "\n\n";
                 markers_.add(receipt, sites, misuse, {cell->site, cell->thread, cell->time}, text);
             }
         }

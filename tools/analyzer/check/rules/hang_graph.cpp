@@ -41,7 +41,9 @@ bool HangGraph::despite(Node node, Rank rank, std::string_view doubt) {
 }
 
 bool HangGraph::has_waited(Waited waited, Node node, Rank rank, std::string_view doubt) {
-    return waited == Waited::yes || (waited == Waited::perhaps && despite(node, rank, fmt::format("{}, and was not seen to wait for a second", doubt)));
+    return waited == Waited::yes ||
+           (waited == Waited::perhaps &&
+            despite(node, rank, fmt::format("{}, and was not seen to wait for a second", doubt)));
 }
 
 template <class Fill>
@@ -83,7 +85,8 @@ void HangGraph::add_thread(Node node, const BlockedThread& thread) {
     graph_.wait_for(node, some);
     receives_.clear();
     for (const auto& need : thread.needs)
-        graph_.wait_for(some, add_need({&thread, &need}, need.transfer.operation != Operation::sendrecv ? waited : Waited::no));
+        graph_.wait_for(some, add_need({&thread, &need},
+                                       need.transfer.operation != Operation::sendrecv ? waited : Waited::no));
 }
 
 HangGraph::Node HangGraph::add_need(const Step& step, Waited waited) {
@@ -157,7 +160,8 @@ void HangGraph::add_send(Node node, const Need& need, Waited waited) {
                  : !evidence_.is_unreceived(need.operation)) {
         return;
     }
-    if (needs_its_receive(transfer) || has_waited(waited, node, need.rank(), "sends so little that MPI may buffer it")) {
+    if (needs_its_receive(transfer) ||
+        has_waited(waited, node, need.rank(), "sends so little that MPI may buffer it")) {
         graph_.wait_for(node, *receiver);
     }
 }
@@ -202,7 +206,8 @@ void HangGraph::add_absence(Node node, const Need& need, Waited waited) {
     const auto* absence = evidence_.absence_from(need.operation);
     if (absence == nullptr) return;
     const auto edge = graph_.add(Needs::all);
-    if (!absence->each_is_needed && !has_waited(waited, edge, need.rank(), "is in a call that need not wait")) return;
+    if (!absence->each_is_needed && !has_waited(waited, edge, need.rank(), "is in a call that need not wait"))
+        return;
     // Where MPI need not wait, the trace does not say for which of the absent it does.
     graph_.wait_for(node, edge);
     graph_.wait_for(edge, gathering({absence, 0, ""}, absence->each_is_needed ? Needs::all : Needs::any,
