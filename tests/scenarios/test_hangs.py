@@ -6,7 +6,8 @@ import signal
 
 import pytest
 
-from harness import PROGRAMS, Process, line_of, output_of, wait_until
+from harness import PROGRAMS, Process, line_of, wait_until
+from harness.build import output_of
 
 HANGS = "check/hangs.c"
 one_mpi = pytest.mark.needs("openmpi4")

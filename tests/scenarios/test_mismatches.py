@@ -40,7 +40,10 @@ def test_a_mistake_is_one_finding_that_shows_both_sides(mpi, case, ranks, notes)
     job = mpi.run(PROGRAM, case, ranks=3)
     job.assert_findings(case)
     [finding] = job.report.findings
-    assert (finding["severity"], finding["ranks"], notes_of(finding)) == ("warning", ranks, notes)
+    found = notes_of(finding)
+    if case == "returned":
+        assert found.pop().startswith("MPI_Recv(buffer, count 4, MPI_INT, source 0, tag 0")
+    assert (finding["severity"], finding["ranks"], found) == ("warning", ranks, notes)
 
 
 @pytest.mark.needs("openmpi")  # MPICH ends the job at the first.

@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness import line_of, output_of
+from harness import line_of
+from harness.build import output_of
 
 PROGRAM = "check/orders.c"
 

@@ -139,11 +139,11 @@ void read_last_words(std::string_view message) {
     if (!message.starts_with(start) || message.find(": Fatal error in ") == message.npos) return;
     int code = 0;
     std::from_chars(message.data() + start.size(), message.data() + message.size(), code);
-    const bool truncated = message.find("Message truncated") != message.npos;
+    constexpr int class_bits = 0x7f;
     message = message.substr(0, message.find_last_not_of('\n') + 1);
     message.remove_prefix(message.find('\n') != message.npos ? message.rfind('\n') : message.find("Fatal"));
     if (const auto colon = message.find(": "); colon != message.npos) message.remove_prefix(colon + 2);
-    fatal_error_observer({code & UINT8_MAX, truncated ? abi.err_truncate : 0, message});
+    fatal_error_observer({code & UINT8_MAX, code & class_bits, message});
 }
 
 int put_string(const char* text, FILE* stream) {
