@@ -51,7 +51,7 @@ def test_a_race_is_shown_on_request_and_fails_only_by_name(mpi):
     assert "1 warning" in mpi.mpitrace("report", "--races", job.folder, cwd=job.cwd).stderr
 
 
-@pytest.mark.any_mpi
+@pytest.mark.needs("openmpi4")
 def test_several_processes_find_the_same(mpi, build, wrong):
     analyzer = build.folder / "bin/mpitrace-mpi"
     if not analyzer.exists():

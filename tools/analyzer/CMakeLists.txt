@@ -27,6 +27,10 @@ analyzer_layer(report USES text archive check rules gate profile diff)
 analyzer_layer(html FOLDERS report/html USES text archive check profile report)
 analyzer_layer(launch USES text archive)
 analyzer_layer(commands USES text parallel archive replay check rules gate profile export diff report html launch)
+# No event passes through these, and so they build in two thirds of the time.
+foreach(name gate diff report html launch commands)
+    target_compile_options(analyzer_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 target_link_libraries(analyzer_launch PRIVATE ${LIBELF_LIBRARY})
 add_library(mpitrace_analyzer ALIAS analyzer_commands)
 

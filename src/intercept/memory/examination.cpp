@@ -19,6 +19,8 @@ bool is_in_memory(const Block& buffer) {
     return begin >= trace::small_page && begin < end && end - begin < std::uint64_t{1} << 56U;
 }
 
+bool is_mapped(std::uint64_t address) { return trace::is_mapped(address, address + 1); }
+
 class BufferExamination {
 public:
     BufferExamination(const Caller& caller, const Block& buffer, Loan::Use use)
@@ -44,6 +46,7 @@ public:
         // The rest asks the kernel.
         if (!longest && site.examined > first_calls / 4 && bytes_.begin >= buffer_.offset) return;
         if (variable || !full_ || !check_heap_block()) check_mapping();
+        check_scattered_ends();
     }
 
     Loan loan() && {
@@ -99,7 +102,6 @@ private:
     /// A device's address need not be mapped at all.
     void check_mapping() const {
         const auto given = buffer_.offset;
-        const auto is_mapped = [](std::uint64_t address) { return trace::is_mapped(address, address + 1); };
         if (bytes_.begin >= given && (bytes_.end - 1) / trace::small_page == given / trace::small_page)
             return;
         if (!is_mapped(given)) return;
@@ -111,6 +113,16 @@ private:
                {"the buffer needs ", bytes_.size(),
                 " bytes, which run past the end of the memory that it is in"},
                "make the buffer longer, or the count or datatype smaller");
+    }
+
+    /// Byte displacements may lead to other variables, but not to nowhere.
+    void check_scattered_ends() const {
+        const auto [begin, end] = loan_.hull;
+        if ((begin == bytes_.begin && end == bytes_.end) || !is_mapped(anchor_) ||
+            (is_mapped(begin) && is_mapped(end - 1)))
+            return;
+        report(Misuse::invalid_argument, {"a byte displacement leads to where no memory is"},
+               "make each displacement the difference between its member's address and the buffer's");
     }
 
     void put_in_order(std::vector<Span>& spans) const {

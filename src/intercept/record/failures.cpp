@@ -85,6 +85,10 @@ void report_failure(Thread& thread, int which, bool fatal, std::string_view word
 void note_fatal_error(const FatalError& error) {
     auto* thread = Thread::current();
     if (thread == nullptr || !thread->state.inside) return;
+    // MPICH fails there when its launcher has been killed.
+    const auto* function = thread->state.call.function;
+    if (function != nullptr && function->id == FunctionId::MPI_Finalize_ && error.error_class > abi.err_arg)
+        return;
     report_failure(*thread, error.error_class, true, error.text);
     thread->rank.recorder.fail(error.exit_status);
 }

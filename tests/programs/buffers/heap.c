@@ -34,5 +34,10 @@ int main(int argc, char** argv) {
     MPI_Type_commit(&backwards);
     MPI_Bcast(pages + length + 8, 1, backwards, 0, SELF);  // expect: invalid-argument
     MPI_Type_free(&backwards);
+    MPI_Datatype astray;
+    MPI_Type_create_hindexed_block(2, 1, (MPI_Aint[]){0, length + 8}, MPI_CHAR, &astray);
+    MPI_Type_commit(&astray);
+    MPI_Bcast(pages + length, 1, astray, 0, SELF);  // expect: invalid-argument
+    MPI_Type_free(&astray);
     return MPI_Finalize();
 }

@@ -40,7 +40,7 @@ public:
     }
     void unpaired(const Endpoint& send, replay::Unpaired why) override {
         if (replay_.precedence() != nullptr && send.kind == Endpoint::Kind::send &&
-            why == replay::Unpaired::no_partner) {
+            (why == replay::Unpaired::no_partner || why == replay::Unpaired::miscounted)) {
             compete(send, replay::never);
         }
     }
