@@ -2,7 +2,7 @@
 
 import sys
 
-from mpi4py import MPI  # type: ignore
+from mpi4py import MPI
 
 
 def below(depth: int, iterations: int) -> None:

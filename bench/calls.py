@@ -4,7 +4,8 @@ import math
 from pathlib import Path
 from typing import Dict, List, NamedTuple, Sequence, Tuple
 
-from launch import EZTRACE, MPITRACE, TOOLS, UNTRACED, Launcher, Run, interleave, number, print_table, ratio, spread
+from launch import (EZTRACE, MPITRACE, TOOLS, UNTRACED, Launcher, Run, interleave, number, print_table, ratio,
+                    spread)
 
 CALLS_PER_ITERATION = {"self": 3, "halo": 17, "pingpong": 2, "allreduce": 1, "polling": 1, "probing": 1,
                        "groups": 2}
@@ -47,7 +48,10 @@ class Comparison:
         return math.pow(abs(math.prod(self.against_peer(figures, title) for title in self.shared[:4])), 1 / 4)
 
     def rows(self, figures: Dict[Case, List[float]], titles: Sequence[str], digits: int) -> List[List[str]]:
-        return [[title, *(spread(figures[title, tool], digits) if (title, tool) in figures else "" for tool in TOOLS),
+        def cell(case: Case) -> str:
+            return spread(figures[case], digits) if case in figures else ""
+
+        return [[title, *(cell((title, tool)) for tool in TOOLS),
                  *ratio(figures, lambda each: self.against_peer(each, title))] for title in titles]
 
 

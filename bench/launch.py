@@ -55,7 +55,8 @@ class Launcher:
 
     def compile_file(self, source: Path, optimisation: str) -> str:
         program = str(self.scratch / f"{source.stem}.{self.mpi}")
-        subprocess.run([f"mpicc.{self.mpi}", optimisation, "-g", "-pthread", source, "-o", program], check=True)
+        subprocess.run([f"mpicc.{self.mpi}", optimisation, "-g", "-pthread", source, "-o", program],
+                       check=True)
         return program
 
     def compile_fortran(self, name: str, form: int) -> str:

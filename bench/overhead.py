@@ -241,7 +241,8 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["calls", "paths", "mpich", "programs", "memory", "analysis", "causes", "scaling", "reports", "sites",
+    parts = ["calls", "paths", "mpich", "programs", "memory", "analysis", "causes", "scaling", "reports",
+             "sites",
              "ranks", "shares", "gain"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")

@@ -1,4 +1,4 @@
-"""Errors that MPI raises, and calls at the wrong time: before MPI_Init, on another thread, outside an epoch."""
+"""Errors that MPI raises, and untimely calls: before MPI_Init, on another thread, outside an epoch."""
 
 import pytest
 
@@ -22,7 +22,8 @@ def test_a_returned_error_is_never_more_than_a_warning(mpi):
     assert words_of(job.report.only()).startswith("MPI_Comm_get_attr(MPI_COMM_WORLD, ")
     assert "keyval" in words_of(job.report.only()).partition("returned an error")[2].lower()
     assert job.check("--strict").status == 0
-    assert job.check("--fail-on", "call-failed").status == job.check("--strict", "--fail-on", "all").status == 1
+    assert job.check("--fail-on", "call-failed").status == job.check("--strict", "--fail-on",
+                                                                     "all").status == 1
 
 
 def test_a_fatal_error_comes_first_and_is_as_untraced(mpi):
@@ -40,16 +41,19 @@ def test_the_message_of_a_fatal_error_is_untouched(mpi):
     job = mpi.run("arguments/invalid.c", "fatal", ranks=None, status=None)
 
     def said(run):
-        return [line.partition("]")[2] or line[:60] for line in run.stderr.splitlines() if "rank" in line.lower()
+        return [line.partition("]")[2] or line[:60]
+                for line in run.stderr.splitlines() if "rank" in line.lower()
                 and "reported by" not in line and "buf=" not in line]
 
-    assert said(job) and [line[-30:] for line in said(job)] == [line[-30:] for line in said(job.run_untraced())]
+    traced, untraced = ([line[-30:] for line in said(run)] for run in (job, job.run_untraced()))
+    assert traced and traced == untraced
 
 
 def test_an_error_that_a_rule_explains_is_a_note_of_that(mpi):
     finding = mpi.run(ERRORS, "explained", status=None).report.only()
     assert finding["rule"] == "invalid-argument"
-    assert "MPI_Send(buffer, count -1, MPI_INT, destination 0, tag 0, MPI_COMM_WORLD) ended" in words_of(finding)
+    call = "MPI_Send(buffer, count -1, MPI_INT, destination 0, tag 0, MPI_COMM_WORLD)"
+    assert f"{call} ended" in words_of(finding)
 
 
 @pytest.mark.parametrize("case", ["no-file", "tag-asked"])
@@ -87,7 +91,8 @@ def test_legal_epochs(mpi):
     assert mpi.run(EPOCHS, "legal").check("--strict").findings == []
 
 
-@pytest.mark.parametrize("case", ["no-epoch", "no-lock", "flush", "no-start", "no-post", "other-rank", "twice",
+@pytest.mark.parametrize("case", ["no-epoch", "no-lock", "flush", "no-start", "no-post", "other-rank",
+                                  "twice",
                                   "after-last-fence", "unfenced"])
 def test_a_wrong_epoch(mpi, case):
     report = mpi.run(EPOCHS, case, status=None).report

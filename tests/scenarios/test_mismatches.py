@@ -33,7 +33,8 @@ def test_legal_look_alikes_are_clean(mpi):
     ("skipped", [1], ["rank 1 calls MPI_Bcast", "rank 0 calls MPI_Reduce"]),
     ("across", [2], ["rank 2 expects 1 MPI_FLOAT from rank 0", "rank 0 gives 1 MPI_INT to rank 2"]),
     ("grid", [1], ["rank 1 describes another topology", "rank 0 describes the topology of most"]),
-    pytest.param("group", [0], ["rank 0 gives a group of 2 ranks from rank 0, which only 1 of its members gives"],
+    pytest.param("group", [0],
+                 ["rank 0 gives a group of 2 ranks from rank 0, which only 1 of its members gives"],
                  marks=pytest.mark.needs("openmpi")),  # MPICH hangs.
     ("alone", [0], ["ranks 1-2 finalized without making this call"]),
 ])

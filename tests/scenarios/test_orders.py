@@ -46,7 +46,8 @@ def test_a_race_is_shown_on_request_and_fails_only_by_name(mpi):
     assert job.check("--strict").findings == []
     report = job.check("--strict", "--races")
     assert dict(report.counts) == {("message-race", "orders.c", line_of(PROGRAM, "// a wildcard")): 1}
-    assert sorted(note["text"][-14:] for note in report.findings[0]["notes"]) == ["rank 1, tag 20", "rank 2, tag 20"]
+    assert sorted(note["text"][-14:] for note in report.findings[0]["notes"]) == ["rank 1, tag 20",
+                                                                                  "rank 2, tag 20"]
     assert (report.status, job.check("--races", "--fail-on", "message-race").status) == (0, 1)
     assert "1 warning" in mpi.mpitrace("report", "--races", job.folder, cwd=job.cwd).stderr
 

@@ -81,7 +81,8 @@ def test_netpipe_is_clean(mpi):
 
 def test_netpipe_sends_from_the_buffer_of_a_preposted_receive(mpi):
     report = mpi.run(require("NPopenmpi"), "-u", 1024, "-n", 50, "-a").report
-    assert (report.status, {(f["rule"], f["call"]) for f in report.findings}) == (0, {("buffer-overlap", "MPI_Send")})
+    found = {(finding["rule"], finding["call"]) for finding in report.findings}
+    assert (report.status, found) == (0, {("buffer-overlap", "MPI_Send")})
 
 
 def test_netpipe_in_burst_mode_leaks_a_request_on_each_rank(mpi):

@@ -69,6 +69,7 @@ def test_the_deadlock(mpi, program):
 
 @pytest.mark.parametrize("last", ["call-after-finalize", "missing-finalize"])
 def test_mended_examples(mpi, program, last):
-    rules = sorted((rule for rule in EXAMPLES if "finalize" not in rule), key=lambda r: r != "call-before-init")
+    rules = sorted((rule for rule in EXAMPLES if "finalize" not in rule),
+                   key=lambda r: r != "call-before-init")
     report = mpi.run(program, *(f"+{rule}" for rule in [*rules, last]), env=FULL).check("--races")
     assert (report.status, report.findings) == (0, [])
