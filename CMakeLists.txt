@@ -33,6 +33,9 @@ include(Layers)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MPITRACE_WERROR}>:-Werror>)
 if(MPITRACE_SANITIZE)
     add_compile_options(-fsanitize=${MPITRACE_SANITIZE} -fno-sanitize-recover=all -g1)
+    # Checking each pointer in place doubles the time to compile, and finds little that ASan does not.
+    add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow,object-size
+                        $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
     add_link_options(-fsanitize=${MPITRACE_SANITIZE})
 endif()
 

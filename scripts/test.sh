@@ -21,10 +21,10 @@ build() {
 }
 
 packages=(build test openmpi mpich)
-[[ " $* " != *" --slow "* ]] || packages+=(slow)
+[[ " $* " != *" --slow "* ]] || packages+=(slow bench)
 case $name in
 openmpi)
-    packages+=(programs browser bench)
+    packages+=(programs browser)
     scripts/node-packages.sh
     ;;
 mpich | asan | tsan) ;;

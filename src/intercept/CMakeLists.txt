@@ -23,7 +23,7 @@ function(library_layer name)
         target_compile_definitions(${layer} PRIVATE MPITRACE_OWN_CXX_LIBRARY)
     elseif(MPITRACE_SANITIZE MATCHES undefined)
         # With these checks GCC cannot search a string at compile time, which is how signatures are read.
-        target_compile_options(${layer} PRIVATE -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+        target_compile_options(${layer} PRIVATE -fno-sanitize=nonnull-attribute,returns-nonnull-attribute)
     endif()
     target_link_libraries(mpitrace PRIVATE ${layer})
 endfunction()

@@ -7,6 +7,7 @@ import pytest
 from harness import require
 
 
+@pytest.mark.slow
 @pytest.mark.needs("openmpi4")
 def test_the_benchmark_runs(build):
     for program in ("eztrace", "hpcc", "lmp", "/usr/bin/time"):
@@ -15,6 +16,6 @@ def test_the_benchmark_runs(build):
     output = subprocess.check_output([build.python, script, "--quick", "--build", build.library.parents[1]],
                                      text=True, timeout=600)
     rows = [line.split(" | ")[0][2:] for line in output.splitlines() if line.startswith("| ")]
-    assert {"self", "probing", "groups", "LAMMPS melt, inside the program", "`mpitrace check`",
+    assert {"self", "mpi4py", "probing", "groups", "LAMMPS melt, inside the program", "`mpitrace check`",
             "events", "call sites and symbols", "stacks with one value",
             "`recover`", "`check`", "`profile`"} <= set(rows)

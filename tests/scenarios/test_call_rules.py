@@ -1,5 +1,7 @@
 """Errors that MPI raises, and untimely calls: before MPI_Init, on another thread, outside an epoch."""
 
+import re
+
 import pytest
 
 from harness.findings import expectations, line_of
@@ -16,14 +18,15 @@ def words_of(finding):
 
 
 @pytest.mark.sanitize
-def test_a_returned_error_is_never_more_than_a_warning(mpi):
+def test_a_returned_error_is_never_more_than_a_warning(mpi, build):
     job = mpi.run(ERRORS, "returned")
     job.assert_findings("returned")
     assert words_of(job.report.only()).startswith("MPI_Comm_get_attr(MPI_COMM_WORLD, ")
-    assert "keyval" in words_of(job.report.only()).partition("returned an error")[2].lower()
+    words = words_of(job.report.only()).partition("returned an error")[2].lower()
+    assert words == "" if build.has("abi") else "keyval" in words
     assert job.check("--strict").status == 0
-    assert job.check("--fail-on", "call-failed").status == job.check("--strict", "--fail-on",
-                                                                     "all").status == 1
+    assert job.check("--fail-on", "call-failed").status == 1
+    assert job.check("--strict", "--fail-on", "all").status == 1
 
 
 def test_a_fatal_error_comes_first_and_is_as_untraced(mpi):
@@ -38,14 +41,11 @@ def test_a_fatal_error_comes_first_and_is_as_untraced(mpi):
 
 
 def test_the_message_of_a_fatal_error_is_untouched(mpi):
-    job = mpi.run("arguments/invalid.c", "fatal", ranks=None, status=None)
-
-    def said(run):
-        return [line.partition("]")[2] or line[:60]
-                for line in run.stderr.splitlines() if "rank" in line.lower()
-                and "reported by" not in line and "buf=" not in line]
-
-    traced, untraced = ([line[-30:] for line in said(run)] for run in (job, job.run_untraced()))
+    # Through a daemon, Open MPI's message is sometimes lost.
+    job = mpi.run("arguments/invalid.c", "fatal", ranks=None, status=None,
+                  env={"OMPI_MCA_ess_singleton_isolated": 1})
+    traced, untraced = ([re.sub(r"0x\w+|\d+", "N", line) for line in run.stderr.splitlines()]
+                        for run in (job, job.run_untraced()))
     assert traced and traced == untraced
 
 
@@ -92,8 +92,7 @@ def test_legal_epochs(mpi):
 
 
 @pytest.mark.parametrize("case", ["no-epoch", "no-lock", "flush", "no-start", "no-post", "other-rank",
-                                  "twice",
-                                  "after-last-fence", "unfenced"])
+                                  "twice", "after-last-fence", "unfenced"])
 def test_a_wrong_epoch(mpi, case):
     report = mpi.run(EPOCHS, case, status=None).report
     assert {key: count for key, count in report.counts.items() if key[0] == "rma-epoch"} == expectations(

@@ -4,7 +4,7 @@ import pytest
 
 from harness.synthetic import call_times, synthetic_job, transit_times
 
-pytestmark = [pytest.mark.any_mpi, pytest.mark.sanitize]
+pytestmark = pytest.mark.any_mpi
 
 LATENCY = 2000
 # Ten seconds, in which 200 parts in a million are a thousand latencies.

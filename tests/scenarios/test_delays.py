@@ -142,7 +142,9 @@ def test_lammps_is_held_up_by_the_forces_of_its_loaded_rank(mpi):
 
 
 @pytest.mark.parametrize("way", ["wait", "spin", "work", "fence"])
-def test_a_spin_is_waiting_and_a_loop_that_works_is_not(mpi, way):
+def test_a_spin_is_waiting_and_a_loop_that_works_is_not(mpi, build, way):
+    if build.sanitize:
+        pytest.skip("a sanitized library is too slow for polls to make a spin")
     job = mpi.run("timeline/late_rank.c", way, ranks=2)
     figures, = json.loads(mpi.mpitrace("profile", "--format=json", job.folder).stdout)["jobs"]
     early = figures["ranks"][1]

@@ -14,7 +14,8 @@ std::string words_for(int which) {
     constexpr std::size_t longest_text = 1024;  // No MPI_MAX_ERROR_STRING is greater.
     std::string text(longest_text, '\0');
     int length = 0;
-    if (!is_standard_class(which) || PMPI(Error_string)(which, text.data(), &length) != mpi::success)
+    // MPICH's layer for the standard ABI takes a class for a code of its own, and would name another.
+    if (!is_standard_class(which) || error_class(which) != which || PMPI(Error_string)(which, text.data(), &length) != mpi::success)
         return {};
     return text.substr(0, text.find('\0'));
 }

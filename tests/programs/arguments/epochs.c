@@ -45,6 +45,7 @@ static void wrong(const char* name) {
     if (is(name, "other-rank")) PUT(1 - peer, 0);  // expect[other-rank]: rma-epoch
     if (is(name, "twice")) MPI_Win_lock_all(0, window);  // expect[twice]: rma-epoch
     MPI_Abort(WORLD, 1);
+    _Exit(1);  // In MPICH 5 that can return.
 }
 
 int main(int argc, char** argv) {

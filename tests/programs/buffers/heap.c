@@ -1,6 +1,7 @@
 // Transfers that do not fit their heap blocks or mappings, and blocks that are freed too early. The cases are
 // the values of MPITRACE_CHECKS. A broadcast to oneself touches nothing. One rank.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "scenario.h"
 
@@ -22,7 +23,7 @@ int main(int argc, char** argv) {
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
 
-    enum { length = 1 << 16 };
+    const int length = getpagesize();  // Larger holes are soon filled.
     char* pages = mmap(NULL, 3 * length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     munmap(pages, length);
     munmap(pages + 2 * length, length);

@@ -12,12 +12,12 @@ int main(void) {
     const MPI_Aint offsets[] = {0, 8};
     MPI_Allgatherv_c(out, rank + 1, MPI_INT, in, counts, offsets, MPI_INT, MPI_COMM_WORLD);
 
-    // Alone on its communicator, a root needs no memory for what it sends.
+    // Alone on its communicator, a root touches none of the memory that it lacks.
     MPI_Datatype huge, outer, part;
     MPI_Type_contiguous_c(5000000000, MPI_BYTE, &huge);
     MPI_Type_commit(&huge);
-    MPI_Bcast_c(out, 3, huge, 0, MPI_COMM_SELF);
-    MPI_Bcast_c(out, 3000000000, MPI_BYTE, 0, MPI_COMM_SELF);
+    MPI_Bcast_c(out, 3, huge, 0, MPI_COMM_SELF);               // expect: buffer-too-small x2
+    MPI_Bcast_c(out, 3000000000, MPI_BYTE, 0, MPI_COMM_SELF);  // expect: buffer-too-small x2
 
     MPI_Count count;
     MPI_Type_contiguous_c(2, huge, &outer);  // expect: datatype-leak x2
