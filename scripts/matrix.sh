@@ -5,7 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/steps.sh
 
-step scripts/test.sh openmpi "$@"
+step scripts/test.sh openmpi --slow "$@"
+step scripts/test.sh tsan "$@"
 step scripts/test.sh mpich "$@"
 for name in openmpi5 openmpi6 mpich3 mpich43 mpich5 abi mvapich intel; do
     step_with_mpi scripts/test.sh "$name" "$@"

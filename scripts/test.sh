@@ -11,15 +11,6 @@ if [[ ${1:--} != -* ]]; then
     shift
 fi
 
-export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD} CCACHE_NOHASHDIR=1
-build() {
-    local folder=$1 target=$2
-    shift 2
-    cmake -S . -B "$folder" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-        -DMPITRACE_TESTS=ON -DMPITRACE_WERROR=ON -DMPI_C_COMPILER=mpicc.openmpi "$@"
-    cmake --build "$folder" --target "$target" --parallel "$(nproc)"
-}
-
 packages=(build test openmpi mpich)
 [[ " $* " != *" --slow "* ]] || packages+=(slow bench)
 case $name in
@@ -34,30 +25,29 @@ scripts/packages.sh "${packages[@]}"
 scripts/sarif-schema.sh
 
 pytest=(/usr/bin/python3 -m pytest -n "$(nproc)" --dist loadfile)
-unoptimised=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0)
 case $name in
 openmpi)
-    build build-openmpi all
+    scripts/build.sh openmpi
     build-openmpi/tests/unit_tests
     "${pytest[@]}" --build=build-openmpi "$@"
     ;;
 asan)
-    build build-asan all "-DMPITRACE_SANITIZE=address,undefined" "${unoptimised[@]}"
+    scripts/build.sh asan
     build-asan/tests/unit_tests
     "${pytest[@]}" --build=build-asan -m sanitize "$@"
     ;;
 tsan)
     # The recorder is under test; the plain command reads its traces.
-    build build-openmpi mpitrace_command
-    build build-tsan mpitrace -DMPITRACE_SANITIZE=thread "${unoptimised[@]}"
+    scripts/build.sh openmpi mpitrace_command
+    scripts/build.sh tsan mpitrace
     "${pytest[@]}" --build=build-tsan -m threads --command=build-openmpi/bin/mpitrace "$@"
     ;;
 openmpi6)
-    build build-openmpi all
+    scripts/build.sh openmpi
     scripts/in-sid.sh "${pytest[@]}" --build=build-openmpi --mpi=openmpi -m "not any_mpi" "$@"
     ;;
 *)
-    build build-openmpi all
+    scripts/build.sh openmpi
     "${pytest[@]}" --build=build-openmpi "--mpi=$name" -m "not any_mpi" "$@"
     ;;
 esac

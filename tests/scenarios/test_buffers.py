@@ -7,8 +7,6 @@ import pytest
 from harness.build import output_of
 from harness.findings import line_of
 
-pytestmark = pytest.mark.core
-
 FULL = {"MPITRACE_CHECKS": "full"}
 LIVE = "buffers/live.c"
 
@@ -23,6 +21,7 @@ def live(mpi):
 
 
 @pytest.mark.sanitize
+@pytest.mark.core
 def test_full_checks_find_each_misuse_of_a_live_buffer(live):
     live.assert_findings("full")
     live.assert_as_untraced()
@@ -68,12 +67,14 @@ def test_a_strict_run_has_full_checks_unless_told_otherwise(mpi, build, setting,
 
 @pytest.mark.sanitize
 @pytest.mark.parametrize("flags", [[], ["-O2"]], ids=["O0", "O2"])
+@pytest.mark.core
 def test_legal_look_alikes(mpi, flags):
     report = mpi.run("buffers/legal.c", env=FULL, flags=flags).check("--strict")
     assert (report.verdict, report.findings) == ("clean", [])
 
 
 @pytest.mark.sanitize
+@pytest.mark.core
 def test_overlap_is_exact_for_random_datatypes(mpi):
     job = mpi.run("buffers/random_types.c", 1, ranks=1, env=FULL)
     overlapping, _, pairs = job.stdout.split()
@@ -124,17 +125,20 @@ def test_heap_blocks_and_mappings(mpi, checks):
 
 @pytest.mark.needs("MPI_Psend_init")
 @pytest.mark.parametrize("case", ["right", "wrong"])
+@pytest.mark.core
 def test_a_partition_is_lent_when_it_is_ready(mpi, case):
     mpi.run("buffers/partitions.c", case, env=FULL).assert_findings(case)
 
 
 @pytest.mark.needs("MPI_Psend_init")
+@pytest.mark.core
 def test_a_partition_that_is_readied_twice(mpi):
     finding = mpi.run("buffers/partitions.c", "twice", status=None).report.only(rule="invalid-argument")
     assert finding["notes"][0]["text"] == "partition 1 is ready already"
 
 
 @pytest.mark.needs("fortran")
+@pytest.mark.core
 def test_a_missing_ierror_crashes_inside_its_call(mpi):
     report = mpi.run("buffers/traps.F90", "ierror", ranks=1, status=None).report
     finding = report.only(rule="invalid-argument", line=line_of("buffers/traps.F90", "%val"))

@@ -6,8 +6,6 @@ import pytest
 
 from harness.findings import expectations, line_of
 
-pytestmark = pytest.mark.core
-
 ERRORS = "arguments/errors.c"
 LEVELS = "arguments/levels.c"
 EPOCHS = "arguments/epochs.c"
@@ -18,6 +16,7 @@ def words_of(finding):
 
 
 @pytest.mark.sanitize
+@pytest.mark.core
 def test_a_returned_error_is_never_more_than_a_warning(mpi, build):
     job = mpi.run(ERRORS, "returned")
     job.assert_findings("returned")
@@ -29,6 +28,7 @@ def test_a_returned_error_is_never_more_than_a_warning(mpi, build):
     assert job.check("--strict", "--fail-on", "all").status == 1
 
 
+@pytest.mark.core
 def test_a_fatal_error_comes_first_and_is_as_untraced(mpi):
     job = mpi.run(ERRORS, "fatal", status=None)
     assert job.status == job.run_untraced().status != 0
@@ -40,6 +40,7 @@ def test_a_fatal_error_comes_first_and_is_as_untraced(mpi):
         "rank 0: taken down by the failure of rank 1")
 
 
+@pytest.mark.core
 def test_the_message_of_a_fatal_error_is_untouched(mpi):
     # Through a daemon, Open MPI's message is sometimes lost.
     job = mpi.run("arguments/invalid.c", "fatal", ranks=None, status=None,
@@ -61,6 +62,7 @@ def test_what_is_no_fault_of_the_program(mpi, case):
     assert mpi.run(ERRORS, case).check("--strict").findings == []
 
 
+@pytest.mark.core
 def test_a_large_tag_is_never_an_error(mpi):
     job = mpi.run(ERRORS, "tag")
     job.assert_findings("tag")
@@ -87,6 +89,7 @@ def test_the_thread_level(mpi, level, case, expected):
 
 
 @pytest.mark.sanitize
+@pytest.mark.core
 def test_legal_epochs(mpi):
     assert mpi.run(EPOCHS, "legal").check("--strict").findings == []
 

@@ -336,7 +336,7 @@ private:
 
 }  // namespace
 
-void examine(Call call) {
+void examine(Call call) {  // NOLINT(performance-unnecessary-value-param): see Call
     // Outside MPI's life, the mistake is the call itself.
     if (!call.recorder().active() || call.recorder().checks() == Checks::off) return;
     const Arguments arguments(call);

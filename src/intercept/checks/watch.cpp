@@ -57,7 +57,7 @@ void place_requests(const Arguments& call, std::span<const Word> addresses, std:
         check_repeats(call);
 }
 
-void examine_fortran(Call call) {
+void examine_fortran(Call call) {  // NOLINT(performance-unnecessary-value-param): see Call
     const auto& fortran = *call.fortran();
     const auto roles = fortran.function.roles;
     const auto error = index_of_ierror(fortran.function);

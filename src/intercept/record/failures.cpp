@@ -15,7 +15,8 @@ std::string words_for(int which) {
     std::string text(longest_text, '\0');
     int length = 0;
     // MPICH's layer for the standard ABI takes a class for a code of its own, and would name another.
-    if (!is_standard_class(which) || error_class(which) != which || PMPI(Error_string)(which, text.data(), &length) != mpi::success)
+    if (!is_standard_class(which) || error_class(which) != which ||
+        PMPI(Error_string)(which, text.data(), &length) != mpi::success)
         return {};
     return text.substr(0, text.find('\0'));
 }

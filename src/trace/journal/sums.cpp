@@ -6,6 +6,7 @@
 
 #include "trace/error.hpp"
 #include "trace/hash.hpp"
+#include "trace/likely.hpp"
 
 namespace mpitrace::trace {
 namespace {

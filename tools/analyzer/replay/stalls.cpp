@@ -95,7 +95,7 @@ void Schedule::resolve_stall(Rank first) {
     };
     if (least != Reliance::all_of_them && std::ranges::all_of(path_, stands)) {
         const auto order = [&](const Stall& step) { return std::pair(!step.went_on, rank_of(step)); };
-        std::ranges::rotate(path_, std::ranges::min_element(path_, {}, order));
+        std::rotate(path_.begin(), std::ranges::min_element(path_, {}, order), path_.end());
         consumer_.stalled(path_);
     }
     for (const auto& step : path_) {

@@ -25,12 +25,11 @@ std::vector<HangGraph::Cycle> HangGraph::cycles() const {
         }
         // Then the doubt is about another rank that could release one of the cycle.
         if (doubts.empty() && !doubts_.empty()) doubts.push_back(doubts_.begin()->second);
-        std::ranges::rotate(
-            steps, std::ranges::min_element(steps, {}, [](const Step& step) { return step.need->rank(); }));
+        const auto rank_of = [](const Step& step) { return step.need->rank(); };
+        std::rotate(steps.begin(), std::ranges::min_element(steps, {}, rank_of), steps.end());
         // A rank in MPI_Finalize is only the one that the others wait for in vain.
-        std::ranges::rotate(steps, std::ranges::find_if(steps, [](const Step& step) {
-                                return step.thread->how != Blocks::in_finalize;
-                            }));
+        const auto waits = [](const Step& step) { return step.thread->how != Blocks::in_finalize; };
+        std::rotate(steps.begin(), std::ranges::find_if(steps, waits), steps.end());
     }
     return cycles;
 }

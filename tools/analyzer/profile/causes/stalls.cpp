@@ -76,10 +76,11 @@ std::vector<Stall> StallFinder::find(const Definitions& definitions, const Absen
         return std::tuple(transfer.rank, transfer.call.to, ~stall.absence.to, stall.absence.from,
                           transfer.other, transfer.starter.key(), transfer.bytes);
     });
-    const auto repeats = std::ranges::unique(stalls, {}, [](const Stall& stall) {
+    const auto key = [](const Stall& stall) {
         return std::pair(stall.transfer.rank, stall.transfer.call.to);
-    });
-    stalls.erase(repeats.begin(), repeats.end());
+    };
+    const auto same = [&](const Stall& one, const Stall& other) { return key(one) == key(other); };
+    stalls.erase(std::unique(stalls.begin(), stalls.end(), same), stalls.end());
     drop_what_preemption_explains(definitions, stalls);
     return stalls;
 }
