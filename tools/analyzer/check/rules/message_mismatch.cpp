@@ -5,6 +5,7 @@
 
 #include "check/rules/operation_rule.hpp"
 #include "check/rules/payloads.hpp"
+#include "trace/hash.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -26,12 +27,18 @@ public:
         : replay_(context.replay), offences_(context.offences), payloads_(context.archive.definitions()) {}
 
     bool disagree(const Endpoint& send, const Endpoint& receive) {
+        const auto key =
+            trace::mix(std::uint64_t{send.rank} << 32U | receive.rank, send.arguments, receive.arguments);
+        auto& fitting = fitting_[key % fitting_.size()];
+        if (fitting == key) return false;
         const auto given = replay_.arguments_of(send);
         const auto posted = replay_.arguments_of(receive);
         if (given == nullptr || posted == nullptr) return false;
         sent_ = sent_side.whole(*given);
         room_ = received_side.whole(*posted);
-        return is_misfit(match_ = payloads_.compare(sent_, room_));
+        if (is_misfit(match_ = payloads_.compare(sent_, room_))) return true;
+        fitting = key;
+        return false;
     }
 
     /// For the two that were compared last.
@@ -55,6 +62,7 @@ private:
     const replay::Consumer& replay_;
     Offences& offences_;
     Payloads payloads_;
+    std::array<std::uint64_t, 4096> fitting_{};  ///< Pairs of definitions that were found to agree.
     Payload sent_;
     Payload room_;
     trace::Match match_ = trace::Match::equal;
