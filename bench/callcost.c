@@ -9,7 +9,7 @@
 #include <string.h>
 
 static int rank;
-static _Thread_local double in[8], out[8];
+static double in[8], out[8];
 static _Thread_local int tag;
 static long iterations;
 
@@ -17,7 +17,7 @@ static long iterations;
 static int self(long n) {
     for (long i = 0; i < n; i++) {
         MPI_Request r[2];
-        MPI_Irecv(in, 1, MPI_DOUBLE, rank, tag, MPI_COMM_WORLD, &r[0]);
+        MPI_Irecv(&in[tag], 1, MPI_DOUBLE, rank, tag, MPI_COMM_WORLD, &r[0]);
         MPI_Isend(out, 1, MPI_DOUBLE, rank, tag, MPI_COMM_WORLD, &r[1]);
         MPI_Waitall(2, r, MPI_STATUSES_IGNORE);
     }

@@ -55,7 +55,7 @@ class Launcher:
 
     def compile_file(self, source: Path, optimisation: str) -> str:
         program = str(self.scratch / f"{source.stem}.{self.mpi}")
-        subprocess.run([f"mpicc.{self.mpi}", optimisation, "-g", "-pthread", source, "-o", program],
+        subprocess.run([f"mpicc.{self.mpi}", optimisation, "-g", "-w", "-pthread", source, "-o", program],
                        check=True)
         return program
 

@@ -49,7 +49,7 @@ public:
         check_scattered_ends();
     }
 
-    Loan loan() && {
+    Loan&& loan() && {
         loan_.dense = buffer_.is_dense();
         if (loan_.dense) return std::move(loan_);
         auto& spans = loan_.pieces;
@@ -170,7 +170,8 @@ Offer* examine_buffers(const Caller& caller, trace::ArgumentsKey key, Term term,
     const bool is_new = thread.known_cases.add(key.add(1));
     if (thread.rank.recorder.checks() == Checks::off || (!lends && !is_new)) return nullptr;
 
-    Offer offer;
+    auto owned = new_offer();
+    auto& offer = *owned;
     for (const auto& [buffer, use] :
          {std::pair(&buffers.read, Loan::Use::read), std::pair(&buffers.written, Loan::Use::written),
           std::pair(&buffers.exposed, Loan::Use::exposed)}) {
@@ -190,7 +191,7 @@ Offer* examine_buffers(const Caller& caller, trace::ArgumentsKey key, Term term,
             return loan.use != Loan::Use::exposed && Lendings::of(thread.rank).check_against(thread, loan);
         });
     }
-    return term != Term::call && !offer.empty() ? new Offer(std::move(offer)) : nullptr;
+    return term != Term::call && !offer.empty() ? owned.release() : nullptr;
 }
 
 }  // namespace mpitrace::intercept

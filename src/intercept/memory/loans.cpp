@@ -2,11 +2,14 @@
 
 #include "intercept/memory/contents.hpp"
 #include "intercept/rank/blame.hpp"
+#include "trace/stack/address_space.hpp"
 
 namespace mpitrace::intercept {
 namespace {
 
 constexpr unsigned length_classes = 65;
+constexpr std::size_t most_spare = 256;
+constinit std::atomic<Offer*> spare_offer = nullptr;
 
 unsigned class_of(Loan::Use use, unsigned length_bits) {
     return static_cast<unsigned>(index_of(use)) * length_classes + length_bits;
@@ -35,6 +38,14 @@ bool check_scope(Thread& thread, Loan& loan, const Site& call) {
     return loan.blamed = true;
 }
 
+void check_contents(Thread& thread, const Loan& loan, const Site& call) {
+    if (const auto now = digest_of(loan); !now || now == loan.digest) return;
+    blame(thread, {Misuse::buffer_modified, {}, loan.site, &call, loan.started},
+          {"the buffer was changed or freed before the operation was completed, so MPI may have sent either "
+           "state"},
+          "complete the operation before writing to its buffer, or give each operation a buffer of its own");
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> first_shared(std::span<const Span> first, std::span<const Span> second) {
@@ -49,7 +60,15 @@ std::optional<std::uint64_t> first_shared(std::span<const Span> first, std::span
     return std::nullopt;
 }
 
-void DropOffer::operator()(Offer* offer) const { delete offer; }
+void DropOffer::operator()(Offer* offer) const {
+    offer->clear();
+    delete spare_offer.exchange(offer);
+}
+
+OwnedOffer new_offer() {
+    auto* spare = spare_offer.exchange(nullptr);
+    return OwnedOffer(spare != nullptr ? spare : new Offer());
+}
 
 Lendings& Lendings::of(Rank& rank) {
     auto* known = rank.lendings.load(std::memory_order_acquire);
@@ -92,7 +111,22 @@ bool Lendings::check_against(Thread& thread, const Loan& wanted) {
     return true;
 }
 
-void Lendings::lend(Thread& thread, Loan*& list, Loan loan) {
+Loan* Lendings::enter(Loan&& loan) {
+    const std::pair key(class_of(loan.use, static_cast<unsigned>(std::bit_width(loan.hull.size()))),
+                        loan.hull.begin);
+    Loan::Index::iterator entry;
+    if (spare_.empty()) {
+        entry = index_.emplace(key, new Loan());
+    } else {
+        spare_.back().key() = key;
+        entry = index_.insert(std::move(spare_.back()));
+        spare_.pop_back();
+    }
+    loan.entry = entry;
+    return &(*entry->second = std::move(loan));
+}
+
+void Lendings::lend(Thread& thread, Loan*& list, Loan&& loan) {
     constexpr std::size_t longest_list = 1024;
     const bool full = thread.rank.recorder.checks() == Checks::full;
     if (full && loan.use == Loan::Use::read) loan.digest = digest_of(loan);
@@ -100,42 +134,41 @@ void Lendings::lend(Thread& thread, Loan*& list, Loan loan) {
     loan.next = list;
     loan.following = list != nullptr ? list->following + 1 : 0;
     if (loan.following >= longest_list) return;
-    auto* const lent = new Loan(std::move(loan));
+    auto* const lent = enter(std::move(loan));
     trace::poke(list, lent);
-    const auto length_bits = static_cast<unsigned>(std::bit_width(lent->hull.size()));
-    lent->entry = index_.insert({{class_of(lent->use, length_bits), lent->hull.begin}, lent});
     if (!full || (lent->residence.frame() == nullptr && !lent->residence.heap_block)) return;
     unreviewed_.push_back(lent);
     awaits_review.store(true, std::memory_order_relaxed);
 }
 
 void Lendings::end(Thread& thread, Loan*& list, const Site* call, std::int32_t target) {
+    std::unique_lock lock(lock_);
     Loan* ended = nullptr;
-    {
-        const std::lock_guard lock(lock_);
-        for (auto** link = &list; *link != nullptr;) {
-            auto* const loan = *link;
-            if (target != any_peer && loan->target != target) {
-                link = &loan->next;
-                continue;
-            }
-            trace::poke(*link, std::exchange(loan->next, ended));
-            ended = loan;
-            index_.erase(loan->entry);
-            std::erase(unreviewed_, loan);
+    for (auto** link = &list; *link != nullptr;) {
+        auto* const loan = *link;
+        if (target != any_peer && loan->target != target) {
+            link = &loan->next;
+            continue;
         }
+        trace::poke(*link, std::exchange(loan->next, ended));
+        ended = loan;
+        // While the lock is given up, no other call may take it for live.
+        loan->is_due = call != nullptr && is_live(*loan);
+        loan->blamed = true;
     }
     while (ended != nullptr) {
-        const std::unique_ptr<Loan> loan(std::exchange(ended, ended->next));
-        if (call == nullptr || !is_live(*loan) || check_scope(thread, *loan, *call) || !loan->digest ||
-            digest_of(*loan).value_or(*loan->digest) == *loan->digest)
-            continue;
-        blame(thread, {Misuse::buffer_modified, {}, loan->site, call, loan->started},
-              {"the buffer was changed or freed before the operation was completed, so MPI may have sent "
-               "either "
-               "state"},
-              "complete the operation before writing to its buffer, or give each operation a buffer of its "
-              "own");
+        auto& loan = *std::exchange(ended, ended->next);
+        auto entry = index_.extract(loan.entry);
+        std::erase(unreviewed_, &loan);
+        if (loan.is_due && !check_scope(thread, loan, *call) && loan.digest) {
+            // A long buffer must not hold up other threads.
+            const bool is_long = loan.hull.size() > trace::small_page;
+            if (is_long) lock.unlock();
+            check_contents(thread, loan, *call);
+            if (is_long) lock.lock();
+        }
+        loan.pieces = std::vector<Span>();
+        spare_.size() < most_spare ? spare_.push_back(std::move(entry)) : delete &loan;
     }
 }
 

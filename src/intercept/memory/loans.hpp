@@ -24,6 +24,8 @@ struct Loan {
     std::optional<std::uint64_t> flushes;
     bool blamed = false;  ///< One fault is enough.
 
+    bool is_due = false;  ///< It has ended, and is yet to be checked.
+
     Loan* next = nullptr;
     std::size_t following = 0;  ///< At most this many are in the list after it.
     Index::iterator entry;
@@ -40,6 +42,8 @@ struct DropOffer {
     void operator()(Offer* offer) const;
 };
 using OwnedOffer = std::unique_ptr<Offer, DropOffer>;
+/// An empty one, mostly in the room of the last that was dropped.
+OwnedOffer new_offer();
 
 /// One rank's live loans, and the rules about them. Any thread may use it.
 class Lendings {
@@ -50,7 +54,7 @@ public:
     /// one.
     bool check_against(Thread& thread, const Loan& wanted);
     /// Begins the loan. A list takes a bounded number.
-    void lend(Thread& thread, Loan*& list, Loan loan);
+    void lend(Thread& thread, Loan*& list, Loan&& loan);
     /// Ends those with this target, and reports what has become of their buffers. Without a `call`, they are
     /// only forgotten.
     void end(Thread& thread, Loan*& list, const Site* call, std::int32_t target = any_peer);
@@ -68,10 +72,12 @@ private:
     [[nodiscard]] bool is_live(const Loan& loan) const {
         return !loan.blamed && (!loan.flushes || *loan.flushes == flushes);
     }
+    Loan* enter(Loan&& loan);
     Loan* find_overlap(const Loan& wanted, Loan::Use use);
 
     SpinLock lock_;
     Loan::Index index_;
+    std::vector<Loan::Index::node_type> spare_;  ///< Entries that were in the index, each with its loan.
     std::vector<Loan*> unreviewed_;
 };
 

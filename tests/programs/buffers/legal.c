@@ -154,6 +154,16 @@ static void unreadable(void) {
     MPI_Cancel(&r[0]);
     MPI_Waitall(2, r, MPI_STATUSES_IGNORE);
     munmap(pages, 2 * page);
+
+    // The same on the heap, where a page is otherwise taken to stay readable.
+    char* block = aligned_alloc(page, page);
+    MPI_Isend(memset(block, 0, 16), 16, MPI_CHAR, peer, 0, WORLD, &r[0]);
+    MPI_Recv(b, 16, MPI_CHAR, peer, 0, WORLD, IGNORE);
+    MPI_Barrier(WORLD);
+    mprotect(block, page, PROT_NONE);
+    MPI_Wait(&r[0], IGNORE);
+    mprotect(block, page, PROT_READ | PROT_WRITE);
+    free(block);
 }
 
 int main(int argc, char** argv) {
