@@ -19,6 +19,12 @@ def assert_clean(job):
     return job.validate(timeout=900)  # Millions of events are printed.
 
 
+def assert_only(job, rule, call):
+    assert (job.messages, job.report.status) == ([], 0)
+    assert {(finding["rule"], finding["call"]) for finding in job.report.findings} == {(rule, call)}
+    assert job.validate(timeout=900) > 1000
+
+
 @pytest.mark.slow
 def test_hpcc(mpi, tmp_path):
     hpcc = require("hpcc")
@@ -26,7 +32,8 @@ def test_hpcc(mpi, tmp_path):
     job = mpi.run(hpcc, ranks=4, cwd=tmp_path, timeout=600, env={"OPENBLAS_NUM_THREADS": 1})
     results = (tmp_path / "hpccoutf.txt").read_text()
     assert "Success=1" in results and "FAILED" not in results
-    assert assert_clean(job) > 1000
+    # It passes a token on with MPI_Send, to a rank that first takes part in a broadcast.
+    assert_only(job, "potential-deadlock", "MPI_Send")
 
 
 @pytest.mark.parametrize("example", ["melt", pytest.param("peptide", marks=pytest.mark.slow)])
@@ -49,7 +56,8 @@ def test_scalapack(mpi, tmp_path):
     job = mpi.run(xdlu, ranks=4, cwd=tmp_path, timeout=600, env={"OPENBLAS_NUM_THREADS": 1})
     assert re.search(r"\b240 tests completed and passed", job.stdout)
     assert re.search(r"\b0 tests completed and failed", job.stdout)
-    assert assert_clean(job) > 1000
+    # BI_TreeComb posts the receive for a sum, and then sends its own part from that buffer.
+    assert_only(job, "buffer-overlap", "MPI_Send")
 
 
 def test_h5py(mpi, build):
@@ -80,9 +88,7 @@ def test_netpipe_is_clean(mpi):
 
 
 def test_netpipe_sends_from_the_buffer_of_a_preposted_receive(mpi):
-    report = mpi.run(require("NPopenmpi"), "-u", 1024, "-n", 50, "-a").report
-    found = {(finding["rule"], finding["call"]) for finding in report.findings}
-    assert (report.status, found) == (0, {("buffer-overlap", "MPI_Send")})
+    assert_only(mpi.run(require("NPopenmpi"), "-u", 1024, "-n", 50, "-a"), "buffer-overlap", "MPI_Send")
 
 
 def test_netpipe_in_burst_mode_leaks_a_request_on_each_rank(mpi):
