@@ -10,15 +10,19 @@ namespace {
 /// failures of processes come later still.
 bool is_standard_class(int which) { return which > 0 && which <= 72; }
 
-std::string words_for(int which) {
+std::string error_string(int code) {
     constexpr std::size_t longest_text = 1024;  // No MPI_MAX_ERROR_STRING is greater.
     std::string text(longest_text, '\0');
     int length = 0;
-    // MPICH's layer for the standard ABI takes a class for a code of its own, and would name another.
-    if (!is_standard_class(which) || error_class(which) != which ||
-        PMPI(Error_string)(which, text.data(), &length) != mpi::success)
-        return {};
+    if (PMPI(Error_string)(code, text.data(), &length) != mpi::success) return {};
     return text.substr(0, text.find('\0'));
+}
+
+std::string words_for(int which) {
+    // MPICH's layer for the standard ABI takes a class for one of MPICH's own, and so names another.
+    constexpr int last_shared = 6;  // Up to MPI_ERR_RANK the two agree.
+    const bool knows_its_classes = error_string(abi.err_truncate).find("truncated") != std::string::npos;
+    return is_standard_class(which) && (knows_its_classes || which <= last_shared) ? error_string(which) : "";
 }
 
 /// An address says nothing, and would differ from rank to rank.
