@@ -35,7 +35,7 @@ target_link_libraries(analyzer_launch PRIVATE ${LIBELF_LIBRARY})
 add_library(mpitrace_analyzer ALIAS analyzer_commands)
 
 file(GLOB page_sources CONFIGURE_DEPENDS page/*.html page/*.css page/*.js)
-set(page_scripts data.js,elements.js,address.js,findings.js,tables.js,rows.js,causes.js,timeline.js,handles.js,matrix.js,main.js)
+set(page_scripts data.js,elements.js,address.js,findings.js,tables.js,rows.js,causes.js,timeline.js,gestures.js,painting.js,handles.js,matrix.js,main.js)
 add_custom_command(OUTPUT page_template.cpp
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/page -DSCRIPTS=${page_scripts}
             -DOUTPUT=page_template.cpp -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake

@@ -1,7 +1,6 @@
-// The timeline: what is in view, and how the mouse and the keyboard move it.
+// The timeline: what is in view and selected, and the moves that change that.
 
 const axisHeight = 24;
-const mostArrowsInView = 400;
 
 /** @typedef {{row: Row, time: number, finding: Finding}} Flag */
 
@@ -46,7 +45,7 @@ class Timeline {
     const last = this.rows[this.rows.length - 1];
     const whole = axisHeight + last.top + last.height;
     this.height = Math.min(whole, 520);
-    const { canvas, paint } = picture(this.height, (pen) => this.draw(pen));
+    const { canvas, paint } = picture(this.height, (pen) => drawTimeline(pen, this));
     this.canvas = canvas;
     this.paint = paint;
     this.scroller = make("div", { class: "rows" }, make("div", { style: `height: ${whole}px` }, canvas));
@@ -59,8 +58,8 @@ class Timeline {
     this.showArrows.onchange = paint;
     this.showPath = make("input", { type: "checkbox", checked: "" });
     this.showPath.onchange = paint;
-    this.listenToPointer();
-    this.listenToKeys();
+    listenToPointer(this);
+    listenToKeys(this);
     this.reset();
   }
 
@@ -325,197 +324,5 @@ class Timeline {
     }
     const when = momentText(time, (this.to - this.from) / 100);
     this.present(`${finding.rule}: ${siteText(finding.site)}, on rank ${rank} at ${when}`);
-  }
-
-  /**
-   * What is under the pointer.
-   * @param {PointerEvent} event
-   * @returns {{lines: string[], row?: Row, lane?: Lane, slice?: Slice, arrow?: Arrow}}
-   */
-  find({ offsetX: x, offsetY, pointerType }) {
-    const y = offsetY - axisHeight + this.scroller.scrollTop;
-    const row = this.rows.find(({ top, height }) => top <= y && y < top + height);
-    if (!row || offsetY < axisHeight || x < this.gutter) return { lines: [] };
-    const scale = this.scale();
-    const flag = this.flags.find(
-      (f) => f.row === row && y < row.top + 12 && Math.abs(scale.x(f.time) - x) < 6,
-    );
-    if (flag) return { lines: [flag.finding.rule, flag.finding.headline, flag.finding.place], row };
-    const lane = row.lanes.find(({ top, height }) => top <= y && y <= top + height);
-    const stuck = this.stuck.get(row)?.slice;
-    const slice =
-      stuck && lane?.role === "calls" && this.timeAt(x) >= stuck.start
-        ? stuck
-        : [0, 2]
-            .map((slack) => ({ slack, next: lane?.slices[sliceFrom(lane.slices, this.timeAt(x - slack))] }))
-            .find(({ slack, next }) => next && next.start <= this.timeAt(x + slack))?.next;
-    /** @param {Arrow} each */
-    const distance = (each) => distanceTo(each, scale, x, y);
-    const near = this.arrowsInView.filter((each) => distance(each) < (pointerType === "touch" ? 14 : 3));
-    const [arrow] = near.sort((a, b) => distance(a) - distance(b));
-    return { lines: this.describe(row, slice, arrow), row, lane, slice, arrow };
-  }
-
-  listenToPointer() {
-    const { canvas } = this;
-    /** @type {{x: number, y: number, moved: boolean} | null} */
-    let drag = null;
-    canvas.onpointerdown = (event) => {
-      if (event.button !== 0) return;
-      drag = { x: event.clientX, y: event.clientY, moved: false };
-      canvas.setPointerCapture(event.pointerId);
-    };
-    canvas.onpointermove = (event) => {
-      if (!drag) return showTooltip(event, this.find(event).lines);
-      const [dx, dy] = [event.clientX - drag.x, event.clientY - drag.y];
-      if (!drag.moved && Math.hypot(dx, dy) < 3) return;
-      hideTooltip();
-      drag = { x: event.clientX, y: event.clientY, moved: true };
-      this.scroller.scrollTop -= dy;
-      this.pan(-dx / (canvas.clientWidth - this.gutter));
-    };
-    canvas.onpointerup = (event) => {
-      const { row, lane, slice, arrow } = this.find(event);
-      if (drag && !drag.moved && row) this.select(row, lane, slice, arrow);
-      drag = null;
-    };
-    canvas.onpointercancel = () => (drag = null);
-    canvas.ondblclick = (event) => this.zoom(event.shiftKey ? 4 : 0.25, this.timeAt(event.offsetX));
-    canvas.onwheel = (event) => {
-      const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
-      // A plain wheel goes on scrolling the page, or the rows.
-      if (!sideways && !event.ctrlKey && !event.metaKey) return;
-      event.preventDefault();
-      hideTooltip();
-      if (sideways) this.pan(event.deltaX / canvas.clientWidth);
-      else this.zoom(2 ** clamp(event.deltaY / 100, -1, 1), this.timeAt(event.offsetX));
-    };
-  }
-
-  listenToKeys() {
-    /** @param {number} by */
-    const moveRow = (by) => () =>
-      this.select(this.rows[clamp(this.rows.indexOf(this.row) + by, 0, this.rows.length - 1)]);
-    /** @type {Record<string, () => void>} */
-    const keys = {
-      "+": () => this.zoom(0.5),
-      "=": () => this.zoom(0.5),
-      "-": () => this.zoom(2),
-      0: () => this.reset(),
-      ArrowLeft: () => this.pan(-0.2),
-      ArrowRight: () => this.pan(0.2),
-      ArrowUp: moveRow(-1),
-      ArrowDown: moveRow(1),
-      PageUp: moveRow(-20),
-      PageDown: moveRow(20),
-      n: () => this.step(1),
-      p: () => this.step(-1),
-      l: () => this.selectLongest(),
-      m: () => this.stepMessage(1),
-      b: () => this.stepMessage(-1),
-      c: () => this.stepPath(),
-    };
-    for (const letter of "nplmbc") keys[letter.toUpperCase()] = keys[letter];
-    operate(this.canvas, "Timeline; its keys are listed below it", keys);
-  }
-
-  /** @param {CanvasRenderingContext2D} pen */
-  draw(pen) {
-    const scale = this.scale();
-    const top = this.scroller.scrollTop;
-    const rows = this.rows.filter((row) => row.top + row.height > top && row.top < top + this.height);
-    this.drawAxis(pen, scale);
-    pen.beginPath();
-    pen.rect(0, axisHeight, scale.right, this.height);
-    pen.clip();
-    pen.translate(0, axisHeight - top);
-
-    const [text, tint, sunken] = ["text", "tint", "sunken"].map(colour);
-    for (const row of rows) {
-      const { top: y, height } = callsOf(row);
-      pen.fillStyle = tint;
-      if (row === this.row && this.readout.textContent) pen.fillRect(0, y, scale.left - 4, height);
-      pen.fillStyle = sunken;
-      pen.fillRect(scale.left, y, scale.right, height);
-      pen.fillStyle = text;
-      pen.fillText(row.label, 4, row.middle + 0.5);
-    }
-    pen.beginPath();
-    pen.rect(scale.left, top, scale.right, this.height);
-    pen.clip();
-    const fills = patterns(pen);
-    for (const row of rows) row.lanes.forEach((lane) => drawLane(pen, lane, scale, fills));
-    for (const row of rows) drawStuck(pen, row, this.stuck.get(row)?.slice, scale);
-    if (this.showPath.checked) drawPath(pen, this.path, scale);
-    this.drawArrows(pen, scale, new Set(rows));
-    this.drawMarks(pen, scale);
-  }
-
-  /** @type {(pen: CanvasRenderingContext2D, scale: Scale) => void} */
-  drawAxis(pen, { from, to, left, right, x }) {
-    const least = Math.max(1, ((to - from) * 120) / (right - left));
-    const decade = 10 ** Math.floor(Math.log10(least));
-    const step = decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
-    const [line, faint] = ["line", "faint"].map(colour);
-    for (let time = Math.ceil(from / step) * step; time <= to; time += step) {
-      const label = momentText(time, step);
-      pen.fillStyle = line;
-      pen.fillRect(Math.round(x(time)), 4, 1, this.height);
-      pen.fillStyle = faint;
-      if (x(time) + 4 + pen.measureText(label).width < right) pen.fillText(label, x(time) + 4, 11);
-    }
-  }
-
-  /** @type {(pen: CanvasRenderingContext2D, scale: Scale, rows: Set<Row>) => void} */
-  drawArrows(pen, scale, rows) {
-    const inView = (this.showArrows.checked ? this.arrows : []).filter(
-      ({ from, to, sent, received }) =>
-        Math.max(sent, received) >= scale.from &&
-        Math.min(sent, received) <= scale.to &&
-        (rows.has(from) || rows.has(to)),
-    );
-    // More would hide the calls. Those that took longest are the ones to look at.
-    const crowded = inView.length > mostArrowsInView;
-    this.arrowsInView = crowded
-      ? inView.sort((a, b) => b.received - b.sent - (a.received - a.sent)).slice(0, mostArrowsInView / 10)
-      : inView;
-    this.arrowNote.textContent = crowded
-      ? `→ The ${this.arrowsInView.length} slowest of ${counted(inView.length, "arrow")}; zoom in for all`
-      : `→ ${counted(inView.length, "message arrow")} in view`;
-    // An outline in the page's colour sets an arrow off from whatever it crosses.
-    for (const outline of [true, false]) {
-      pen.strokeStyle = pen.fillStyle = colour(outline ? "card" : "text");
-      pen.lineWidth = outline ? 2.5 : 1;
-      pen.globalAlpha = outline ? 0.5 : 0.8;
-      for (const arrow of this.arrowsInView) drawArrow(pen, arrow, scale);
-    }
-    pen.globalAlpha = 1;
-    pen.strokeStyle = pen.fillStyle = colour("accent");
-    pen.lineWidth = 3;
-    if (this.arrow) drawArrow(pen, this.arrow, scale);
-  }
-
-  /** @type {(pen: CanvasRenderingContext2D, scale: Scale) => void} */
-  drawMarks(pen, { x, right }) {
-    pen.lineWidth = 2;
-    if (this.selected) {
-      const { lane, slice } = this.selected;
-      const left = Math.max(x(slice.start), 0);
-      pen.strokeStyle = colour("text");
-      if (x(slice.end) > 0 && left < right) {
-        pen.strokeRect(left, lane.top, Math.min(x(slice.end), right + 2) - left, lane.height);
-      }
-    }
-    pen.strokeStyle = colour("card");
-    pen.fillStyle = colour("error");
-    for (const { row, time } of this.flags) {
-      pen.beginPath();
-      pen.moveTo(x(time) - 6, row.top + 1);
-      pen.lineTo(x(time) + 6, row.top + 1);
-      pen.lineTo(x(time), row.top + 11);
-      pen.closePath();
-      pen.stroke();
-      pen.fill();
-    }
   }
 }
