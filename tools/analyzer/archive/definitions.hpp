@@ -87,6 +87,10 @@ struct Communicator {
     std::shared_ptr<const Group> group;
     std::shared_ptr<const Group> second_group;  ///< Of an inter-communicator.
 
+    /// Its name, or "communicator 3" if it has none.
+    [[nodiscard]] std::string label(CommId id) const {
+        return name.empty() ? "communicator " + std::to_string(index_of(id)) : std::string(name);
+    }
     /// Those of both groups.
     [[nodiscard]] std::vector<Rank> all_members() const {
         auto all = group->members;

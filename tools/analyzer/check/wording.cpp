@@ -9,8 +9,7 @@ namespace {
 
 std::string name_of(const Definitions& definitions, CommId id) {
     const auto* comm = definitions.communicators.find(id);
-    if (comm == nullptr) return {};
-    return comm->name.empty() ? fmt::format("communicator {}", index_of(id)) : std::string(comm->name);
+    return comm != nullptr ? comm->label(id) : "";
 }
 
 std::string envelope(const Definitions& definitions, Rank own, CommId comm, std::int32_t peer,

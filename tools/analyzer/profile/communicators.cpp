@@ -5,20 +5,13 @@
 namespace mpitrace::analyzer {
 namespace {
 
-/// As findings name it.
-std::string name_of(CommId id, const Communicator& comm) {
-    return comm.name.empty() ? "communicator " + std::to_string(index_of(id)) : std::string(comm.name);
-}
-
 CommProfile described(CommId id, const Communicator& comm) {
-    if (comm.group->self) return {name_of(id, comm), 1, ""};
-    auto ranks = comm.group->members;
-    if (comm.second_group)
-        ranks.insert(ranks.end(), comm.second_group->members.begin(), comm.second_group->members.end());
+    if (comm.group->self) return {comm.label(id), 1, ""};
+    auto ranks = comm.all_members();
     std::ranges::sort(ranks);
     RankSet members;
     for (const auto rank : ranks) members.add(rank);
-    return {name_of(id, comm), ranks.size(), members.text()};
+    return {comm.label(id), ranks.size(), members.text()};
 }
 
 }  // namespace
@@ -35,10 +28,9 @@ CommTotals& RankCommunicators::serve(const replay::Thread& thread, CommId comm) 
 
 void RankCommunicators::add(CommId comm, replay::CallId starter, const CollectiveRecord& collective) {
     auto& row = collectives_[trace::mix(index_of(comm), starter.region)];
-    row = {
-        comm,
-        starter.region,
-        {row.totals.calls + 1, row.totals.sent + collective.sent, row.totals.received + collective.received}};
+    row.comm = comm;
+    row.function = starter.region;
+    row.totals.add({1, collective.sent, collective.received});
 }
 
 void RankCommunicators::share_among_served(const replay::Thread& thread, Ticks time) {
@@ -60,19 +52,16 @@ void JobCommunicators::add(CommId comm, const CommTotals& totals) {
     sum.time += totals.time;
 }
 
-void JobCommunicators::add(std::pair<CommId, RegionId> key, const CollectiveTotals& totals) {
-    auto& sum = collectives_[key];
-    sum = {sum.calls + totals.calls, sum.sent + totals.sent, sum.received + totals.received};
-}
-
 void JobCommunicators::add(const RankCommunicators& rank) {
     for (const auto& [comm, totals] : rank.rows_) add(comm, totals);
-    rank.collectives_.for_each([&](const auto& row) { add({row.comm, row.function}, row.totals); });
+    rank.collectives_.for_each([&](const auto& row) {
+        collectives_[{row.comm, row.function}].add(row.totals);
+    });
 }
 
 void JobCommunicators::merge(const JobCommunicators& other) {
     for (const auto& [comm, totals] : other.rows_) add(comm, totals);
-    for (const auto& [key, totals] : other.collectives_) add(key, totals);
+    for (const auto& [key, totals] : other.collectives_) collectives_[key].add(totals);
 }
 
 void JobCommunicators::finish(const Definitions& definitions, Profile& profile) const {

@@ -21,6 +21,12 @@ struct CollectiveTotals {
     std::uint64_t calls = 0;
     std::uint64_t sent = 0;
     std::uint64_t received = 0;
+
+    void add(const CollectiveTotals& other) {
+        calls += other.calls;
+        sent += other.sent;
+        received += other.received;
+    }
 };
 
 /// One rank's part.
@@ -63,7 +69,6 @@ public:
 
 private:
     void add(CommId comm, const CommTotals& totals);
-    void add(std::pair<CommId, RegionId> key, const CollectiveTotals& totals);
 
     std::map<CommId, CommTotals> rows_;
     std::map<std::pair<CommId, RegionId>, CollectiveTotals> collectives_;
