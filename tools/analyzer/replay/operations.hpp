@@ -6,6 +6,7 @@
 
 #include "archive/events.hpp"
 #include "archive/selection.hpp"
+#include "trace/journal/cells.hpp"
 
 namespace mpitrace::analyzer::replay {
 
@@ -94,6 +95,10 @@ struct Endpoint {
     [[nodiscard]] bool is_awaited() const { return overlaps != unawaited; }
     [[nodiscard]] Synchronization synchronization() const {
         return kind == Kind::synchronization ? Synchronization{operation} : Synchronization::none;
+    }
+    /// Of a collective: it is MPI_Comm_free or its like.
+    [[nodiscard]] bool frees_its_object() const {
+        return operation == index_of(trace::CollectiveOp::destroy_handle);
     }
     /// Where a viewer draws it: at the end of a receive, and at the start of all else.
     [[nodiscard]] Ticks time() const { return kind == Kind::receive && completed() ? completion.to : start; }

@@ -10,10 +10,6 @@ bool waits_for_group(const Endpoint& endpoint) {
            endpoint.synchronization() == Synchronization::wait;
 }
 
-bool frees_its_object(const Endpoint& member) {
-    return member.operation == index_of(trace::CollectiveOp::destroy_handle);
-}
-
 bool may_hold_up(const Endpoint& endpoint) {
     if (!endpoint.is_awaited()) return false;
     switch (endpoint.kind) {
@@ -22,7 +18,7 @@ bool may_hold_up(const Endpoint& endpoint) {
         // that.
         case Endpoint::Kind::collective:
             return !endpoint.is(trait::starts_file_access) &&
-                   !(endpoint.on == Endpoint::On::communicator && frees_its_object(endpoint));
+                   !(endpoint.on == Endpoint::On::communicator && endpoint.frees_its_object());
         case Endpoint::Kind::access: return false;
         case Endpoint::Kind::synchronization: return waits_for_group(endpoint);
         default: return true;
@@ -158,7 +154,7 @@ void Schedule::collective(const Collective& collective) {
     }
     consumer_.collective(collective);
     for (const auto* member : collective.members) {
-        if (frees_its_object(*member)) reached_.erase(trace::mix(series_of(*member), member->rank));
+        if (member->frees_its_object()) reached_.erase(trace::mix(series_of(*member), member->rank));
         meet(*member);
     }
 }

@@ -119,7 +119,7 @@ private:
         // A call that failed has left no start, and may or may not have counted for MPI.
         if (collective.may_lack_failed) return offences_.excuse_from(series, first);
         // Who does not come to a destructor has a leak.
-        if (!collective.all_seen || first.operation == index_of(trace::CollectiveOp::destroy_handle)) return;
+        if (!collective.all_seen || first.frees_its_object()) return;
 
         const auto all = comm().all_members();
         std::set<Rank> absent(all.begin(), all.end());
@@ -138,8 +138,7 @@ private:
 
     static constexpr std::string_view same_order =
         "make every rank call the same collectives in the same order; look for one inside a branch on the "
-        "rank, or "
-        "after an early return";
+        "rank, or after an early return";
 
     const Definitions& definitions_ = archive_.definitions();
     const std::vector<RankEnd>& ends_;

@@ -15,10 +15,8 @@ void Partings::Series::trim() {
 
 void Partings::add(const replay::Collective& collective) {
     const auto& first = collective.first();
-    const auto frees = [](const auto* member) {
-        return member->operation == index_of(trace::CollectiveOp::destroy_handle);
-    };
-    if (std::ranges::all_of(collective.members, frees)) return void(series_.erase(replay::series_of(first)));
+    if (std::ranges::all_of(collective.members, &replay::Endpoint::frees_its_object))
+        return void(series_.erase(replay::series_of(first)));
     auto& series = series_[replay::series_of(first)];
     const auto other = std::ranges::find_if(
         collective.members, [&](const auto* member) { return member->call.context != first.call.context; });

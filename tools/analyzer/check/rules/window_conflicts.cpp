@@ -119,9 +119,7 @@ public:
 
     void collective(const replay::Collective& collective) override {
         const auto& first = collective.first();
-        if (first.on != Endpoint::On::window ||
-            first.operation != index_of(trace::CollectiveOp::destroy_handle))
-            return;
+        if (first.on != Endpoint::On::window || !first.frees_its_object()) return;
         targets_.erase(targets_.lower_bound({first.object, 0}),
                        targets_.upper_bound({first.object, replay::no_rank}));
     }
@@ -273,8 +271,7 @@ private:
                 one.endpoint.rank == other.endpoint.rank
                     ? "complete the first access before the second starts, with a flush, an unlock or a fence"
                     : "put a fence between them; or complete the one with a flush or an unlock, and then "
-                      "tell the "
-                      "other rank; or use exclusive locks, or accumulates of one type and op",
+                      "tell the other rank; or use exclusive locks, or accumulates of one type and op",
                 {note_on(offender), note_on(&offender == &one ? other : one)}};
         });
     }
