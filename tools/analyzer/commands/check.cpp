@@ -44,8 +44,7 @@ Options SourceOptions::after(Options others) {
          "folder)"});
     others.push_back({"--wrapper", &wrappers_, "NAME",
                       "A function or file of yours that only passes MPI calls on, so that they are reported "
-                      "at its caller; "
-                      "may have wildcards and be repeated"});
+                      "at its caller; may have wildcards and be repeated"});
     return others;
 }
 

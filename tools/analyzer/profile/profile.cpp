@@ -185,8 +185,7 @@ public:
         if (part.has_unshown_calls) {
             ranks_["The timeline of {} holds a part of the run (" + std::string(process.timeline_gaps) +
                    "). Run time, functions, call sites, callbacks and regions cover all of it, with rough "
-                   "percentiles; "
-                   "waits, requests, traffic and sizes cover that part, as do communicators."]
+                   "percentiles; waits, requests, traffic and sizes cover that part, as do communicators."]
                 .add(rank);
         }
         // Of several reasons, only one can be that calls were summed.

@@ -101,8 +101,7 @@ Json result_json(const Diagnostic& diagnostic, const CheckResult& result) {
 std::string help_for(const Rule& rule) {
     if (&rule == &inconclusive_rule) {
         return "A rank is missing, untraced, cut short or damaged, so the absence of findings proves "
-               "nothing. "
-               "The message says how each rank ended. No suppression or baseline accepts this.";
+               "nothing. The message says how each rank ended. No suppression or baseline accepts this.";
     }
     const std::string_view where =
         rule.is_leak() ? "The alert is at the line that made the handle. MPI keeps its resources until it is "

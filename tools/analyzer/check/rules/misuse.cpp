@@ -16,8 +16,7 @@ std::string_view fix_for(Misuse misuse) {
         default: break;
     }
     return "complete it with MPI_Wait, after MPI_Cancel for a receive that is not needed; once it is freed, "
-           "nothing "
-           "tells when its buffer is safe to use";
+           "nothing tells when its buffer is safe to use";
 }
 
 bool releases(std::string_view call) {

@@ -53,14 +53,12 @@ private:
     static std::string_view fix_for(const Endpoint& went_on) {
         if (went_on.kind == Endpoint::Kind::send) {
             return "post the receive with MPI_Irecv before waiting for the send, or use MPI_Sendrecv: MPI "
-                   "need not "
-                   "buffer a message, and will not once it is larger";
+                   "need not buffer a message, and will not once it is larger";
         }
         if (went_on.kind == Endpoint::Kind::synchronization)
             return "call MPI_Win_post before MPI_Win_start, which may wait for the post of its targets";
         return "make these calls in the same order on all ranks: a collective may wait until all its members "
-               "have "
-               "called it";
+               "have called it";
     }
 
     [[nodiscard]] Explanation explain(std::span<const replay::Stall> cycle) const {

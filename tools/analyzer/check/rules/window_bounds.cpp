@@ -51,15 +51,13 @@ private:
         if (target.dynamic) {
             return {
                 "in a dynamic window the displacement is the target's address, from MPI_Get_address there, "
-                "of "
-                "memory that it has attached",
+                "of memory that it has attached",
                 {{deed, access.call.context},
                  {fmt::format("rank {} never attached all of that", access.peer), target.made_at}}};
         }
         return {
             "keep the access inside the target's window, or make that larger: a window's size is in bytes, "
-            "and "
-            "a displacement in the target's units",
+            "and a displacement in the target's units",
             {{deed, access.call.context},
              {fmt::format("rank {} offers {}, in units of {}", access.peer, counted(target.bytes, "byte"),
                           target.unit),

@@ -112,8 +112,7 @@ void Backlog::add_to(Profile& profile, Places& places) const {
                  receiver, others > 0 ? " and " + counted(others, "other") : "", messages,
                  bytes_text(static_cast<std::uint64_t>(bytes)), mention(site)),
              .fix = "MPI keeps them all in memory, and receives have to search them: post the receives "
-                    "first, or "
-                    "hold the sender back, such as by making every hundredth send an MPI_Ssend",
+                    "first, or hold the sender back, such as by making every hundredth send an MPI_Ssend",
              .example = RankSpan{receiver, time, time + (Ticks{1} << spacing_)}});
     }
 }

@@ -113,8 +113,7 @@ void add_shared_cores(const Definitions& definitions, const CallSite& costliest,
                          more > 0 ? ", and it is alike for " + counted(more, "more rank") : "",
                          counted(preemptions, "time"), seconds_text(lost), seconds_text(profile.run_time)),
          .fix = "a rank that waits in MPI keeps the core from the one that it waits for: start no more ranks "
-                "than "
-                "there are cores, and check the binding (mpirun --bind-to core, OMP_PROC_BIND, "
+                "than there are cores, and check the binding (mpirun --bind-to core, OMP_PROC_BIND, "
                 "sched_setaffinity)"});
 }
 

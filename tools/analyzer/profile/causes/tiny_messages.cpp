@@ -52,8 +52,7 @@ void add_tiny_messages(const Clock& clock, std::vector<TinyMessages> found, Plac
                  sum.count / sum.bursts, mention(site),
                  ranks.size() > 1 ? "; it is alike on " + counted(ranks.size() - 1, "more rank") : ""),
              .fix = "each message has a fixed cost, whatever its length: collect those for one peer in a "
-                    "buffer, "
-                    "and send that"});
+                    "buffer, and send that"});
     }
 }
 
