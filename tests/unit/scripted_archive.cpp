@@ -41,7 +41,7 @@ void ScriptedArchive::call(const std::string& function, const std::function<void
 }
 
 void ScriptedArchive::write_events(const trace::Otf2Archive& out) {
-    const Otf2Owner<OTF2_AttributeList, OTF2_AttributeList_Delete> list(OTF2_AttributeList_New());
+    const auto list = owned(OTF2_AttributeList_New(), OTF2_AttributeList_Delete);
     out.check(OTF2_Archive_OpenEvtFiles(out.get()));
     out.check(OTF2_Archive_OpenDefFiles(out.get()));
     for (const auto& [location, events] : events_) {

@@ -23,7 +23,7 @@ constexpr std::uint64_t largest_anchor = OTF2_CHUNK_SIZE_MIN;
 std::string property_of(OTF2_Reader* reader, const char* name) {
     char* value = nullptr;
     if (OTF2_Reader_GetProperty(reader, name, &value) != OTF2_SUCCESS || value == nullptr) return {};
-    return std::unique_ptr<char, decltype(&std::free)>(value, std::free).get();
+    return owned(value, std::free).get();
 }
 
 /// Decided without OTF2, which must not see a damaged anchor of ours.
@@ -88,6 +88,8 @@ void Archive::finish_job(const JobPath& job) {
 
 void Archive::read_anchor() {
     const auto reader = open_otf2(anchor_);
+    std::uint64_t of_definitions = 0;
+    expect_success(OTF2_Reader_GetChunkSize(reader.get(), &chunk_size_, &of_definitions), anchor_);
     description_.label = property_of(reader.get(), property::label);
     description_.command = property_of(reader.get(), property::command);
     description_.working_directory = property_of(reader.get(), property::working_directory);

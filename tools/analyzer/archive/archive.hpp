@@ -46,6 +46,8 @@ public:
     [[nodiscard]] bool foreign() const { return !checksums_; }
     /// The anchor that is read, which may be in a scratch folder.
     [[nodiscard]] const std::filesystem::path& anchor() const { return anchor_; }
+    /// Of the files of events.
+    [[nodiscard]] std::uint64_t chunk_size() const { return chunk_size_; }
     /// `extension` is ".evt" or ".def".
     [[nodiscard]] std::filesystem::path file_of(const Location& location, const char* extension) const;
 
@@ -63,6 +65,7 @@ private:
     std::filesystem::path anchor_;
     Origin origin_ = Origin::finished;
     std::optional<trace::Checksums> checksums_;
+    std::uint64_t chunk_size_ = 0;
     JobDescription description_;
     Definitions definitions_;
 };

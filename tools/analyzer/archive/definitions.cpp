@@ -49,7 +49,6 @@ Family foreign_family(std::string_view name, OTF2_RegionRole role) {
 class Builder {
 public:
     explicit Builder(bool foreign) : foreign_(foreign) {}
-    CallbackGuard guard;
 
     void clock(Ticks resolution, Ticks start, Ticks length, std::uint64_t /*real_time*/) {
         result_.clock = {std::max<Ticks>(resolution, 1), start, length};
@@ -183,28 +182,24 @@ private:
     std::unordered_map<Ref, std::shared_ptr<Group>> groups_;
 };
 
-template <auto method, class... Fields>
-OTF2_CallbackCode take(void* data, Fields... fields) {
-    auto& builder = *static_cast<Builder*>(data);
-    return builder.guard.run([&] { (builder.*method)(fields...); });
-}
-
 void set_callbacks(OTF2_GlobalDefReaderCallbacks* all) {
-    OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(all, take<&Builder::clock>);
-    OTF2_GlobalDefReaderCallbacks_SetStringCallback(all, take<&Builder::string>);
-    OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeCallback(all, take<&Builder::node>);
-    OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(all, take<&Builder::process>);
-    OTF2_GlobalDefReaderCallbacks_SetLocationGroupPropertyCallback(all, take<&Builder::process_property>);
-    OTF2_GlobalDefReaderCallbacks_SetLocationCallback(all, take<&Builder::location>);
-    OTF2_GlobalDefReaderCallbacks_SetRegionCallback(all, take<&Builder::region>);
-    OTF2_GlobalDefReaderCallbacks_SetSourceCodeLocationCallback(all, take<&Builder::source_line>);
-    OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback(all, take<&Builder::context>);
-    OTF2_GlobalDefReaderCallbacks_SetCallingContextPropertyCallback(all, take<&Builder::context_property>);
-    OTF2_GlobalDefReaderCallbacks_SetGroupCallback(all, take<&Builder::group>);
-    OTF2_GlobalDefReaderCallbacks_SetCommCallback(all, take<&Builder::comm>);
-    OTF2_GlobalDefReaderCallbacks_SetInterCommCallback(all, take<&Builder::inter_comm>);
-    OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(all, take<&Builder::window>);
-    OTF2_GlobalDefReaderCallbacks_SetIoHandleCallback(all, take<&Builder::file>);
+    OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(all, to_method<&Builder::clock>);
+    OTF2_GlobalDefReaderCallbacks_SetStringCallback(all, to_method<&Builder::string>);
+    OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeCallback(all, to_method<&Builder::node>);
+    OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(all, to_method<&Builder::process>);
+    OTF2_GlobalDefReaderCallbacks_SetLocationGroupPropertyCallback(all,
+                                                                   to_method<&Builder::process_property>);
+    OTF2_GlobalDefReaderCallbacks_SetLocationCallback(all, to_method<&Builder::location>);
+    OTF2_GlobalDefReaderCallbacks_SetRegionCallback(all, to_method<&Builder::region>);
+    OTF2_GlobalDefReaderCallbacks_SetSourceCodeLocationCallback(all, to_method<&Builder::source_line>);
+    OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback(all, to_method<&Builder::context>);
+    OTF2_GlobalDefReaderCallbacks_SetCallingContextPropertyCallback(all,
+                                                                    to_method<&Builder::context_property>);
+    OTF2_GlobalDefReaderCallbacks_SetGroupCallback(all, to_method<&Builder::group>);
+    OTF2_GlobalDefReaderCallbacks_SetCommCallback(all, to_method<&Builder::comm>);
+    OTF2_GlobalDefReaderCallbacks_SetInterCommCallback(all, to_method<&Builder::inter_comm>);
+    OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(all, to_method<&Builder::window>);
+    OTF2_GlobalDefReaderCallbacks_SetIoHandleCallback(all, to_method<&Builder::file>);
 }
 
 }  // namespace
@@ -256,23 +251,8 @@ std::optional<Rank> Definitions::rank_of(CommId comm, Rank own, std::int64_t pee
 
 Definitions read_definitions(const std::filesystem::path& anchor, bool foreign) {
     const auto file = std::filesystem::path(anchor).replace_extension(".def");
-    const auto archive = open_otf2(anchor);
-    auto* reader = OTF2_Reader_GetGlobalDefReader(archive.get());
-    if (reader == nullptr) throw_otf2_error(file);
-
     Builder builder(foreign);
-    const Otf2Owner<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
-        OTF2_GlobalDefReaderCallbacks_New());
-    set_callbacks(callbacks.get());
-    expect_success(OTF2_GlobalDefReader_SetCallbacks(reader, callbacks.get(), &builder), file);
-    // OTF2 can read a truncated file for ever, and no record is smaller than a byte.
-    const auto most = std::filesystem::file_size(file);
-    std::uint64_t read = 0;
-    const auto code = OTF2_GlobalDefReader_ReadDefinitions(reader, most, &read);
-    builder.guard.rethrow();
-    expect_success(code, file);
-    if (read == most) throw trace::Error(file, "damaged: its records have no end");
-
+    read_global_definitions(open_otf2(anchor).get(), file, set_callbacks, &builder);
     auto definitions = std::move(builder).finish();
     if (definitions.ranks.empty()) throw trace::Error(file, "defines no process");
     if (definitions.ranks.size() > limit::ranks) {

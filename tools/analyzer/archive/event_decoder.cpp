@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "archive/location_reader.hpp"
 #include "trace/convert/otf2_records.hpp"
 #include "trace/error.hpp"
 
@@ -26,8 +27,11 @@ constexpr bool has_length(std::uint8_t type) {
 }  // namespace
 
 EventDecoder::EventDecoder(const Archive& archive, const Location& location, std::uint64_t skipped)
-    : path_(archive.file_of(location, ".evt")), file_(path_, O_RDONLY) {
-    read_local_definitions(archive, location);
+    : path_(archive.file_of(location, ".evt")), file_(path_, O_RDONLY), chunk_size_(archive.chunk_size()) {
+    const auto callbacks = owned(OTF2_DefReaderCallbacks_New(), OTF2_DefReaderCallbacks_Delete);
+    OTF2_DefReaderCallbacks_SetMappingTableCallback(callbacks.get(), to_method<&EventDecoder::add_mapping>);
+    OTF2_DefReaderCallbacks_SetClockOffsetCallback(callbacks.get(), to_method<&EventDecoder::add_offset>);
+    const LocationReader local_definitions(archive, location, callbacks.get(), this);
     chunk_.resize(std::min(chunk_size_, file_.size()) + slack);
     for (std::uint64_t last = 0; skipped > 0; next_chunk_ += chunk_size_) {
         if (file_.read_at(next_chunk_ + chunk_header - sizeof last, &last, sizeof last) < sizeof last ||
@@ -36,44 +40,14 @@ EventDecoder::EventDecoder(const Archive& archive, const Location& location, std
     }
 }
 
-void EventDecoder::read_local_definitions(const Archive& archive, const Location& location) {
-    struct Reading {
-        EventDecoder& decoder;
-        CallbackGuard guard;
-    } reading{*this, {}};
-    const Otf2Owner<OTF2_DefReaderCallbacks, OTF2_DefReaderCallbacks_Delete> callbacks(
-        OTF2_DefReaderCallbacks_New());
-    OTF2_DefReaderCallbacks_SetMappingTableCallback(
-        callbacks.get(), [](void* data, OTF2_MappingType type, const OTF2_IdMap* map) {
-            auto& own = *static_cast<Reading*>(data);
-            return own.guard.run([&] {
-                // The converter's tables are dense.
-                std::uint64_t size = 0;
-                OTF2_IdMap_GetSize(map, &size);
-                for (std::uint64_t local = 0, global = 0; type < OTF2_MAPPING_MAX && local < size; ++local) {
-                    OTF2_IdMap_GetGlobalId(map, local, &global);
-                    own.decoder.mappings_[type].push_back(static_cast<std::uint32_t>(global));
-                }
-            });
-        });
-    OTF2_DefReaderCallbacks_SetClockOffsetCallback(
-        callbacks.get(), [](void* data, Ticks time, std::int64_t offset, double) {
-            auto& own = *static_cast<Reading*>(data);
-            return own.guard.run([&] { own.decoder.offsets_.push_back({time, offset}); });
-        });
-
-    const auto file = archive.file_of(location, ".def");
-    const auto reader = open_otf2(archive.anchor());
-    std::uint64_t unused = 0;
-    expect_success(OTF2_Reader_GetChunkSize(reader.get(), &chunk_size_, &unused), archive.anchor());
-    expect_success(OTF2_Reader_SelectLocation(reader.get(), location.id), file);
-    expect_success(OTF2_Reader_OpenDefFiles(reader.get()), file);
-    auto* definitions = OTF2_Reader_GetDefReader(reader.get(), location.id);
-    if (definitions == nullptr) throw_otf2_error(file);
-    expect_success(OTF2_DefReader_SetCallbacks(definitions, callbacks.get(), &reading), file);
-    const auto code = OTF2_DefReader_ReadDefinitions(definitions, std::filesystem::file_size(file), &unused);
-    reading.guard.rethrow();
-    expect_success(code, file);
+void EventDecoder::add_mapping(OTF2_MappingType type, const OTF2_IdMap* map) {
+    // The converter's tables are dense.
+    std::uint64_t size = 0;
+    OTF2_IdMap_GetSize(map, &size);
+    for (std::uint64_t local = 0, global = 0; type < OTF2_MAPPING_MAX && local < size; ++local) {
+        OTF2_IdMap_GetGlobalId(map, local, &global);
+        mappings_[type].push_back(static_cast<std::uint32_t>(global));
+    }
 }
 
 [[gnu::noinline]] void EventDecoder::refuse() const {

@@ -63,7 +63,10 @@ private:
         return bytes & ((std::uint64_t{1} << 8 * count) - 1);
     }
 
-    void read_local_definitions(const Archive& archive, const Location& location);
+    void add_mapping(OTF2_MappingType type, const OTF2_IdMap* map);
+    void add_offset(Ticks time, std::int64_t offset, double /*deviation*/) {
+        offsets_.push_back({time, offset});
+    }
     bool read_chunk();
     const std::uint8_t* end_of_record();
     void read_attributes(Event& event);
@@ -73,7 +76,7 @@ private:
 
     std::filesystem::path path_;
     trace::File file_;
-    std::uint64_t chunk_size_ = 0;
+    std::uint64_t chunk_size_;
     std::uint64_t next_chunk_ = 0;
     std::array<std::vector<std::uint32_t>, OTF2_MAPPING_MAX> mappings_;
     std::vector<ClockOffset> offsets_;

@@ -176,7 +176,6 @@ struct Reading {
     Relay relay;
     Backlog* backlog = nullptr;
     std::optional<uint32_t> busiest_thread{};  ///< Which thread this is, unless its events go to the backlog.
-    CallbackGuard guard{};
 
     template <auto method, class... Fields>
     void pass(Fields... fields) {
@@ -229,14 +228,14 @@ struct Route<method> {
     static OTF2_CallbackCode from_otf2(OTF2_LocationRef /*location*/, Ticks time, uint64_t position,
                                        void* data, OTF2_AttributeList* attributes, Plain... fields) {
         auto& reading = *static_cast<Reading*>(data);
-        return reading.guard.run([&] {
+        return guarded([&] {
             reading.relay.begin(time, position, attributes);
             reading.pass<method>(static_cast<Fields>(fields)...);
         });
     }
 };
 
-/// Both return the position of the last event that they have read.
+/// Returns the position of the last event that it has read.
 uint64_t decode(const Archive& archive, const Location& location, Reading& reading, uint64_t first,
                 uint64_t count) {
     EventDecoder decoder(archive, location, first);
@@ -257,25 +256,13 @@ uint64_t decode(const Archive& archive, const Location& location, Reading& readi
     return event.position;
 }
 
-uint64_t read_with_otf2(const Archive& archive, const Location& location, Reading& reading, uint64_t first,
-                        uint64_t count) {
-    const auto file = archive.file_of(location, ".evt");
-    const LocationReader opened(archive, location);
-    const Otf2Owner<OTF2_EvtReaderCallbacks, OTF2_EvtReaderCallbacks_Delete> callbacks(
-        OTF2_EvtReaderCallbacks_New());
+void listen_to_records(OTF2_EvtReaderCallbacks* all) {
 #define LISTEN(Name, record, method) \
-    OTF2_EvtReaderCallbacks_Set##Name##Callback(callbacks.get(), Route<&Relay::method>::from_otf2);
+    OTF2_EvtReaderCallbacks_Set##Name##Callback(all, Route<&Relay::method>::from_otf2);
     RECORDS(LISTEN)
     LISTEN(RmaOpCompleteBlocking, , rma_complete)
 #undef LISTEN
 #undef RECORDS
-    expect_success(OTF2_EvtReader_SetCallbacks(opened.get(), callbacks.get(), &reading), file);
-    if (first > 0) expect_success(OTF2_EvtReader_Seek(opened.get(), first + 1), file);
-    uint64_t read = 0;
-    const auto code = OTF2_EvtReader_ReadEvents(opened.get(), count, &read);
-    reading.guard.rethrow();
-    expect_success(code, file);
-    return first + read;
 }
 
 void read_location(const Archive& archive, const Location& location, Reading reading, EventRange range,
@@ -291,8 +278,11 @@ void read_location(const Archive& archive, const Location& location, Reading rea
     if (range.first >= events) return;
     const auto wanted = std::min({range.count, events - range.first, size});
 
-    const auto read = with_otf2 || archive.foreign() ? read_with_otf2 : decode;
-    const auto last = read(archive, location, reading, range.first, wanted);
+    const auto last =
+        with_otf2 || archive.foreign()
+            ? range.first +
+                  LocationReader(archive, location).read(listen_to_records, &reading, range.first, wanted)
+            : decode(archive, location, reading, range.first, wanted);
     if (last == range.first + size) throw trace::Error(file, "damaged: its events have no end");
     if (last < std::min(range.first + wanted, location.events)) {
         throw trace::Error(file, "truncated: it ends after " + std::to_string(last) + " of " +

@@ -1,5 +1,6 @@
 #include "export/excerpt.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "replay/replay.hpp"
@@ -15,26 +16,6 @@ std::uint32_t index_in(const std::vector<std::uint32_t>& rising, std::uint64_t v
     if (found == rising.end() || *found != value) return OTF2_UNDEFINED_UINT32;
     return static_cast<std::uint32_t>(found - rising.begin());
 }
-
-/// A folder beside the target, removed unless it has been moved into place.
-class Staging {
-public:
-    explicit Staging(const fs::path& target)
-        : path_(target.parent_path() / ("." + target.filename().string() + "." + std::to_string(getpid()))) {
-        trace::make_folders(path_ / "traces");
-    }
-    Staging(const Staging&) = delete;
-    Staging& operator=(const Staging&) = delete;
-    ~Staging() {
-        std::error_code ignored;
-        fs::remove_all(path_, ignored);
-    }
-
-    [[nodiscard]] const fs::path& path() const { return path_; }
-
-private:
-    fs::path path_;
-};
 
 }  // namespace
 
@@ -57,7 +38,10 @@ void write_excerpt(const Archive& archive, const Selection& selection, const fs:
     if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
         throw trace::Error(folder, "exists already; name a new or empty folder");
     if (const auto damage = archive.verify_other_files(); !damage.empty()) throw trace::Error(damage.front());
-    const Staging staging(target);
+    // It is removed unless it has been moved into place.
+    const ScratchFolder staging(target.parent_path() /
+                                fmt::format(".{}.{}", target.filename().string(), getpid()));
+    trace::make_folders(staging.path() / "traces");
     KeptEndpoints kept(selection);
     replay::run(archive, kept);
     Excerpt excerpt(archive, selection, staging.path());

@@ -18,7 +18,6 @@ public:
           out_(out),
           writer_(out.check(OTF2_Archive_GetGlobalDefWriter(out.get()))),
           markers_(out.check(OTF2_Archive_GetMarkerWriter(out.get()))) {}
-    CallbackGuard guard;
 
     template <auto write, class... Fields>
     void copy(Fields... fields) {
@@ -96,21 +95,15 @@ private:
     OTF2_MarkerWriter* markers_;
 };
 
-template <auto action, class... Fields>
-OTF2_CallbackCode take(void* data, Fields... fields) {
-    auto& copier = *static_cast<DefinitionCopier*>(data);
-    return copier.guard.run([&] {
-        if constexpr (std::is_member_function_pointer_v<decltype(action)>) {
-            (copier.*action)(fields...);
-        } else {
-            copier.copy<action>(fields...);
-        }
-    });
+template <auto write, class... Fields>
+OTF2_CallbackCode copy_as_it_is(void* data, Fields... fields) {
+    return to_method<&DefinitionCopier::copy<write, Fields...>>(data, fields...);
 }
 
 void set_callbacks(OTF2_GlobalDefReaderCallbacks* all) {
-#define COPY(Record) \
-    OTF2_GlobalDefReaderCallbacks_Set##Record##Callback(all, take<OTF2_GlobalDefWriter_Write##Record>)
+#define COPY(Record)                                         \
+    OTF2_GlobalDefReaderCallbacks_Set##Record##Callback(all, \
+                                                        copy_as_it_is<OTF2_GlobalDefWriter_Write##Record>)
     COPY(Attribute);
     COPY(CallingContext);
     COPY(CallingContextProperty);
@@ -130,10 +123,10 @@ void set_callbacks(OTF2_GlobalDefReaderCallbacks* all) {
     COPY(SystemTreeNode);
     COPY(SystemTreeNodeDomain);
 #undef COPY
-    OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(all, take<&DefinitionCopier::clock>);
-    OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(all, take<&DefinitionCopier::process>);
-    OTF2_GlobalDefReaderCallbacks_SetLocationCallback(all, take<&DefinitionCopier::location>);
-    OTF2_GlobalDefReaderCallbacks_SetGroupCallback(all, take<&DefinitionCopier::group>);
+    OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(all, to_method<&DefinitionCopier::clock>);
+    OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(all, to_method<&DefinitionCopier::process>);
+    OTF2_GlobalDefReaderCallbacks_SetLocationCallback(all, to_method<&DefinitionCopier::location>);
+    OTF2_GlobalDefReaderCallbacks_SetGroupCallback(all, to_method<&DefinitionCopier::group>);
 }
 
 void describe_job(const JobDescription& job, const trace::Otf2Archive& out) {
@@ -156,28 +149,10 @@ void copy_definitions(const Excerpt& excerpt, const std::filesystem::path& folde
     trace::Otf2Archive out(folder, trace::Otf2Archive::Part::global);
     describe_job(excerpt.source.description(), out);
     DefinitionCopier copier(excerpt, out);
-    std::uint64_t read = 0;
-    const auto expect = [&](OTF2_ErrorCode code) {
-        copier.guard.rethrow();
-        expect_success(code, anchor);
-    };
-
-    const Otf2Owner<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
-        OTF2_GlobalDefReaderCallbacks_New());
-    set_callbacks(callbacks.get());
-    auto* definitions = OTF2_Reader_GetGlobalDefReader(otf2.get());
-    expect(OTF2_Reader_RegisterGlobalDefCallbacks(otf2.get(), definitions, callbacks.get(), &copier));
-    expect(OTF2_Reader_ReadAllGlobalDefinitions(otf2.get(), definitions, &read));
+    const auto file = std::filesystem::path(anchor).replace_extension(".def");
+    read_global_definitions(otf2.get(), file, set_callbacks, &copier);
     copier.mark_ranks_cut_short();
-
-    const Otf2Owner<OTF2_MarkerReaderCallbacks, OTF2_MarkerReaderCallbacks_Delete> marker_callbacks(
-        OTF2_MarkerReaderCallbacks_New());
-    OTF2_MarkerReaderCallbacks_SetDefMarkerCallback(marker_callbacks.get(),
-                                                    take<&DefinitionCopier::marker_kind>);
-    OTF2_MarkerReaderCallbacks_SetMarkerCallback(marker_callbacks.get(), take<&DefinitionCopier::marker>);
-    auto* markers = OTF2_Reader_GetMarkerReader(otf2.get());
-    expect(OTF2_Reader_RegisterMarkerCallbacks(otf2.get(), markers, marker_callbacks.get(), &copier));
-    expect(OTF2_Reader_ReadAllMarkers(otf2.get(), markers, &read));
+    read_markers(otf2.get(), anchor, copier);
     out.close();
 }
 

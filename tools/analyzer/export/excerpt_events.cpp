@@ -58,10 +58,9 @@ class EventCopier {
 public:
     EventCopier(Excerpt& excerpt, const Plan& plan, Rank rank)
         : excerpt_(excerpt), plan_(plan), rank_(rank) {}
-    CallbackGuard guard;
 
-    void turn_to(std::size_t thread) { thread_ = thread; }
-    void start(const trace::Otf2Archive& out, OTF2_EvtWriter* writer) {
+    void turn_to(std::size_t thread, const trace::Otf2Archive& out, OTF2_EvtWriter* writer) {
+        thread_ = thread;
         out_ = &out;
         writer_ = writer;
     }
@@ -101,8 +100,7 @@ public:
     /// A one-sided operation, whose last field matches it with its completion.
     template <auto record, class... Fields>
     void rma(Ref window, uint32_t target, Fields... fields) {
-        const auto peer =
-            excerpt_.new_peer(excerpt_.source.definitions().comm_of(WindowId{window}), rank_, target);
+        const auto peer = new_target(window, target);
         if (peer != no_ref &&
             opens({Pending::rma, window, std::get<sizeof...(Fields) - 1>(std::tuple(fields...))}))
             always<record>(window, peer, fields...);
@@ -111,16 +109,14 @@ public:
         if (closes({Pending::rma, window, id})) always<OTF2_EvtWriter_RmaOpCompleteNonBlocking>(window, id);
     }
     void lock(Ref window, uint32_t target, uint64_t id, OTF2_LockType type) {
-        const auto peer =
-            excerpt_.new_peer(excerpt_.source.definitions().comm_of(WindowId{window}), rank_, target);
+        const auto peer = new_target(window, target);
         const bool of_all = target == no_ref;
         if ((of_all || peer != no_ref) && opens({Pending::lock, window, target}))
             always<OTF2_EvtWriter_RmaRequestLock>(window, peer, id, type);
     }
     void unlock(Ref window, uint32_t target, uint64_t id) {
-        const auto peer =
-            excerpt_.new_peer(excerpt_.source.definitions().comm_of(WindowId{window}), rank_, target);
-        if (closes({Pending::lock, window, target})) always<OTF2_EvtWriter_RmaReleaseLock>(window, peer, id);
+        if (closes({Pending::lock, window, target}))
+            always<OTF2_EvtWriter_RmaReleaseLock>(window, new_target(window, target), id);
     }
     void io_begin(Ref file, OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags, uint64_t bytes,
                   uint64_t id) {
@@ -158,6 +154,9 @@ private:
     enum class Pending : std::uint8_t { rma, lock, io };
     using Key = std::tuple<Pending, Ref, uint64_t>;
 
+    uint32_t new_target(Ref window, uint32_t target) {
+        return excerpt_.new_peer(excerpt_.source.definitions().comm_of(WindowId{window}), rank_, target);
+    }
     bool opens(const Key& key) {
         if (excerpt_.selection.covers(time_)) pending_.insert(key);
         return excerpt_.selection.covers(time_);
@@ -173,7 +172,6 @@ private:
     Ticks time_ = 0;
     bool is_kept_ = false;
     OTF2_AttributeList* attributes_ = nullptr;
-    std::vector<bool> in_kept_call_;
     std::map<Ref, OTF2_MetricValue> counters_;
     std::set<Key> pending_;
 };
@@ -183,7 +181,7 @@ template <class Action, class... Fields>
 OTF2_CallbackCode take(OTF2_LocationRef /*location*/, Ticks time, uint64_t position, void* data,
                        OTF2_AttributeList* attributes, Fields... fields) {
     auto& copier = *static_cast<EventCopier*>(data);
-    return copier.guard.run([&] {
+    return guarded([&] {
         copier.begin(time, position, attributes);
         Action{}(copier, fields...);
     });
@@ -234,25 +232,16 @@ void set_callbacks(OTF2_EvtReaderCallbacks* all) {
 }
 
 /// Returns how many events it wrote.
-uint64_t copy_location(const Excerpt& excerpt, const Location& location, EventCopier& copier) {
+uint64_t copy_location(const Excerpt& excerpt, const Location& location, std::size_t thread,
+                       EventCopier& copier) {
     // The reader comes first: opening it takes OTF2's one error callback, which the writer needs.
     std::optional<LocationReader> reader;
     if (location.events > 0) reader.emplace(excerpt.source, location);
     trace::Otf2Archive out(excerpt.folder, trace::Otf2Archive::Part::locations);
     out.check(OTF2_Archive_OpenEvtFiles(out.get()));
     auto* writer = out.check(OTF2_Archive_GetEvtWriter(out.get(), location.id));
-    if (reader) {
-        copier.start(out, writer);
-        const auto file = excerpt.source.file_of(location, ".evt");
-        const Otf2Owner<OTF2_EvtReaderCallbacks, OTF2_EvtReaderCallbacks_Delete> callbacks(
-            OTF2_EvtReaderCallbacks_New());
-        set_callbacks(callbacks.get());
-        expect_success(OTF2_EvtReader_SetCallbacks(reader->get(), callbacks.get(), &copier), file);
-        uint64_t read = 0;
-        const auto code = OTF2_EvtReader_ReadEvents(reader->get(), location.events, &read);
-        copier.guard.rethrow();
-        expect_success(code, file);
-    }
+    copier.turn_to(thread, out, writer);
+    if (reader) reader->read(set_callbacks, &copier, 0, location.events);
     uint64_t written = 0;
     out.check(OTF2_EvtWriter_GetNumberOfEvents(writer, &written));
     out.check(OTF2_Archive_CloseEvtWriter(out.get(), writer));
@@ -273,10 +262,8 @@ void copy_events(Excerpt& excerpt, const KeptEndpoints& kept, Rank rank) {
     replay::follow(excerpt.source, rank, plan);
     EventCopier copier(excerpt, plan, rank);
     const auto& threads = excerpt.source.definitions().ranks[rank].threads;
-    for (std::size_t thread = 0; thread < threads.size(); ++thread) {
-        copier.turn_to(thread);
-        excerpt.events[threads[thread].id] = copy_location(excerpt, threads[thread], copier);
-    }
+    for (std::size_t thread = 0; thread < threads.size(); ++thread)
+        excerpt.events[threads[thread].id] = copy_location(excerpt, threads[thread], thread, copier);
 }
 
 }  // namespace mpitrace::analyzer::timeline

@@ -15,19 +15,16 @@ public:
         : out_(folder, trace::Otf2Archive::Part::global),
           writer_(out_.check(OTF2_Archive_GetMarkerWriter(out_.get()))) {}
 
-    void copy_others(const std::filesystem::path& anchor) {
-        const auto otf2 = open_otf2(anchor);
-        const Otf2Owner<OTF2_MarkerReaderCallbacks, OTF2_MarkerReaderCallbacks_Delete> callbacks(
-            OTF2_MarkerReaderCallbacks_New());
-        OTF2_MarkerReaderCallbacks_SetDefMarkerCallback(callbacks.get(), take<&MarkerFile::copy_category>);
-        OTF2_MarkerReaderCallbacks_SetMarkerCallback(callbacks.get(), take<&MarkerFile::copy_marker>);
-        auto* reader = OTF2_Reader_GetMarkerReader(otf2.get());
-        expect_success(OTF2_Reader_RegisterMarkerCallbacks(otf2.get(), reader, callbacks.get(), this),
-                       anchor);
-        std::uint64_t read = 0;
-        const auto code = OTF2_Reader_ReadAllMarkers(otf2.get(), reader, &read);
-        guard_.rethrow();
-        expect_success(code, anchor);
+    // These two copy the markers of others.
+    void marker_kind(OTF2_MarkerRef id, const char* group, const char* category,
+                     OTF2_MarkerSeverity severity) {
+        if (std::string_view(group) != own_group) copied_[id] = define(group, category, severity);
+    }
+    void marker(Ticks time, Ticks duration, OTF2_MarkerRef id, OTF2_MarkerScope scope, std::uint64_t where,
+                const char* text) {
+        if (const auto kept = copied_.find(id); kept != copied_.end())
+            out_.check(
+                OTF2_MarkerWriter_WriteMarker(writer_, time, duration, kept->second, scope, where, text));
     }
 
     void add(const Marker& marker, Ticks latest) {
@@ -42,29 +39,13 @@ public:
 private:
     static constexpr const char* own_group = "mpitrace check";
 
-    template <auto action, class... Fields>
-    static OTF2_CallbackCode take(void* data, Fields... fields) {
-        auto& file = *static_cast<MarkerFile*>(data);
-        return file.guard_.run([&] { (file.*action)(fields...); });
-    }
     OTF2_MarkerRef define(const char* group, const char* category, OTF2_MarkerSeverity severity) {
         out_.check(OTF2_MarkerWriter_WriteDefMarker(writer_, categories_, group, category, severity));
         return categories_++;
     }
-    void copy_category(OTF2_MarkerRef id, const char* group, const char* category,
-                       OTF2_MarkerSeverity severity) {
-        if (std::string_view(group) != own_group) copied_[id] = define(group, category, severity);
-    }
-    void copy_marker(Ticks time, Ticks duration, OTF2_MarkerRef id, OTF2_MarkerScope scope,
-                     std::uint64_t where, const char* text) {
-        if (const auto kept = copied_.find(id); kept != copied_.end())
-            out_.check(
-                OTF2_MarkerWriter_WriteMarker(writer_, time, duration, kept->second, scope, where, text));
-    }
 
     trace::Otf2Archive out_;
     OTF2_MarkerWriter* writer_;
-    CallbackGuard guard_;
     OTF2_MarkerRef categories_ = 0;
     std::map<OTF2_MarkerRef, OTF2_MarkerRef> copied_;
     std::map<std::string, OTF2_MarkerRef> own_;
@@ -77,7 +58,7 @@ void set_markers(const Archive& archive, std::span<const Marker> markers) {
     if (const auto damage = archive.verify_other_files(); !damage.empty()) throw trace::Error(damage.front());
     const ScratchFolder scratch;
     MarkerFile file(scratch.path() / "marked");
-    file.copy_others(archive.anchor());
+    read_markers(open_otf2(archive.anchor()).get(), archive.anchor(), file);
     const auto& clock = archive.definitions().clock;
     for (const auto& marker : markers) file.add(marker, clock.start + clock.length);
     file.close();

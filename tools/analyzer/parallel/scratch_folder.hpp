@@ -4,10 +4,12 @@
 
 namespace mpitrace::analyzer {
 
-/// A new folder under $TMPDIR, removed with its content.
+/// A folder that is removed with its content.
 class ScratchFolder {
 public:
+    /// A new one under $TMPDIR.
     ScratchFolder();
+    explicit ScratchFolder(std::filesystem::path path) : path_(std::move(path)) {}
     ScratchFolder(const ScratchFolder&) = delete;
     ScratchFolder& operator=(const ScratchFolder&) = delete;
     ~ScratchFolder();
