@@ -23,74 +23,73 @@ Level level_of(const Event& event, std::uint64_t live) {
 
 class Decoder : public EventVisitor {
 public:
-    Decoder(SummaryVisitor& visitor, std::filesystem::path file)
-        : visitor_(visitor), file_(std::move(file)) {}
+    Decoder(const std::function<void(const OpenHandle&)>& take, std::filesystem::path file)
+        : take_(take), file_(std::move(file)) {}
+
+    Summary summary;
 
     void parameter(const Event& event, Parameter parameter, std::uint64_t value) override {
+        if (parameter != Parameter::history && parameter != Parameter::candidate) flush();
+        const auto number = [&](Attribute attribute) { return event.number(attribute); };
         switch (parameter) {
+            case Parameter::open_handle: return hold_handle(event, value);
             case Parameter::history:
                 return handle_.history.push_back(
                     {enum_of<Step>(event, Attribute::step, step_names.size()), event.context(), value});
             case Parameter::candidate: return candidate(event, value);
-            case Parameter::growth: return site_.growth.push_back(level_of(event, value));
-            default: flush();
-        }
-        held_ = parameter;
-        switch (parameter) {
-            case Parameter::open_handle: return hold_handle(event, value);
-            case Parameter::call_site: return hold_site(event, value);
-            case Parameter::misuse:
-                if (event.number(Attribute::misuse) < misuse_names.size())
-                    visitor_.misuse(misuse_of(event, value));
+            case Parameter::call_site:
+                return summary.sites.push_back({kind_of(event), event.context(), value,
+                                                number(Attribute::open),
+                                                level_of(event, number(Attribute::peak))});
+            case Parameter::growth:
+                if (!summary.sites.empty()) summary.sites.back().growth.push_back(level_of(event, value));
                 return;
-            case Parameter::world_attribute: return visitor_.world_attribute(event.context());
+            case Parameter::misuse:
+                if (number(Attribute::misuse) < misuse_names.size())
+                    summary.misuses.push_back(misuse_of(event, value));
+                return;
+            case Parameter::world_attribute: return summary.world_attributes.push_back(event.context());
             case Parameter::pending_call:
-                return visitor_.pending_call({static_cast<std::uint32_t>(value), event.context(),
-                                              event.number(Attribute::age), transfer_of(event)});
+                return summary.pending_calls.push_back({static_cast<std::uint32_t>(value), event.context(),
+                                                        number(Attribute::age), transfer_of(event)});
             case Parameter::unshown_calls:
-                return visitor_.unshown_calls(
-                    {event.context(), value, event.number(Attribute::span), event.number(Attribute::in_mpi),
-                     event.number(Attribute::peak), event.number(Attribute::bytes),
-                     event.number(Attribute::capacity), event.number(Attribute::moved)});
-            case Parameter::run: return visitor_.run(value, event.number(Attribute::in_mpi));
+                return summary.unshown_calls.push_back({event.context(), value, number(Attribute::span),
+                                                        number(Attribute::in_mpi), number(Attribute::peak),
+                                                        number(Attribute::bytes), number(Attribute::capacity),
+                                                        number(Attribute::moved)});
+            case Parameter::run: summary.run = {value, number(Attribute::in_mpi)}; return;
             case Parameter::collectives_entered:
-                return visitor_.collectives_entered(event.get(Attribute::communicator, CommId::none), value);
+                summary.collectives_entered[event.get(Attribute::communicator, CommId::none)] = value;
+                return;
             default: return;
         }
     }
 
-    /// A handle or a site is complete only when the next record starts.
+    /// A handle is complete only when the next record starts.
     void flush() {
         if (!own_candidates_.empty()) list_own_candidates();
-        if (held_ == Parameter::open_handle) visitor_.open_handle(handle_);
-        if (held_ == Parameter::call_site) visitor_.call_site(site_);
-        held_.reset();
+        if (std::exchange(holds_handle_, false)) take_(handle_);
     }
 
 private:
     void candidate(const Event& event, std::uint64_t number) {
         if (number == 0) return own_candidates_.push_back(event.context());
+        auto& lists = summary.candidate_lists;
         const auto list = number - 1;
         const bool is_entry = !event.has(Attribute::size);
-        if (is_entry && list == list_lengths_.size()) list_lengths_.push_back(0);
-        if (list >= list_lengths_.size() || event.number(Attribute::size) > list_lengths_[list])
+        if (is_entry && list == lists.size()) lists.emplace_back();
+        if (list >= lists.size() || event.number(Attribute::size) > lists[list].size())
             throw trace::Error(file_, "damaged: a list of candidates is missing");
-        if (is_entry) return add_candidate(list, event.context());
+        if (is_entry) return lists[list].push_back(event.context());
         handle_.candidates = {list, event.number(Attribute::size)};
-    }
-    void add_candidate(std::size_t list, CallingContextId site) {
-        ++list_lengths_[list];
-        visitor_.candidate(list, site);
     }
     /// Archives of format 1 can spell out the candidates of each handle.
     void list_own_candidates() {
         const auto [entry, added] =
-            own_lists_.try_emplace(std::exchange(own_candidates_, {}), list_lengths_.size());
+            own_lists_.try_emplace(std::exchange(own_candidates_, {}), summary.candidate_lists.size());
         const auto& [sites, list] = *entry;
         handle_.candidates = {list, sites.size()};
-        if (!added) return;
-        list_lengths_.push_back(0);
-        for (const auto site : sites) add_candidate(list, site);
+        if (added) summary.candidate_lists.push_back(sites);
     }
 
     template <class Enum>
@@ -126,6 +125,7 @@ private:
                 time_of(event)};
     }
     void hold_handle(const Event& event, std::uint64_t id) {
+        holds_handle_ = true;
         handle_.id = id;
         handle_.kind = kind_of(event);
         handle_.context = event.context();
@@ -138,21 +138,11 @@ private:
         handle_.history.clear();
         handle_.candidates = {};
     }
-    void hold_site(const Event& event, std::uint64_t made) {
-        site_ = {kind_of(event),
-                 event.context(),
-                 made,
-                 event.number(Attribute::open),
-                 level_of(event, event.number(Attribute::peak)),
-                 {}};
-    }
 
-    SummaryVisitor& visitor_;
+    const std::function<void(const OpenHandle&)>& take_;
     std::filesystem::path file_;
-    std::optional<Parameter> held_;
+    bool holds_handle_ = false;
     OpenHandle handle_;
-    SiteCounts site_;
-    std::vector<std::size_t> list_lengths_;
     std::vector<CallingContextId> own_candidates_;
     std::map<std::vector<CallingContextId>, std::size_t> own_lists_;
 };
@@ -185,14 +175,15 @@ std::uint64_t timeline_length(const Process& process) {
 
 }  // namespace
 
-void read_summary(const Archive& archive, Rank rank, SummaryVisitor& visitor) {
+Summary read_summary(const Archive& archive, Rank rank, const std::function<void(const OpenHandle&)>& take) {
     const auto& process = archive.definitions().ranks.at(rank);
-    if (process.threads.empty()) return;
+    if (process.threads.empty()) return {};
     const auto& thread = process.threads.front();
-    if (process.summary_events == 0) return archive.verify(thread);
-    Decoder decoder(visitor, archive.file_of(thread, ".evt"));
-    read_events(archive, thread, decoder, {timeline_length(process)});
+    Decoder decoder(take, archive.file_of(thread, ".evt"));
+    process.summary_events == 0 ? archive.verify(thread)
+                                : read_events(archive, thread, decoder, {timeline_length(process)});
     decoder.flush();
+    return std::move(decoder.summary);
 }
 
 CallingContextId read_first_call(const Archive& archive, Rank rank) {

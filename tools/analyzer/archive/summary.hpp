@@ -1,6 +1,8 @@
 // How things stood on a rank when its trace ended. docs/archive-format.md describes each field.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -47,6 +49,11 @@ struct OpenHandle {
     Transfer transfer;
     std::vector<HandleStep> history;
     CandidatePrefix candidates;
+
+    auto members() {
+        return std::tie(id, kind, context, made, thread, serial, size, awaited_by, transfer, history,
+                        candidates);
+    }
 };
 
 /// When a call site first had this many live handles.
@@ -62,7 +69,7 @@ struct SiteCounts {
     std::uint64_t made = 0;
     std::uint64_t open = 0;
     Level peak;
-    std::vector<Level> growth;
+    std::vector<Level> growth{};
 };
 
 struct MisuseCount {
@@ -97,24 +104,23 @@ struct UnshownCalls {
     std::uint64_t moved = 0;
 };
 
-class SummaryVisitor {
-public:
-    virtual ~SummaryVisitor() = default;
-    /// Adds a site to a list. Lists count from 0, and each comes before the handles that refer to it.
-    virtual void candidate(std::size_t /*list*/, CallingContextId /*site*/) {}
-    virtual void open_handle(const OpenHandle& /*handle*/) {}
-    virtual void call_site(const SiteCounts& /*site*/) {}
-    virtual void misuse(const MisuseCount& /*misuse*/) {}
-    virtual void world_attribute(CallingContextId /*context*/) {}
-    virtual void pending_call(const PendingCall& /*call*/) {}
-    virtual void unshown_calls(const UnshownCalls& /*calls*/) {}
-    /// Of the main thread's whole run, if the timeline shows a part and the rest was summed.
-    virtual void run(Ticks /*length*/, Ticks /*in_mpi*/) {}
-    virtual void collectives_entered(CommId /*comm*/, std::uint64_t /*count*/) {}
+/// All but the open handles, which can be millions.
+struct Summary {
+    std::vector<std::vector<CallingContextId>> candidate_lists;
+    std::vector<SiteCounts> sites;
+    std::vector<MisuseCount> misuses;
+    std::vector<CallingContextId> world_attributes;
+    std::vector<PendingCall> pending_calls;
+    std::map<CommId, std::uint64_t> collectives_entered;
+    std::vector<UnshownCalls> unshown_calls;
+    /// The main thread's whole run and its time in MPI, if the timeline shows a part and the rest was summed.
+    std::optional<std::pair<Ticks, Ticks>> run;
 };
 
-/// Decodes no event of the timeline, and holds one record at a time. Throws trace::Error.
-void read_summary(const Archive& archive, Rank rank, SummaryVisitor& visitor);
+/// Decodes no event of the timeline, and hands on one open handle at a time. Throws trace::Error.
+Summary read_summary(
+    const Archive& archive, Rank rank,
+    const std::function<void(const OpenHandle&)>& take = [](const OpenHandle&) {});
 
 /// The call that started MPI, if the timeline has it.
 CallingContextId read_first_call(const Archive& archive, Rank rank);

@@ -66,6 +66,7 @@ struct Usage {
 
     /// Keeps the worse of the two.
     void merge(const Usage& other);
+    auto members() { return std::tie(made, open, peak, trend, ceiling, ceiling_text); }
 };
 
 /// A finding's part in one job.

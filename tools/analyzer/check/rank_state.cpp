@@ -3,21 +3,17 @@
 #include <algorithm>
 
 #include "check/growth.hpp"
+#include "replay/replay.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
 
-class StateBuilder : public SummaryVisitor {
+class StateBuilder {
 public:
     StateBuilder(const Job& job, RankState& state) : job_(job), state_(state) {}
 
-    void candidate(std::size_t list, CallingContextId site) override {
-        if (list == state_.candidate_lists.size()) state_.candidate_lists.emplace_back();
-        state_.candidate_lists[list].push_back(site);
-    }
-
-    void open_handle(const OpenHandle& handle) override {
+    void add(const OpenHandle& handle) {
         if (handle.transfer.is(flag::internal)) return;
         auto& group = group_of(handle);
         auto& open = state_.open[group.index];
@@ -32,53 +28,54 @@ public:
         note_outcome(handle);
     }
 
-    void call_site(const SiteCounts& counts) override {
-        made_[{counts.kind, counts.context}] = counts.made;
-        auto site = job_.sites.at(counts.context);
-        const auto [entry, fresh] =
-            state_.site_index.try_emplace({counts.kind, site.get()}, state_.sites.size());
-        if (fresh) state_.sites.push_back({counts.kind, std::move(site), {}});
-        // An unrolled loop gives one line several contexts.
-        auto& usage = state_.sites[entry->second].usage;
-        usage.made += counts.made;
-        usage.open += counts.open;
-        usage.peak = std::max({usage.peak, counts.peak.live, usage.open});
-        counts_.push_back(counts);
-    }
-
-    void misuse(const MisuseCount& misuse) override {
-        state_.misuses.push_back(misuse);
-        if ((misuse.flags & failure::fatal) != 0) state_.outcome.fatal_error = misuse.time;
-    }
-    void world_attribute(CallingContextId context) override { state_.world_attributes.push_back(context); }
-    void pending_call(const PendingCall& call) override { blockages_[call.thread].call = call; }
-    void collectives_entered(CommId comm, std::uint64_t count) override {
-        state_.outcome.collectives_entered[comm] = count;
-    }
-
-    void finish() {
-        for (const auto& [key, group] : groups_) {
-            const auto made = made_[{std::get<HandleKind>(key), std::get<CallingContextId>(key)}];
-            if (group.lowest_serial + group.count - 1 != made) state_.open[group.index].newest = false;
+    void finish(Summary summary) {
+        add_sites(summary.sites);
+        for (const auto& misuse : summary.misuses) {
+            if ((misuse.flags & failure::fatal) != 0) state_.outcome.fatal_error = misuse.time;
         }
-        for (const auto* counts : piling_up(counts_, job_.process(state_.rank).progress)) {
-            const auto index = state_.site_index.at({counts->kind, job_.sites.at(counts->context).get()});
-            state_.sites[index].usage.trend = Trend::growing;
+        for (const auto& call : summary.pending_calls) blockages_[call.thread].call = call;
+        for (auto& [thread, blockage] : blockages_) {
+            if (blockage.call.context != CallingContextId::none)
+                state_.outcome.blockages.push_back(std::move(blockage));
         }
-        for (auto& [kind, site, usage] : state_.sites) {
-            if (usage.trend == Trend::steady && usage.open > 1 && usage.open == usage.peak) {
-                usage.trend = Trend::accumulated;
-            }
-        }
-        add_ceilings(state_.sites, job_.archive.description().mpi);
-        for (auto& entry : blockages_) {
-            auto& blockage = entry.second;
-            if (blockage.call.context == CallingContextId::none) continue;
-            state_.outcome.blockages.push_back(std::move(blockage));
-        }
+        state_.candidate_lists = std::move(summary.candidate_lists);
+        state_.misuses = std::move(summary.misuses);
+        state_.world_attributes = std::move(summary.world_attributes);
+        state_.outcome.collectives_entered = std::move(summary.collectives_entered);
     }
 
 private:
+    Usage& usage_at(const SiteCounts& counts) {
+        auto site = job_.sites.at(counts.context);
+        const auto [entry, fresh] =
+            state_.site_index.try_emplace({counts.kind, site.get()}, state_.sites.size());
+        if (fresh) state_.sites.push_back({counts.kind, std::move(site), {}, counts.context});
+        return state_.sites[entry->second].usage;
+    }
+
+    void add_sites(const std::vector<SiteCounts>& sites) {
+        std::map<std::pair<HandleKind, CallingContextId>, std::uint64_t> made_at;
+        for (const auto& counts : sites) {
+            made_at[{counts.kind, counts.context}] = counts.made;
+            // An unrolled loop gives one line several contexts.
+            auto& usage = usage_at(counts);
+            usage.made += counts.made;
+            usage.open += counts.open;
+            usage.peak = std::max({usage.peak, counts.peak.live, usage.open});
+        }
+        for (const auto& [key, group] : groups_) {
+            const auto made = made_at[{std::get<HandleKind>(key), std::get<CallingContextId>(key)}];
+            if (group.lowest_serial + group.count - 1 != made) state_.open[group.index].newest = false;
+        }
+        for (const auto* counts : piling_up(sites, job_.process(state_.rank).progress))
+            usage_at(*counts).trend = Trend::growing;
+        for (auto& [kind, site, usage, context] : state_.sites) {
+            if (usage.trend == Trend::steady && usage.open > 1 && usage.open == usage.peak)
+                usage.trend = Trend::accumulated;
+        }
+        add_ceilings(state_.sites, job_.archive.description().mpi);
+    }
+
     /// The open handles of one calling context.
     struct Group {
         std::size_t index = 0;
@@ -93,7 +90,7 @@ private:
             auto site = job_.sites.at(handle.context);
             const auto [entry, new_site] =
                 open_.try_emplace({handle.kind, site.get(), freed}, state_.open.size());
-            if (new_site) state_.open.push_back({handle.kind, std::move(site), 0, 0, true, {}, {}, {}});
+            if (new_site) state_.open.push_back({handle.kind, std::move(site)});
             group->second.index = entry->second;
         }
         return group->second;
@@ -133,23 +130,8 @@ private:
     RankState& state_;
     std::map<std::tuple<HandleKind, CallingContextId, bool>, Group> groups_;
     std::map<std::tuple<HandleKind, const CallStack*, bool>, std::size_t> open_;
-    std::map<std::pair<HandleKind, CallingContextId>, std::uint64_t> made_;
-    std::vector<SiteCounts> counts_;
     std::map<std::uint32_t, Blockage> blockages_;
 };
-
-}  // namespace
-
-const HandleStep* OpenSite::find(Step step) const {
-    const auto found =
-        std::find_if(history.begin(), history.end(), [&](const auto& entry) { return entry.step == step; });
-    return found == history.end() ? nullptr : &*found;
-}
-
-const Usage* RankState::usage_of(HandleKind kind, const CallSite& site) const {
-    const auto found = site_index.find({kind, site.get()});
-    return found == site_index.end() ? nullptr : &sites[found->second].usage;
-}
 
 RankState read_rank_state(const Job& job, Rank rank) {
     const auto& process = job.process(rank);
@@ -157,8 +139,8 @@ RankState read_rank_state(const Job& job, Rank rank) {
     try {
         state.rank = rank;
         StateBuilder builder(job, state);
-        read_summary(job.archive, rank, builder);
-        builder.finish();
+        builder.finish(
+            read_summary(job.archive, rank, [&](const OpenHandle& handle) { builder.add(handle); }));
         state.outcome.readable = true;
     } catch (const trace::Error& error) {
         state = {};
@@ -178,6 +160,45 @@ RankState read_rank_state(const Job& job, Rank rank) {
         state.outcome.last_call = read_last_call(job.archive, rank);
     }
     return state;
+}
+
+void serve_states(const Archive& archive, const std::string& /*terms*/, Processes& processes) {
+    StackTable stacks{SourceRoot()};
+    CallSites sites(archive.definitions(), stacks);
+    processes.serve_shared_ranks(archive.ranks(), [&](Rank rank) {
+        return pack(read_rank_state({archive, sites}, rank));
+    });
+}
+
+RankState unpack_state(const Job& job, const std::string& bytes) {
+    auto state = unpack<RankState>(bytes);
+    for (auto& open : state.open) open.site = job.sites.at(open.examples.front().context);
+    for (std::size_t index = 0; auto& used : state.sites) {
+        used.site = job.sites.at(used.context);
+        state.site_index.try_emplace({used.kind, used.site.get()}, index++);
+    }
+    return state;
+}
+
+}  // namespace
+
+const HandleStep* OpenSite::find(Step step) const {
+    const auto found =
+        std::find_if(history.begin(), history.end(), [&](const auto& entry) { return entry.step == step; });
+    return found == history.end() ? nullptr : &*found;
+}
+
+const Usage* RankState::usage_of(HandleKind kind, const CallSite& site) const {
+    const auto found = site_index.find({kind, site.get()});
+    return found == site_index.end() ? nullptr : &sites[found->second].usage;
+}
+
+void map_rank_states(const Job& job, const std::function<Merge(RankState)>& work) {
+    replay::share_job<serve_states>(job.archive, {}, [&](Processes& processes) {
+        processes.map_shared_ranks(
+            job.archive.ranks(), "checking", [&](Rank rank) { return work(read_rank_state(job, rank)); },
+            [&](const std::string& bytes) { return work(unpack_state(job, bytes)); });
+    });
 }
 
 }  // namespace mpitrace::analyzer

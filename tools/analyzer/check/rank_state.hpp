@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "check/finding.hpp"
+#include "parallel/map_ranks.hpp"
 
 namespace mpitrace::analyzer {
 
@@ -26,20 +27,24 @@ struct OpenSite {
     std::uint64_t count = 0;
     std::uint32_t flags = 0;  ///< Those that any of them has; all agree on flag::freed.
     bool newest = true;       ///< They are the last that the site made.
-    std::vector<OpenHandle> examples;
-    std::vector<HandleStep> history;
-    std::map<std::size_t, std::size_t> candidates;  ///< How much of each of the rank's lists applies.
+    std::vector<OpenHandle> examples{};
+    std::vector<HandleStep> history{};
+    std::map<std::size_t, std::size_t> candidates{};  ///< How much of each of the rank's lists applies.
 
     [[nodiscard]] bool is(std::uint32_t any_of) const { return (flags & any_of) != 0; }
     [[nodiscard]] Operation operation() const { return examples.front().transfer.operation; }
     /// Null if that step never happened.
     [[nodiscard]] const HandleStep* find(Step step) const;
+    auto members() { return std::tie(kind, count, flags, newest, examples, history, candidates); }
 };
 
 struct SiteUsage {
     HandleKind kind = HandleKind::request;
     CallSite site;
     Usage usage;
+    CallingContextId context = CallingContextId::none;  ///< One of those that give the site.
+
+    auto members() { return std::tie(kind, usage, context); }
 };
 
 /// An unfinished call, and the requests that it holds.
@@ -49,6 +54,8 @@ struct Blockage {
     PendingCall call;
     std::vector<OpenHandle> requests;
     std::uint64_t request_count = 0;
+
+    auto members() { return std::tie(call, requests, request_count); }
 };
 
 /// What the analyses across ranks need to keep of each.
@@ -60,6 +67,11 @@ struct RankOutcome {
     std::map<CommId, std::uint64_t> collectives_entered;
     CallingContextId last_call = CallingContextId::none;  ///< Read only for a rank that ended early.
     std::optional<Ticks> fatal_error;                     ///< When MPI ended it for one.
+
+    auto members() {
+        return std::tie(readable, intact, blockages, has_generalized_request, collectives_entered, last_call,
+                        fatal_error);
+    }
 };
 
 struct RankState {
@@ -70,15 +82,20 @@ struct RankState {
     std::vector<SiteUsage> sites;
     std::map<std::pair<HandleKind, const CallStack*>, std::size_t> site_index;
     std::vector<MisuseCount> misuses;
-    std::vector<CallingContextId>
-        world_attributes;  ///< The calls that hung a delete callback on MPI_COMM_WORLD.
+    /// The calls that hung a delete callback on MPI_COMM_WORLD.
+    std::vector<CallingContextId> world_attributes;
     RankOutcome outcome;
 
     /// Null if the summary has no counts for that site.
     [[nodiscard]] const Usage* usage_of(HandleKind kind, const CallSite& site) const;
+    /// Without the sites, which are addresses in one process.
+    auto members() {
+        return std::tie(rank, damage, open, candidate_lists, sites, misuses, world_attributes, outcome);
+    }
 };
 
-/// Damage to the rank's files is noted in the result, not thrown.
-RankState read_rank_state(const Job& job, Rank rank);
+/// Reads the states of all ranks, on all the analyzer's processes. Damage to a rank's files is noted in its
+/// state, not thrown. As in map_in_order, `work` runs on this process, and returns the rank's merge.
+void map_rank_states(const Job& job, const std::function<Merge(RankState)>& work);
 
 }  // namespace mpitrace::analyzer

@@ -16,7 +16,6 @@ namespace mpitrace::analyzer {
 namespace {
 
 using namespace std::chrono_literals;
-using Merge = std::function<void()>;
 using Work = std::function<Merge(Rank)>;
 
 std::atomic<unsigned> chosen_threads = 0;

@@ -19,6 +19,14 @@ std::vector<Processes::Serve>& tasks() {
     return all;
 }
 
+/// The first of this process's ranks in the round that starts with that rank, and how many they are.
+std::pair<Rank, Rank> part_of_round(const Processes& processes, Rank round, Rank ranks) {
+    const auto count = std::min(ranks - round, ranks_at_once * processes.size());
+    const auto each = (count + processes.size() - 1) / processes.size();
+    const auto before = std::min(count, processes.own_number() * each);
+    return {round + before, std::min(each, count - before)};
+}
+
 using Assignment = std::pair<std::size_t, std::string>;
 
 /// An empty assignment dismisses the others.
@@ -92,36 +100,28 @@ std::vector<std::string> Processes::gather(std::string message) {
 }
 
 void Processes::map_shared_ranks(Rank ranks, std::string_view activity, const std::function<Merge(Rank)>& own,
-                                 const std::function<Merge(Rank, const std::string&)>& take) {
+                                 const std::function<Merge(const std::string&)>& take) {
     if (size() == 1) return map_in_order(ranks, activity, own);
-    for (Rank first = 0; first < ranks;) {
-        const auto count = std::min(ranks - first, ranks_at_once * size());
-        const auto own_count = (count + size() - 1) / size();
-        map_in_order(own_count, activity, [&](Rank index) { return own(first + index); });
-        auto next = first + own_count;
+    for (Rank round = 0; round < ranks; round += ranks_at_once * size()) {
+        map_in_order(part_of_round(*this, round, ranks).second, activity,
+                     [&](Rank index) { return own(round + index); });
         const auto messages = gather({});
         for (unsigned process = leader + 1; process < size(); ++process) {
             const auto parts = unpack<std::vector<std::string>>(messages[process]);
             map_in_order(static_cast<Rank>(parts.size()), activity,
-                         [&](Rank index) { return take(next + index, parts[index]); });
-            next += static_cast<Rank>(parts.size());
+                         [&](Rank index) { return take(parts[index]); });
         }
-        first += count;
     }
 }
 
 void Processes::serve_shared_ranks(Rank ranks, const std::function<std::string(Rank)>& pack_for_leader) {
-    for (Rank first = 0; first < ranks;) {
-        const auto count = std::min(ranks - first, ranks_at_once * size());
-        const auto each = (count + size() - 1) / size();
-        const auto before = std::min(count, own_number() * each);
+    for (Rank round = 0; round < ranks; round += ranks_at_once * size()) {
+        const auto own = part_of_round(*this, round, ranks);
         std::vector<std::string> parts;
         map_ranks(
-            std::min(each, count - before), "",
-            [&](Rank index) { return pack_for_leader(first + before + index); },
+            own.second, "", [&](Rank index) { return pack_for_leader(own.first + index); },
             [&](Rank /*index*/, std::string part) { parts.push_back(std::move(part)); });
         gather(pack(std::move(parts)));
-        first += count;
     }
 }
 

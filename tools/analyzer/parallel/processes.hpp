@@ -57,9 +57,8 @@ public:
 
     /// map_ranks for work that any process can do. The leader calls `own` for its ranks, and `take` with what
     /// `pack_for_leader` gave on another process. Both return the rank's merge.
-    using Merge = std::function<void()>;
     void map_shared_ranks(Rank ranks, std::string_view activity, const std::function<Merge(Rank)>& own,
-                          const std::function<Merge(Rank, const std::string&)>& take);
+                          const std::function<Merge(const std::string&)>& take);
     void serve_shared_ranks(Rank ranks, const std::function<std::string(Rank)>& pack_for_leader);
 
 private:

@@ -1,6 +1,5 @@
 // Turns values into bytes and back, between processes of one program. It is no file format.
-// A type that is neither plain bytes, nor a tuple, nor a container ties its members in `value.members()`, or
-// else has `Members::of(value)` do so.
+// A type that is neither plain bytes, nor a tuple, nor a container ties its members in `value.members()`.
 #pragma once
 
 #include <cstring>
@@ -34,18 +33,9 @@ struct Loose<std::pair<const Key, Value>> {
     using type = std::pair<Key, Value>;
 };
 
-template <class Members, class Value>
-auto members_of(Value& value) {
-    if constexpr (requires { value.members(); }) {
-        return value.members();
-    } else {
-        return Members::of(value);
-    }
-}
-
-template <class Members, class Value>
+template <class Value>
 void put(std::string& bytes, Value& value) {
-    const auto put_all = [&](auto&... members) { (put<Members>(bytes, members), ...); };
+    const auto put_all = [&](auto&... members) { (put(bytes, members), ...); };
     if constexpr (Tuple<Value>) {
         std::apply(put_all, value);
     } else if constexpr (std::is_trivially_copyable_v<Value>) {
@@ -59,7 +49,7 @@ void put(std::string& bytes, Value& value) {
             for (auto& element : value) put_all(element);
         }
     } else {
-        std::apply(put_all, members_of<Members>(value));
+        std::apply(put_all, value.members());
     }
 }
 
@@ -69,9 +59,9 @@ inline void take(std::string_view& bytes, void* into, std::size_t size) {
     bytes.remove_prefix(size);
 }
 
-template <class Members, class Value>
+template <class Value>
 void get(std::string_view& bytes, Value& value) {
-    const auto get_all = [&](auto&... members) { (get<Members>(bytes, members), ...); };
+    const auto get_all = [&](auto&... members) { (wire::get(bytes, members), ...); };
     if constexpr (Tuple<Value>) {
         std::apply(get_all, value);
     } else if constexpr (std::is_trivially_copyable_v<Value>) {
@@ -89,23 +79,23 @@ void get(std::string_view& bytes, Value& value) {
             value.insert(value.end(), std::move(element));
         }
     } else {
-        std::apply(get_all, members_of<Members>(value));
+        std::apply(get_all, value.members());
     }
 }
 
 }  // namespace wire
 
-template <class Members = void, class Value>
+template <class Value>
 std::string pack(Value value) {
     std::string bytes;
-    wire::put<Members>(bytes, value);
+    wire::put(bytes, value);
     return bytes;
 }
 
-template <class Value, class Members = void>
+template <class Value>
 Value unpack(std::string_view bytes) {
     Value value{};
-    wire::get<Members>(bytes, value);
+    wire::get(bytes, value);
     return value;
 }
 

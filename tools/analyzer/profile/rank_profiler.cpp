@@ -21,7 +21,7 @@ bool is_message_request(const Endpoint& end) {
     return end.request != replay::no_request && end.kind <= Endpoint::Kind::receive;
 }
 
-class RankProfiler final : public replay::RankConsumer, SummaryVisitor {
+class RankProfiler final : public replay::RankConsumer {
 public:
     RankProfiler(const Archive& archive, const Profiling& profiling, Rank rank, JobTotals& job)
         : archive_(archive),
@@ -142,7 +142,14 @@ public:
         totals_.run = end.time - std::min(begin_.time, end.time);
         totals_.mpi = std::min(end.mpi - std::min(begin_.mpi, end.mpi), totals_.run);
         const bool whole_run = period_.from == 0 && period_.to == UINT64_MAX;
-        if (whole_run && !process().timeline_gaps.empty()) read_summary(archive_, totals_.rank, *this);
+        if (!whole_run || process().timeline_gaps.empty()) return;
+        const auto summary = read_summary(archive_, totals_.rank);
+        for (const auto& unshown : summary.unshown_calls) add_unshown(unshown);
+        if (!summary.run) return;
+        const auto [length, in_mpi] = *summary.run;
+        totals_.has_events = totals_.has_unshown_calls = true;
+        totals_.run = length + main_overtime_;
+        totals_.mpi = std::min(in_mpi, length) + main_overtime_;
     }
 
     void merge() override {
@@ -194,7 +201,7 @@ private:
     }
 
     // As with folded polls, all but the longest count as calls of their mean duration.
-    void unshown_calls(const UnshownCalls& unshown) override {
+    void add_unshown(const UnshownCalls& unshown) {
         const auto* context = archive_.definitions().contexts.find(unshown.context);
         if (context == nullptr) return;
         auto& totals = totals_of({context->region, unshown.context});
@@ -209,12 +216,6 @@ private:
             const auto others = unshown.time - std::min(unshown.time, unshown.longest);
             totals.durations.add(others / (unshown.calls - 1), unshown.calls - 1);
         }
-    }
-
-    void run(Ticks length, Ticks in_mpi) override {
-        totals_.has_events = totals_.has_unshown_calls = true;
-        totals_.run = length + main_overtime_;
-        totals_.mpi = std::min(in_mpi, length) + main_overtime_;
     }
 
     CallTotals& totals_of(CallId call) {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "check/rank_state.hpp"
 #include "check/rules/detectors.hpp"
 #include "check/rules/failures.hpp"
 #include "check/rules/omissions.hpp"
-#include "check/shared_states.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -103,9 +103,8 @@ void Checker::add(const Archive& archive) {
         if (nobody_waits) part.state.outcome.collectives_entered.clear();
         outcomes.push_back(std::move(part.state.outcome));
     };
-    map_rank_states(job, [&](RankState state) -> std::function<void()> {
-        auto part = std::make_shared<RankPart>(check_rank(job, std::move(state), checkpoints_));
-        return [&merge, part] { merge(std::move(*part)); };
+    map_rank_states(job, [&](RankState state) {
+        return merging(check_rank(job, std::move(state), checkpoints_), merge);
     });
     for (const auto detector : job_detectors()) {
         try {

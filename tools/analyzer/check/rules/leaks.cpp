@@ -138,7 +138,7 @@ void find_growth(const Job& job, const RankState& state, Findings& findings) {
     // Releases that were not seen would look like growth.
     const auto& process = job.process(state.rank);
     if (!process.problem.empty()) return;
-    for (const auto& [kind, site, usage] : state.sites) {
+    for (const auto& [kind, site, usage, context] : state.sites) {
         if (usage.trend != Trend::growing) continue;
         Finding finding(rule_named("handle-growth"), site, usage.peak);
         finding.kind = kind;
