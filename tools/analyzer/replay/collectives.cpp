@@ -6,12 +6,12 @@ void CollectiveJoiner::add(const Endpoint& member) {
     const auto* comm = definitions_.communicators.find(member.comm);
     if (comm == nullptr || member.is(trait::of_some_members)) {
         waits_.add_alone(member);
-        return consumer_.unpaired(member, Unpaired::partner_unknown);
+        return listener_.unpaired(member, Unpaired::partner_unknown);
     }
     if (comm->group->self) {
         const std::array members = {&member};
         waits_.add_alone(member);
-        return consumer_.collective({members, 1, true, Certainty::certain});
+        return listener_.collective({members, 1, true, Certainty::certain});
     }
     const auto series = series_of(member);
     const auto key = trace::mix(series, member.ordinal);
@@ -82,7 +82,7 @@ void CollectiveJoiner::hand_on(const Instance& instance) {
     }
     const Collective collective{ordered_, size, first.all_seen && second.all_seen, certainty,
                                 first.has_failures || second.has_failures};
-    consumer_.collective(collective);
+    listener_.collective(collective);
     waits_.add_collective(collective, comm.second_group ? first_size : 0);
 }
 

@@ -8,9 +8,9 @@ namespace mpitrace::analyzer::replay {
 
 class CollectiveJoiner {
 public:
-    CollectiveJoiner(const Definitions& definitions, const Census& census, Consumer& consumer,
+    CollectiveJoiner(const Definitions& definitions, const Census& census, Listener& listener,
                      WaitFinder& waits)
-        : definitions_(definitions), census_(census), consumer_(consumer), waits_(waits) {}
+        : definitions_(definitions), census_(census), listener_(listener), waits_(waits) {}
 
     /// It must have its lane and ordinal.
     void add(const Endpoint& member);
@@ -37,7 +37,7 @@ private:
 
     const Definitions& definitions_;
     const Census& census_;
-    Consumer& consumer_;
+    Listener& listener_;
     WaitFinder& waits_;
     trace::FlatMap<Instance> instances_;  ///< By series and ordinal.
     std::vector<std::vector<Endpoint>> spare_;

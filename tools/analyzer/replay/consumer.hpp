@@ -105,7 +105,31 @@ class Precedence;
 
 /// Sees whole operations, one at a time, roughly in the order of time. Each send, receive and member of a
 /// collective comes exactly once.
-class Consumer {
+class Listener {
+public:
+    virtual ~Listener() = default;
+
+    virtual void message(const Message& /*message*/) {}
+    /// `send` is what it found, if the trace shows that.
+    virtual void probe(const Endpoint& /*probe*/, const Endpoint* /*send*/) {}
+    virtual void collective(const Collective& /*collective*/) {}
+    virtual void unpaired(const Endpoint& /*endpoint*/, Unpaired /*why*/) {}
+    /// With Needs::windows. All that works on one window comes to the same consumer, in each rank's order. An
+    /// access is completed when its call returns, unless it fetches and has a request. `target` may be null.
+    virtual void access(const Endpoint& /*access*/, const WindowMemory* /*target*/) {}
+    /// The same for a synchronization, and for each member of a fence or of MPI_Win_free.
+    virtual void synchronized(const Endpoint& /*endpoint*/) {}
+    /// With Needs::order: a cycle that no rank would have left without buffering, or if collectives
+    /// synchronised. Its first step went on. Whether its endpoints ever meet their partners is not yet known.
+    virtual void stalled(std::span<const Stall> /*cycle*/) {}
+    /// With Needs::precedence: each endpoint at its start.
+    virtual void begun(const Endpoint& /*endpoint*/) {}
+    /// After all else.
+    virtual void joined() {}
+};
+
+/// A Listener that also says what is replayed.
+class Consumer : public Listener {
 public:
     enum class Interest : std::uint8_t { none, calls, operations };
     struct Needs {
@@ -121,9 +145,7 @@ public:
         bool only_calls = false;  ///< Its RankConsumers want no endpoints, which is quicker.
     };
 
-    virtual ~Consumer() = default;
-
-    [[nodiscard]] virtual Needs needs() const = 0;
+    [[nodiscard]] virtual Needs needs() const { return {}; }
     /// Only the endpoints of ranks with Interest::operations are joined.
     [[nodiscard]] virtual Interest interest_in(Rank /*rank*/) const { return Interest::operations; }
     /// Any thread may call this.
@@ -131,28 +153,12 @@ public:
     /// If this returns, the replay goes on as if the rank had no endpoints.
     virtual void unreadable(Rank /*rank*/, const trace::Error& error) { throw error; }
 
-    virtual void message(const Message& /*message*/) {}
-    /// `send` is what it found, if the trace shows that.
-    virtual void probe(const Endpoint& /*probe*/, const Endpoint* /*send*/) {}
-    virtual void collective(const Collective& /*collective*/) {}
-    virtual void unpaired(const Endpoint& /*endpoint*/, Unpaired /*why*/) {}
-    /// With Needs::windows. All that works on one window comes to the same consumer, in each rank's order. An
-    /// access is completed when its call returns, unless it fetches and has a request. `target` may be null.
-    virtual void access(const Endpoint& /*access*/, const WindowMemory* /*target*/) {}
-    /// The same for a synchronization, and for each member of a fence or of MPI_Win_free.
-    virtual void synchronized(const Endpoint& /*endpoint*/) {}
     /// With Needs::waits.
     virtual void waited(const Wait& /*wait*/) {}
     /// The same, once and only on the leader: how long each rank would wait if MPI itself took no time.
     virtual void waited_ideally(std::span<const Ticks> /*by_rank*/) {}
-    /// With Needs::order: a cycle that no rank would have left without buffering, or if collectives
-    /// synchronised. Its first step went on. Whether its endpoints ever meet their partners is not yet known.
-    virtual void stalled(std::span<const Stall> /*cycle*/) {}
-    /// With Needs::precedence: each endpoint at its start.
-    virtual void begun(const Endpoint& /*endpoint*/) {}
-    /// Before and after all of the above. `in_order` says whether Needs::order is granted.
+    /// Before any operation. `in_order` says whether Needs::order is granted.
     virtual void joining(bool /*in_order*/) {}
-    virtual void joined() {}
 
     /// While operations are handed on, with Needs::arguments. Null if the archive does not have them.
     [[nodiscard]] std::shared_ptr<const Arguments> arguments_of(const Endpoint& endpoint) const;

@@ -7,10 +7,10 @@ namespace mpitrace::analyzer::replay {
 using Kind = Endpoint::Kind;
 using Outcome = Endpoint::Outcome;
 
-MessageMatcher::MessageMatcher(const Definitions& definitions, const Census& census, Consumer& consumer,
+MessageMatcher::MessageMatcher(const Definitions& definitions, const Census& census, Listener& listener,
                                WaitFinder& waits, Miscounted miscounted)
     : definitions_(definitions),
-      consumer_(consumer),
+      listener_(listener),
       waits_(waits),
       omissions_(definitions.ranks.size()),
       ended_(definitions.ranks.size()),
@@ -61,13 +61,13 @@ void MessageMatcher::add(const Endpoint& endpoint) {
 }
 
 void MessageMatcher::find(const Endpoint& probe, const Endpoint& send) {
-    consumer_.probe(probe, &send);
+    listener_.probe(probe, &send);
     waits_.add_probe(probe, send);
 }
 
 void MessageMatcher::pair(const Endpoint& send, const Endpoint& receive, std::uint64_t channel) {
     const Message message{send, receive, certainty_of(send, receive, channel)};
-    consumer_.message(message);
+    listener_.message(message);
     waits_.add_message(message);
 }
 
@@ -102,13 +102,13 @@ Slot MessageMatcher::first_miscounted(const Endpoint& left_over) const {
 
 void MessageMatcher::leave_alone(const Endpoint& endpoint) {
     waits_.add_alone(endpoint);
-    if (endpoint.kind == Kind::probe) return consumer_.probe(endpoint, nullptr);
-    if (endpoint.outcome == Outcome::cancelled) return consumer_.unpaired(endpoint, Unpaired::cancelled);
-    if (endpoint.peer == no_rank) return consumer_.unpaired(endpoint, Unpaired::partner_unknown);
-    if (omissions_[endpoint.peer] == nullptr) return consumer_.unpaired(endpoint, Unpaired::partner_unseen);
+    if (endpoint.kind == Kind::probe) return listener_.probe(endpoint, nullptr);
+    if (endpoint.outcome == Outcome::cancelled) return listener_.unpaired(endpoint, Unpaired::cancelled);
+    if (endpoint.peer == no_rank) return listener_.unpaired(endpoint, Unpaired::partner_unknown);
+    if (omissions_[endpoint.peer] == nullptr) return listener_.unpaired(endpoint, Unpaired::partner_unseen);
     const auto first = first_miscounted(endpoint);
     if (first != no_slot) found_.emplace(channel_of(endpoint), first);
-    consumer_.unpaired(endpoint, first != no_slot ? Unpaired::miscounted : Unpaired::no_partner);
+    listener_.unpaired(endpoint, first != no_slot ? Unpaired::miscounted : Unpaired::no_partner);
 }
 
 MessageMatcher::Miscounted MessageMatcher::finish() && {

@@ -12,7 +12,7 @@ public:
     /// off.
     using Miscounted = std::unordered_map<std::uint64_t, Slot>;
 
-    MessageMatcher(const Definitions& definitions, const Census& census, Consumer& consumer,
+    MessageMatcher(const Definitions& definitions, const Census& census, Listener& listener,
                    WaitFinder& waits, Miscounted miscounted);
 
     /// A send, receive or probe. Those of each rank must come in their order.
@@ -45,7 +45,7 @@ private:
     [[nodiscard]] Slot first_miscounted(const Endpoint& left_over) const;
 
     const Definitions& definitions_;
-    Consumer& consumer_;
+    Listener& listener_;
     WaitFinder& waits_;
     std::vector<const Omissions*> omissions_;  ///< Null for a rank that was not seen.
     std::vector<bool> ended_;

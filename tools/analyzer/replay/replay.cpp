@@ -16,10 +16,6 @@ using Interest = Consumer::Interest;
 
 bool statistics_shown = false;
 
-struct Bystander : Consumer {
-    [[nodiscard]] Needs needs() const override { return {}; }
-};
-
 class Replay {
 public:
     Replay(const Archive& archive, Consumer& consumer, Processes& processes)
@@ -165,7 +161,7 @@ private:
                          [](const auto& entry) { return entry.second.of_messages(); })) {
             return {};
         }
-        Bystander nobody;
+        Consumer nobody;
         WaitFinder waits(archive_.definitions(), nobody, processes_, spool_);
         MessageMatcher messages(archive_.definitions(), census_, nobody, waits, {});
         read_endpoints_to_join([&](const Endpoint& endpoint) {
@@ -186,16 +182,16 @@ private:
             streams_.size() == archive_.ranks())
             schedule.emplace(definitions, census_, consumer_);
         consumer_.joining(schedule.has_value());
-        auto& consumer = schedule ? *schedule : consumer_;
+        auto& listener = schedule ? static_cast<Listener&>(*schedule) : consumer_;
         WaitFinder waits(definitions, consumer_, processes_, spool_);
-        MessageMatcher messages(definitions, census_, consumer, waits, std::move(miscounted));
-        CollectiveJoiner collectives(definitions, census_, consumer, waits);
+        MessageMatcher messages(definitions, census_, listener, waits, std::move(miscounted));
+        CollectiveJoiner collectives(definitions, census_, listener, waits);
         const auto add = [&](const Endpoint& endpoint) {
             if (endpoint.kind == Kind::none) return messages.rank_ended(endpoint.rank);
             ++joined_;
             if (is_of_message(endpoint)) return messages.add(endpoint);
-            if (endpoint.kind == Kind::access) return consumer.access(endpoint, target_of(endpoint));
-            if (endpoint.on == Endpoint::On::window && needs_.windows) consumer.synchronized(endpoint);
+            if (endpoint.kind == Kind::access) return listener.access(endpoint, target_of(endpoint));
+            if (endpoint.on == Endpoint::On::window && needs_.windows) listener.synchronized(endpoint);
             if (endpoint.kind == Kind::collective) collectives.add(endpoint);
             if (endpoint.kind == Kind::synchronization) waits.add_synchronization(endpoint);
         };

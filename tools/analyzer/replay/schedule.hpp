@@ -15,7 +15,7 @@
 namespace mpitrace::analyzer::replay {
 
 /// It stands between the joiners and the consumer, to learn what has met.
-class Schedule final : public Consumer {
+class Schedule final : public Listener {
 public:
     Schedule(const Definitions& definitions, const Census& census, Consumer& consumer);
     Schedule(const Schedule&) = delete;
@@ -27,7 +27,6 @@ public:
               const std::function<void(std::size_t, Endpoint&)>& visit);
     void begin(Endpoint& endpoint);
 
-    [[nodiscard]] Needs needs() const override { return consumer_.needs(); }
     void message(const Message& message) override;
     void probe(const Endpoint& probe, const Endpoint* send) override;
     void collective(const Collective& collective) override;

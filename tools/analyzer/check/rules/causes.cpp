@@ -1,4 +1,4 @@
-#include "check/rules/causes.hpp"
+#include "check/rules/detectors.hpp"
 
 #include <fmt/core.h>
 

@@ -4,8 +4,6 @@
 
 #include "check/rank_state.hpp"
 #include "check/rules/detectors.hpp"
-#include "check/rules/failures.hpp"
-#include "check/rules/omissions.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

@@ -12,13 +12,12 @@
 #include "trace/journal/cells.hpp"
 
 namespace mpitrace::analyzer {
-namespace {
 
 using replay::Endpoint;
 
 class CollectiveMismatch : public OperationRule {
 public:
-    explicit CollectiveMismatch(const Context& context) : OperationRule(context), ends_(context.ends) {}
+    explicit CollectiveMismatch(const RuleContext& context) : OperationRule(context), ends_(context.ends) {}
 
     [[nodiscard]] bool wants(Rank rank) const override { return can_be_compared(definitions_.ranks[rank]); }
     void need(replay::Consumer::Needs& needs) const override { needs.arguments = true; }
@@ -140,17 +139,12 @@ private:
         "make every rank call the same collectives in the same order; look for one inside a branch on the "
         "rank, or after an early return";
 
-    const Definitions& definitions_ = archive_.definitions();
     const std::vector<RankEnd>& ends_;
     Payloads payloads_{definitions_};
     std::vector<CollectiveMember> members_;
     std::unordered_set<std::uint64_t> agreeing_;
 };
 
-}  // namespace
-
-std::unique_ptr<OperationRule> collective_mismatch(const OperationRule::Context& context) {
-    return std::make_unique<CollectiveMismatch>(context);
-}
+template MakeOperationRule make_rule<CollectiveMismatch>;
 
 }  // namespace mpitrace::analyzer

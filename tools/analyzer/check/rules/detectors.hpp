@@ -4,7 +4,6 @@
 #include <span>
 
 #include "check/checkpoints.hpp"
-#include "check/rules/operation_rule.hpp"
 #include "check/rules/rules.hpp"
 
 namespace mpitrace::analyzer {
@@ -14,6 +13,14 @@ using RankDetector = void (*)(const Job& job, const RankState& state, Findings& 
 /// Runs once for a job, with the outcome of each rank.
 using JobDetector = void (*)(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
 
+class OperationRule;
+struct RuleContext;
+using MakeOperationRule = std::unique_ptr<OperationRule>(const RuleContext& context);
+/// The file of that OperationRule instantiates it, so rules.cpp needs only the name.
+template <class Judge>
+std::unique_ptr<OperationRule> make_rule(const RuleContext& context);
+
+std::vector<MakeOperationRule*> operation_rules();
 std::span<const RankDetector> rank_detectors();
 std::span<const JobDetector> job_detectors();
 
@@ -25,16 +32,12 @@ void find_growth(const Job& job, const RankState& state, Findings& findings);
 void find_deadlocks(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
 void apply_operation_rules(const Job& job, const std::vector<RankOutcome>& outcomes, Findings& findings);
 
-std::unique_ptr<OperationRule> unmatched_sends(const OperationRule::Context& context);
-std::unique_ptr<OperationRule> message_mismatch(const OperationRule::Context& context);
-std::unique_ptr<OperationRule> collective_mismatch(const OperationRule::Context& context);
-std::unique_ptr<OperationRule> last_receives(const OperationRule::Context& context);
-std::unique_ptr<OperationRule> potential_deadlock(const OperationRule::Context& context);
-std::unique_ptr<OperationRule> ready_sends(const OperationRule::Context& context);
-std::unique_ptr<OperationRule> message_races(const OperationRule::Context& context);
-std::unique_ptr<OperationRule> window_bounds(const OperationRule::Context& context);
-std::unique_ptr<OperationRule> window_conflicts(const OperationRule::Context& context);
-
+/// Why these handles leaked, if their history says.
+std::optional<Cause> likely_cause(const Job& job, const RankState& state, const OpenSite& open);
+/// Which checks did not run on these ranks, and why.
+std::vector<Omission> omissions_of(const std::vector<Process>& ranks);
+/// One job's findings. A call-failed that another explains becomes a note of that other.
+std::vector<Finding> with_failures_explained(std::vector<Finding> findings);
 /// Makes a collective-mismatch the cause of the deadlock that it leads to.
 std::vector<Finding> with_hangs_explained(std::vector<Finding> findings);
 

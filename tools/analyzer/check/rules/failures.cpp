@@ -1,4 +1,4 @@
-#include "check/rules/failures.hpp"
+#include "check/rules/detectors.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "check/rules/causes.hpp"
 #include "check/rules/detectors.hpp"
 #include "check/wording.hpp"
 #include "trace/leak.hpp"

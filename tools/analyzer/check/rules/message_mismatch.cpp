@@ -23,7 +23,7 @@ std::string_view rule_for(trace::Match match) {
 /// Holds sends against receives.
 class MessageComparison {
 public:
-    explicit MessageComparison(const OperationRule::Context& context)
+    explicit MessageComparison(const RuleContext& context)
         : replay_(context.replay), offences_(context.offences), payloads_(context.archive.definitions()) {}
 
     bool disagree(const Endpoint& send, const Endpoint& receive) {
@@ -68,12 +68,14 @@ private:
     trace::Match match_ = trace::Match::equal;
 };
 
+}  // namespace
+
 class MessageMismatch : public OperationRule {
 public:
-    explicit MessageMismatch(const Context& context) : OperationRule(context), messages_(context) {}
+    explicit MessageMismatch(const RuleContext& context) : OperationRule(context), messages_(context) {}
 
     [[nodiscard]] bool wants(Rank rank) const override {
-        return has_whole_timeline(archive_.definitions().ranks[rank]);
+        return has_whole_timeline(definitions_.ranks[rank]);
     }
     void need(replay::Consumer::Needs& needs) const override { needs.arguments = needs.windows = true; }
 
@@ -112,14 +114,14 @@ private:
     }
 
     MessageComparison messages_;
-    Payloads payloads_{archive_.definitions()};
+    Payloads payloads_{definitions_};
 };
 
 /// A job that ends in a receive with a wildcard does not say which message that took. It is a finding if none
 /// that it can have taken fits it.
 class LastReceives : public OrderRule {
 public:
-    explicit LastReceives(const Context& context) : OrderRule(context), messages_(context) {}
+    explicit LastReceives(const RuleContext& context) : OrderRule(context), messages_(context) {}
 
     [[nodiscard]] bool wants(Rank rank) const override {
         return OrderRule::wants(rank) && !archive_.description().communication_complete;
@@ -131,7 +133,7 @@ public:
     void unpaired(const Endpoint& end, replay::Unpaired why) override {
         if (why == replay::Unpaired::cancelled || end.is(trait::partitioned)) return;
         if (end.kind == Endpoint::Kind::send && end.peer != replay::no_rank &&
-            !archive_.definitions().ranks[end.peer].whole()) {
+            !definitions_.ranks[end.peer].whole()) {
             sends_[end.peer].try_emplace({end.comm, end.rank, end.tag}, end);
         } else if (end.kind == Endpoint::Kind::receive && why == replay::Unpaired::partner_unknown) {
             // A later one gets what the first has left.
@@ -140,7 +142,7 @@ public:
         }
     }
 
-    void finish() override {
+    void joined() override {
         for (const auto& [rank, receive] : receives_) {
             const auto rivals = next_for(receive);
             const auto disagrees = [&, &own = receive](const auto& rival) {
@@ -154,7 +156,7 @@ public:
 private:
     /// Of each sender, the first message that the receive fits.
     std::map<Rank, const Endpoint*> next_for(const Endpoint& receive) {
-        const auto named = archive_.definitions().rank_of(receive.comm, receive.rank, receive.named_peer);
+        const auto named = definitions_.rank_of(receive.comm, receive.rank, receive.named_peer);
         std::map<Rank, const Endpoint*> next;
         for (const auto& entry : sends_[receive.rank]) {
             const auto& send = entry.second;
@@ -175,14 +177,7 @@ private:
     std::set<Rank> unsure_;
 };
 
-}  // namespace
-
-std::unique_ptr<OperationRule> message_mismatch(const OperationRule::Context& context) {
-    return std::make_unique<MessageMismatch>(context);
-}
-
-std::unique_ptr<OperationRule> last_receives(const OperationRule::Context& context) {
-    return std::make_unique<LastReceives>(context);
-}
+template MakeOperationRule make_rule<MessageMismatch>;
+template MakeOperationRule make_rule<LastReceives>;
 
 }  // namespace mpitrace::analyzer

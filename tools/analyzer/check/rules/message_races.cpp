@@ -6,13 +6,12 @@
 #include "replay/precedence.hpp"
 
 namespace mpitrace::analyzer {
-namespace {
 
 using replay::Endpoint;
 
 class MessageRaces : public OrderRule {
 public:
-    explicit MessageRaces(const Context& context) : OrderRule(context), asked_for_(context.races) {}
+    explicit MessageRaces(const RuleContext& context) : OrderRule(context), asked_for_(context.races) {}
 
     [[nodiscard]] bool wants(Rank rank) const override { return asked_for_ && OrderRule::wants(rank); }
     void need(replay::Consumer::Needs& needs) const override {
@@ -112,10 +111,6 @@ private:
     std::map<Key, std::map<CallingContextId, std::array<Wildcard, 2>>> wildcards_;
 };
 
-}  // namespace
-
-std::unique_ptr<OperationRule> message_races(const OperationRule::Context& context) {
-    return std::make_unique<MessageRaces>(context);
-}
+template MakeOperationRule make_rule<MessageRaces>;
 
 }  // namespace mpitrace::analyzer

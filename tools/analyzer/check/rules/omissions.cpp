@@ -1,4 +1,4 @@
-#include "check/rules/omissions.hpp"
+#include "check/rules/detectors.hpp"
 
 #include <algorithm>
 

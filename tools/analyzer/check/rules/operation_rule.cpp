@@ -65,7 +65,7 @@ public:
     void synchronized(const Endpoint& endpoint) override { tell(&OperationRule::synchronized, endpoint); }
     void begun(const Endpoint& endpoint) override { tell(&OperationRule::begun, endpoint); }
     void stalled(std::span<const replay::Stall> cycle) override { tell(&OperationRule::stalled, cycle); }
-    void joined() override { tell(&OperationRule::finish); }
+    void joined() override { tell(&OperationRule::joined); }
 
 private:
     void tell(auto what, const auto&... operation) {
@@ -90,7 +90,7 @@ bool is_too_much_for_one_process(const Archive& archive) {
 
 }  // namespace
 
-OrderRule::OrderRule(const Context& context)
+OrderRule::OrderRule(const RuleContext& context)
     : OperationRule(context),
       sees_all_(std::ranges::all_of(context.archive.definitions().ranks, has_whole_timeline) &&
                 std::ranges::all_of(context.ends, &RankEnd::intact)) {}

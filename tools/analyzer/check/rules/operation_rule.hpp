@@ -1,8 +1,9 @@
-// Rules over what the replay hands on. To add one, derive from OperationRule in a file of its own, and list
-// it in rules.cpp.
+// Rules over what the replay hands on. To add one, derive from OperationRule in a file of its own, end that
+// with an instantiation of make_rule, and give the rule a row in rules.cpp.
 #pragma once
 
 #include "check/rank_state.hpp"
+#include "check/rules/detectors.hpp"
 #include "check/rules/partings.hpp"
 #include "replay/consumer.hpp"
 
@@ -75,49 +76,37 @@ struct RankEnd {
     bool finalizes = false;  ///< It has called MPI_Finalize, and will start no more operations.
 };
 
-/// Each of the analyzer's processes has its own, and it sees only that one's share of the operations.
-class OperationRule {
-public:
-    struct Context {
-        const Archive& archive;
-        const replay::Consumer& replay;  ///< For `arguments_of`.
-        Offences& offences;
-        const std::vector<RankEnd>& ends;
-        bool races;  ///< --races
-    };
+struct RuleContext {
+    const Archive& archive;
+    const replay::Consumer& replay;  ///< For `arguments_of`.
+    Offences& offences;
+    const std::vector<RankEnd>& ends;
+    bool races;  ///< --races
+};
 
-    explicit OperationRule(const Context& context)
+/// Each of the analyzer's processes has its own, and it sees only that one's share of the operations.
+class OperationRule : public replay::Listener {
+public:
+    explicit OperationRule(const RuleContext& context)
         : archive_(context.archive), replay_(context.replay), offences_(context.offences) {}
-    virtual ~OperationRule() = default;
 
     /// A rank is replayed if any rule wants it, so a rule may see other ranks too.
     [[nodiscard]] virtual bool wants(Rank rank) const = 0;
     /// Raises what it needs: `arguments` or `windows`.
     virtual void need(replay::Consumer::Needs& /*needs*/) const {}
 
-    virtual void message(const replay::Message& /*message*/) {}
-    virtual void collective(const replay::Collective& /*collective*/) {}
-    virtual void access(const replay::Endpoint& /*access*/, const replay::WindowMemory* /*target*/) {}
-    virtual void unpaired(const replay::Endpoint& /*endpoint*/, replay::Unpaired /*why*/) {}
-
-    // These are for an OrderRule.
-    virtual void begun(const replay::Endpoint& /*endpoint*/) {}
-    virtual void probe(const replay::Endpoint& /*probe*/, const replay::Endpoint* /*send*/) {}
-    virtual void synchronized(const replay::Endpoint& /*endpoint*/) {}
-    virtual void stalled(std::span<const replay::Stall> /*cycle*/) {}
-    virtual void finish() {}
-
 protected:
     const Archive& archive_;
     const replay::Consumer& replay_;
     Offences& offences_;
+    const Definitions& definitions_ = archive_.definitions();
 };
 
 /// A rule that needs all operations of the job, in the order of replay/schedule.hpp. It is told nothing
 /// unless each rank's timeline is whole, and one process joins them all.
 class OrderRule : public OperationRule {
 public:
-    explicit OrderRule(const Context& context);
+    explicit OrderRule(const RuleContext& context);
 
     [[nodiscard]] bool wants(Rank /*rank*/) const override { return sees_all_; }
     void need(replay::Consumer::Needs& needs) const override {
@@ -128,7 +117,9 @@ private:
     bool sees_all_;
 };
 
-using MakeOperationRule = std::unique_ptr<OperationRule> (*)(const OperationRule::Context& context);
-std::span<const MakeOperationRule> operation_rules();
+template <class Judge>
+std::unique_ptr<OperationRule> make_rule(const RuleContext& context) {
+    return std::make_unique<Judge>(context);
+}
 
 }  // namespace mpitrace::analyzer

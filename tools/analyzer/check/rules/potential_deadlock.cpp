@@ -6,7 +6,6 @@
 #include "check/wording.hpp"
 
 namespace mpitrace::analyzer {
-namespace {
 
 using replay::Endpoint;
 
@@ -38,7 +37,7 @@ public:
         }
     }
 
-    void finish() override {
+    void joined() override {
         for (const auto& [sites, offences] : suspects_) {
             if (std::ranges::none_of(sites, [&](const Site& site) { return unmet_.contains(site); }))
                 offences_.merge(offences);
@@ -66,8 +65,7 @@ private:
         for (const auto& [endpoint, awaited, went_on] : cycle) {
             explanation.cycle.push_back(endpoint->rank);
             if (explanation.cycle.size() > most_steps_told) continue;
-            const auto subject =
-                describe(archive_.definitions(), endpoint->rank, transfer_of(*endpoint)).text;
+            const auto subject = describe(definitions_, endpoint->rank, transfer_of(*endpoint)).text;
             explanation.notes.emplace_back(
                 step_text(endpoint->rank, awaited, subject, went_on ? "may wait" : "waits"),
                 endpoint->completion.id.context);
@@ -84,10 +82,6 @@ private:
     std::set<Site> unmet_;
 };
 
-}  // namespace
-
-std::unique_ptr<OperationRule> potential_deadlock(const OperationRule::Context& context) {
-    return std::make_unique<PotentialDeadlock>(context);
-}
+template MakeOperationRule make_rule<PotentialDeadlock>;
 
 }  // namespace mpitrace::analyzer

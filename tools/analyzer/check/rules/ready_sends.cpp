@@ -5,7 +5,6 @@
 #include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {
-namespace {
 
 class ReadySends : public OperationRule {
 public:
@@ -34,15 +33,8 @@ public:
                   receive.call.context}}};
         });
     }
-
-private:
-    const Definitions& definitions_ = archive_.definitions();
 };
 
-}  // namespace
-
-std::unique_ptr<OperationRule> ready_sends(const OperationRule::Context& context) {
-    return std::make_unique<ReadySends>(context);
-}
+template MakeOperationRule make_rule<ReadySends>;
 
 }  // namespace mpitrace::analyzer

@@ -1,4 +1,4 @@
-// To add a rule, write its detector (see detectors.hpp), and list both in rules.cpp.
+// To add a rule, write its detector (see detectors.hpp) or its OperationRule, and list it in rules.cpp.
 #pragma once
 
 #include <span>

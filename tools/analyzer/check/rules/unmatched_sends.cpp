@@ -1,7 +1,6 @@
 #include "check/rules/operation_rule.hpp"
 
 namespace mpitrace::analyzer {
-namespace {
 
 class UnmatchedSends : public OperationRule {
 public:
@@ -24,15 +23,11 @@ public:
 
 private:
     [[nodiscard]] bool finished(Rank rank) const {
-        const auto& process = archive_.definitions().ranks[rank];
+        const auto& process = definitions_.ranks[rank];
         return process.whole() && process.world != WorldState::initialized && process.timeline_gaps.empty();
     }
 };
 
-}  // namespace
-
-std::unique_ptr<OperationRule> unmatched_sends(const OperationRule::Context& context) {
-    return std::make_unique<UnmatchedSends>(context);
-}
+template MakeOperationRule make_rule<UnmatchedSends>;
 
 }  // namespace mpitrace::analyzer

@@ -5,15 +5,12 @@
 #include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {
-namespace {
 
 class WindowBounds : public OperationRule {
 public:
     using OperationRule::OperationRule;
 
-    [[nodiscard]] bool wants(Rank rank) const override {
-        return can_be_compared(archive_.definitions().ranks[rank]);
-    }
+    [[nodiscard]] bool wants(Rank rank) const override { return can_be_compared(definitions_.ranks[rank]); }
     void need(replay::Consumer::Needs& needs) const override { needs.arguments = needs.windows = true; }
 
     void access(const replay::Endpoint& access, const replay::WindowMemory* target) override {
@@ -34,7 +31,7 @@ private:
     /// A datatype's gaps may lie between two stretches, so only its ends count.
     [[nodiscard]] bool may_be_attached(const ByteRange& range, const replay::WindowMemory& target,
                                        Rank rank) const {
-        const auto& process = archive_.definitions().ranks[rank];
+        const auto& process = definitions_.ranks[rank];
         if (!process.timeline_gaps.empty() || process.ending == Ending::running) return true;
         return std::ranges::all_of(std::array{range.first, range.last}, [&](std::int64_t byte) {
             const auto address = static_cast<std::uint64_t>(byte);
@@ -65,10 +62,6 @@ private:
     }
 };
 
-}  // namespace
-
-std::unique_ptr<OperationRule> window_bounds(const OperationRule::Context& context) {
-    return std::make_unique<WindowBounds>(context);
-}
+template MakeOperationRule make_rule<WindowBounds>;
 
 }  // namespace mpitrace::analyzer

@@ -69,6 +69,8 @@ bool can_interfere(const WindowAccess& one, const WindowAccess& other) {
     return !same_origin && a.writes && b.writes && a.op != b.op && a.op != 0 && b.op != 0;
 }
 
+}  // namespace
+
 class WindowConflicts : public OrderRule {
 public:
     using OrderRule::OrderRule;
@@ -124,7 +126,7 @@ public:
                        targets_.upper_bound({first.object, replay::no_rank}));
     }
 
-    void finish() override {
+    void joined() override {
         std::ranges::sort(signals_);
         bool shares_memory = false;
         definitions_.regions.for_each([&](RegionId /*id*/, const Region& region) {
@@ -276,7 +278,6 @@ private:
         });
     }
 
-    const Definitions& definitions_ = archive_.definitions();
     Payloads payloads_{definitions_};
     replay::Epochs epochs_{definitions_, replay_};
     std::map<std::pair<std::uint32_t, Rank>, Target> targets_;  ///< By window and rank.
@@ -289,10 +290,6 @@ private:
         under_locks_;
 };
 
-}  // namespace
-
-std::unique_ptr<OperationRule> window_conflicts(const OperationRule::Context& context) {
-    return std::make_unique<WindowConflicts>(context);
-}
+template MakeOperationRule make_rule<WindowConflicts>;
 
 }  // namespace mpitrace::analyzer
