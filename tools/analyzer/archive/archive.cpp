@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 
+#include "archive/jobs.hpp"
 #include "archive/otf2.hpp"
-#include "archive/runs.hpp"
 #include "parallel/map_ranks.hpp"
 #include "trace/error.hpp"
 #include "trace/file.hpp"

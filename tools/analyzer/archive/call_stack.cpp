@@ -86,6 +86,15 @@ const Frame& frame_of(const CallStack* site) {
     return site != nullptr && site->place() != nullptr ? *site->place() : none;
 }
 
+std::string place_text(const CallStack& site) {
+    const auto* place = site.place();
+    if (place == nullptr) return {};
+    const auto& inner = site.frames.front();
+    if (site.blamed == 0 || place->python || inner.function.empty()) return place->text();
+    if (!place->file.empty()) return place->text() + ", inside " + inner.function;
+    return inner.function + " (" + inner.position() + ")";
+}
+
 bool comes_before(const CallStack& a, const CallStack& b) {
     if (a.frames.empty() != b.frames.empty()) return b.frames.empty();
     // Fingerprints are numbered in this order, so it must not depend on the wrappers.

@@ -61,6 +61,10 @@ using CallSite = std::shared_ptr<const CallStack>;
 /// The blamed frame, or an empty one if there is no site or it has no frames.
 const Frame& frame_of(const CallStack* site);
 
+/// Where a call was made, for a picture that has no room for its stack. Calls inside a library share the
+/// user's frame, so the library's function is named too. Empty if the stack is.
+std::string place_text(const CallStack& site);
+
 /// An order that does not depend on addresses in memory.
 bool comes_before(const CallStack& a, const CallStack& b);
 

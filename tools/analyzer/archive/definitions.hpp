@@ -13,7 +13,7 @@
 
 #include "archive/traits.hpp"
 #include "mpitrace/vocabulary.hpp"
-#include "parallel/rank.hpp"
+#include "parallel/map_ranks.hpp"
 
 namespace mpitrace::analyzer {
 

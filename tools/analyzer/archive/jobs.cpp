@@ -6,7 +6,6 @@
 #include <set>
 #include <thread>
 
-#include "archive/runs.hpp"
 #include "trace/error.hpp"
 #include "trace/job_folder.hpp"
 #include "trace/recovery.hpp"

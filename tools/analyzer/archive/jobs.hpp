@@ -35,4 +35,11 @@ std::vector<JobPath> find_jobs(const std::vector<std::string>& paths);
 /// killed.
 void await_ending_jobs(const std::vector<JobPath>& jobs);
 
+/// `mpitrace run` keeps its jobs in a folder such as 20260131-142501.042113-run.
+inline constexpr std::string_view run_folder_suffix = "-run";
+bool is_run_folder(const std::filesystem::path& folder);
+
+/// Holds a label that was found after the job had started.
+inline std::filesystem::path label_file(const JobPath& job) { return job.folder / "label"; }
+
 }  // namespace mpitrace::analyzer

@@ -1,5 +1,5 @@
 #include "commands/check.hpp"
-#include "report/text.hpp"
+#include "report/formats.hpp"
 #include "text/output.hpp"
 
 namespace mpitrace::analyzer {

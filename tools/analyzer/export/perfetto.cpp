@@ -5,7 +5,7 @@
 #include <ostream>
 #include <utility>
 
-#include "archive/call_place.hpp"
+#include "archive/call_stack.hpp"
 #include "export/kept_endpoints.hpp"
 #include "replay/replay.hpp"
 #include "text/json.hpp"

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "archive/runs.hpp"
+#include "archive/jobs.hpp"
 
 namespace mpitrace::analyzer {
 

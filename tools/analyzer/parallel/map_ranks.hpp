@@ -1,14 +1,16 @@
 // The one shape of every analysis: work on each rank by itself, on all cores, and merge the parts.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string_view>
 #include <utility>
 
-#include "parallel/rank.hpp"
-
 namespace mpitrace::analyzer {
+
+/// In MPI_COMM_WORLD, unless it is called a peer.
+using Rank = std::uint32_t;
 
 /// How many threads map_ranks uses from now on; 0 is one for each core that this process may use.
 void set_thread_count(unsigned threads);

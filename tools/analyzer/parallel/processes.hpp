@@ -3,15 +3,28 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "parallel/map_ranks.hpp"
-#include "parallel/network.hpp"
 #include "parallel/spool.hpp"
 #include "parallel/wire.hpp"
 
 namespace mpitrace::analyzer {
+
+/// What joins the processes of one analyzer. Each program defines it with a file of programs/.
+class Network {
+public:
+    virtual ~Network() = default;
+    [[nodiscard]] virtual unsigned size() const = 0;
+    [[nodiscard]] virtual unsigned own_number() const = 0;
+    /// All processes call it, with a message for each. Returns the message from each.
+    virtual std::vector<std::string> exchange(const std::vector<std::string>& messages) = 0;
+};
+
+/// Null if this process is alone.
+std::unique_ptr<Network> join_network();
 
 /// Runs `command` on the leader, and returns its exit status. The others return 0 when it is done.
 int run_on_processes(Network* network, const std::function<int()>& command);

@@ -1,6 +1,6 @@
 #include "profile/profiler.hpp"
 
-#include "replay/dependence.hpp"
+#include "replay/operations.hpp"
 
 namespace mpitrace::analyzer {
 

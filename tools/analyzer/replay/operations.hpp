@@ -6,7 +6,7 @@
 
 #include "archive/events.hpp"
 #include "archive/selection.hpp"
-#include "trace/journal/cells.hpp"
+#include "trace/dependence.hpp"
 
 namespace mpitrace::analyzer::replay {
 
@@ -103,6 +103,18 @@ struct Endpoint {
     /// Where a viewer draws it: at the end of a receive, and at the start of all else.
     [[nodiscard]] Ticks time() const { return kind == Kind::receive && completed() ? completion.to : start; }
 };
+
+inline trace::Dependence dependence_of(const Endpoint& member) {
+    if (member.on == Endpoint::On::window && member.operation == index_of(trace::CollectiveOp::barrier))
+        return {true, true, false};  // A fence may wait for any rank, or for none.
+    const bool only_prepares = member.is(trait::persistent) && member.request == no_request;
+    if (member.on != Endpoint::On::communicator || member.is(trait::neighbourhood | trait::of_some_members) ||
+        only_prepares || member.named_peer == trace::root_in_this_group) {
+        return {};
+    }
+    return trace::dependence_in(trace::CollectiveOp{member.operation}, member.peer == member.rank,
+                                member.bytes > 0);
+}
 
 /// How sure it is that endpoints belong together. A rule must not report unless it is certain.
 enum class Certainty : std::uint8_t {

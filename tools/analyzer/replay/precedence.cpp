@@ -1,6 +1,6 @@
 #include "replay/precedence.hpp"
 
-#include "replay/dependence.hpp"
+#include "replay/operations.hpp"
 
 namespace mpitrace::analyzer::replay {
 

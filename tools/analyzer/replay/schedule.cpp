@@ -1,7 +1,5 @@
 #include "replay/schedule.hpp"
 
-#include "trace/journal/cells.hpp"
-
 namespace mpitrace::analyzer::replay {
 namespace {
 

@@ -1,5 +1,5 @@
 // What the schedule does when no rank can go on.
-#include "replay/dependence.hpp"
+#include "replay/operations.hpp"
 #include "replay/schedule.hpp"
 
 namespace mpitrace::analyzer::replay {

@@ -1,6 +1,6 @@
 #include "replay/waits.hpp"
 
-#include "replay/dependence.hpp"
+#include "replay/operations.hpp"
 #include "trace/hash.hpp"
 
 namespace mpitrace::analyzer::replay {

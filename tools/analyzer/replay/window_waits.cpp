@@ -5,8 +5,6 @@
 namespace mpitrace::analyzer::replay {
 namespace {
 
-Synchronization synchronization_of(const Endpoint& call) { return Synchronization{call.operation}; }
-
 std::uint64_t lock_of(const Endpoint& call) { return trace::mix(call.object, call.rank, call.named_peer); }
 
 }  // namespace
@@ -29,7 +27,7 @@ void WindowWaits::add(const Endpoint& synchronization) {
     // Where epochs are missing, the others would meet the wrong partners.
     if (!synchronization.completed() || !definitions_.ranks[synchronization.rank].timeline_gaps.empty())
         return;
-    const auto how = synchronization_of(synchronization);
+    const auto how = synchronization.synchronization();
     if (how != Synchronization::flush && how != Synchronization::flush_local) {
         edges_.push_back({synchronization, false});
     } else if (definitions_.clock.seconds(synchronization.completion.to - synchronization.start) < 10e-6) {
@@ -45,7 +43,7 @@ void WindowWaits::finish() {
 }
 
 void WindowWaits::begin(const Endpoint& call) {
-    switch (synchronization_of(call)) {
+    switch (call.synchronization()) {
         case Synchronization::post: return open_epoch(call, true);
         case Synchronization::start: return open_epoch(call, false);
         case Synchronization::complete:
@@ -61,7 +59,7 @@ void WindowWaits::begin(const Endpoint& call) {
 // An MPI may put off opening an epoch until it is flushed or closed. One that has taken a lock at once can be
 // slow to unlock while the next rank begins to, so these calls wait only for an unlock that has ended.
 void WindowWaits::end(const Endpoint& call) {
-    switch (synchronization_of(call)) {
+    switch (call.synchronization()) {
         case Synchronization::start: return await_pairings(call, false, false);
         case Synchronization::complete: return await_pairings(call, false, true);
         case Synchronization::wait: return await_pairings(call, true, true);

@@ -31,4 +31,7 @@ void write_github(const CheckResult& result, const ReportSettings& settings, std
 void write_markdown(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
 void write_suppressions(const CheckResult& result, const ReportSettings& settings, std::ostream& out);
 
+/// What `mpitrace status` prints: each job with how its ranks stand, and then the findings.
+void write_status_text(const CheckResult& result, bool colour, std::ostream& out);
+
 }  // namespace mpitrace::analyzer

@@ -1,5 +1,4 @@
 // Findings in the manner of a compiler's diagnostics.
-#include "report/text.hpp"
 
 #include <fmt/core.h>
 

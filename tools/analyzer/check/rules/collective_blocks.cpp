@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "trace/journal/cells.hpp"
-
 namespace mpitrace::analyzer {
 namespace {
 

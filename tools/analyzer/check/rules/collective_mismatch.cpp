@@ -9,7 +9,6 @@
 #include "check/rules/operation_rule.hpp"
 #include "replay/rank_log.hpp"
 #include "trace/hash.hpp"
-#include "trace/journal/cells.hpp"
 
 namespace mpitrace::analyzer {
 

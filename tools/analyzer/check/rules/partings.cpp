@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "replay/rank_log.hpp"
-#include "trace/journal/cells.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -9,7 +9,6 @@
 #include "check/rules/payloads.hpp"
 #include "replay/epochs.hpp"
 #include "replay/precedence.hpp"
-#include "trace/journal/cells.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

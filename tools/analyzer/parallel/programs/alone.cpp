@@ -1,4 +1,4 @@
-#include "parallel/network.hpp"
+#include "parallel/processes.hpp"
 
 namespace mpitrace::analyzer {
 

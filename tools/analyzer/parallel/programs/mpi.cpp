@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "parallel/network.hpp"
+#include "parallel/processes.hpp"
 
 namespace mpitrace::analyzer {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "archive/call_place.hpp"
+#include "archive/call_stack.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
