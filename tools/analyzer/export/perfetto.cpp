@@ -14,22 +14,16 @@
 namespace mpitrace::analyzer::timeline {
 namespace {
 
-std::string quote(std::string_view text) { return json_text(printable(text)); }
-
-std::string microseconds(std::uint64_t nanoseconds) {
-    return fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
-}
-
 /// What the ranks of one file share.
 class TraceFile {
 public:
-    struct Words {
-        std::string name;
+    struct Names {
+        std::string call;
         std::string site;
     };
 
-    TraceFile(const Archive& archive, const Selection& part, StackTable& stacks, std::ostream& out)
-        : definitions(archive.definitions()), selection(part), sites_(definitions, stacks), out_(out) {
+    TraceFile(const Archive& archive, const Selection& part, StackTable& stacks, JsonStream& json)
+        : definitions(archive.definitions()), selection(part), out(json), sites_(definitions, stacks) {
         std::uint64_t free_tid = std::uint64_t{archive.ranks()} + 1;
         for (const auto rank : selection.ranks)
             second_tids_[rank] = std::exchange(free_tid, free_tid + definitions.ranks[rank].threads.size());
@@ -37,32 +31,28 @@ public:
 
     const Definitions& definitions;
     const Selection& selection;
+    JsonStream& out;
 
     // Perfetto takes 0 for the idle process, and expects a tid to be unique as in an operating system.
-    [[nodiscard]] std::string track(Rank rank, std::uint32_t thread) const {
+    JsonRecord& on_track(JsonRecord& event, Rank rank, std::uint32_t thread = 0) const {
         const std::uint64_t pid = rank + 1;
-        return fmt::format(R"("pid":{},"tid":{})", pid,
-                           thread == 0 ? pid : second_tids_.at(rank) + thread - 1);
+        return event.add("pid", pid).add("tid", thread == 0 ? pid : second_tids_.at(rank) + thread - 1);
     }
+    /// In nanoseconds, which are thousandths of the format's unit.
     [[nodiscard]] std::uint64_t at(Ticks time) const {
         return nanoseconds_at(definitions.clock, selection.clamp(time));
     }
 
-    void add(const std::string& fields) { out_ << std::exchange(separator_, ",\n") << '{' << fields << '}'; }
-
-    /// As JSON strings.
-    const Words& words_for(replay::CallId call) {
-        const auto [entry, fresh] = words_.try_emplace(call.key());
+    const Names& names_of(replay::CallId call) {
+        const auto [entry, fresh] = names_.try_emplace(call.key());
         if (!fresh) return entry->second;
         const auto name = definitions.name_of(call.region);
-        return entry->second = {quote(name), quote(place_text(*sites_.at(call.context, name)))};
+        return entry->second = {printable(name), printable(place_text(*sites_.at(call.context, name)))};
     }
 
 private:
     CallSites sites_;
-    std::ostream& out_;
-    const char* separator_ = "\n";
-    std::unordered_map<std::uint64_t, Words> words_;
+    std::unordered_map<std::uint64_t, Names> names_;
     std::unordered_map<Rank, std::uint64_t> second_tids_;
 };
 
@@ -77,15 +67,15 @@ public:
         constexpr std::uint64_t inset = 3;
         const auto& [send, receive, certainty] = message;
         ++flows_;
-        add(R"("ph":"s")", send.rank, send.thread, file_.at(send.time()) + inset);
-        add(R"("ph":"f","bp":"e")", receive.rank, receive.completion.thread,
+        add(JsonRecord().add("ph", "s"), send.rank, send.thread, file_.at(send.time()) + inset);
+        add(JsonRecord().add("ph", "f").add("bp", "e"), receive.rank, receive.completion.thread,
             std::max(file_.at(receive.time()), inset) - inset);
     }
 
 private:
-    void add(const char* phase, Rank rank, std::uint32_t thread, std::uint64_t time) {
-        file_.add(fmt::format(R"({},"name":"message","cat":"message","id":{},{},"ts":{})", phase, flows_,
-                              file_.track(rank, thread), microseconds(time)));
+    void add(JsonRecord& event, Rank rank, std::uint32_t thread, std::uint64_t time) {
+        event.add("name", "message").add("cat", "message").add("id", flows_);
+        file_.out.add(file_.on_track(event, rank, thread).add_thousandths("ts", time));
     }
 
     TraceFile& file_;
@@ -97,14 +87,16 @@ public:
     RankWriter(Rank rank, TraceFile& file) : rank_(rank), selection_(file.selection), file_(file) {
         const auto& process = file.definitions.ranks[rank];
         loads_.resize(process.threads.size());
-        const auto describe = [&](std::uint32_t number, const char* what, const std::string& argument) {
-            file_.add(fmt::format(R"("ph":"M","name":"{}",{},"args":{{{}}})", what, track(number), argument));
+        const auto describe = [&](std::uint32_t thread, const char* what, const char* key,
+                                  const auto& value) {
+            file_.out.add(file_.on_track(JsonRecord().add("ph", "M").add("name", what), rank, thread)
+                              .add("args", JsonRecord().add(key, value)));
         };
-        describe(0, "process_name", fmt::format(R"("name":"Rank {}")", rank_));
-        describe(0, "process_sort_index", fmt::format(R"("sort_index":{})", rank_));
-        describe(0, "process_labels", R"("labels":)" + quote(process.host));
+        describe(0, "process_name", "name", fmt::format("Rank {}", rank));
+        describe(0, "process_sort_index", "sort_index", rank);
+        describe(0, "process_labels", "labels", printable(process.host));
         for (std::uint32_t number = 0; number < process.threads.size(); ++number)
-            describe(number, "thread_name", fmt::format(R"("name":"Thread {}")", number));
+            describe(number, "thread_name", "name", fmt::format("Thread {}", number));
     }
 
 private:
@@ -121,8 +113,10 @@ private:
         bool open = false;
     };
 
-    [[nodiscard]] std::string track(std::uint32_t thread) const { return file_.track(rank_, thread); }
-    [[nodiscard]] std::uint64_t at(Ticks time) const { return file_.at(time); }
+    /// Ends an event with its track and its time.
+    JsonRecord& placed(JsonRecord& event, Ticks time, std::uint32_t thread = 0) const {
+        return file_.on_track(event, rank_, thread).add_thousandths("ts", file_.at(time));
+    }
 
     Load& load_of(const replay::Thread& thread) {
         auto& loads = loads_[thread.number];
@@ -153,27 +147,25 @@ private:
     void left(const replay::Thread& thread, const Event& leave) override {
         const auto& call = thread.calls.back();
         if (!selection_.touches(call.from, leave.time)) return;
-        const auto& words = file_.words_for(call.id);
+        const auto& names = file_.names_of(call.id);
         const auto& total = load_of(thread);
-        auto arguments = R"("site":)" + words.site;
-        const auto add = [&](const char* key, auto value) {
-            arguments += fmt::format(R"(,"{}":{})", key, value);
-        };
-        if (call.calls > 1) add("calls", call.calls);
-        if (total.sent > 0) add("bytes_sent", total.sent);
-        if (total.received > 0) add("bytes_received", total.received);
-        if (total.messages > 1) add("messages", total.messages);
-        if (total.messages == 1) {
-            if (total.peer != replay::no_rank) add("peer", total.peer);
-            add("tag", total.tag);
-        }
-        if (leave.has(Attribute::failed)) add("failed", true);
-        if (leave.has(Attribute::unfinished)) add("unfinished", true);
-        const auto start = at(call.from);
-        file_.add(fmt::format(R"("ph":"X","name":{},"cat":"{}",{},"ts":{},"dur":{},"args":{{{}}})",
-                              words.name, family_names.at(index_of(call.function->family)),
-                              track(thread.number), microseconds(start),
-                              microseconds(std::max(at(leave.time), start) - start), arguments));
+        JsonRecord arguments;
+        arguments.add("site", names.site);
+        if (call.calls > 1) arguments.add("calls", call.calls);
+        if (total.sent > 0) arguments.add("bytes_sent", total.sent);
+        if (total.received > 0) arguments.add("bytes_received", total.received);
+        if (total.messages > 1) arguments.add("messages", total.messages);
+        if (total.messages == 1 && total.peer != replay::no_rank) arguments.add("peer", total.peer);
+        if (total.messages == 1) arguments.add("tag", total.tag);
+        if (leave.has(Attribute::failed)) arguments.add("failed", true);
+        if (leave.has(Attribute::unfinished)) arguments.add("unfinished", true);
+        JsonRecord event;
+        event.add("ph", "X")
+            .add("name", names.call)
+            .add("cat", family_names.at(index_of(call.function->family)));
+        const auto length = file_.at(std::max(leave.time, call.from)) - file_.at(call.from);
+        file_.out.add(
+            placed(event, call.from, thread.number).add_thousandths("dur", length).add("args", arguments));
     }
 
     void released(const Event& event, const replay::Handle& handle) override {
@@ -188,14 +180,17 @@ private:
 
     void write_lifetime(const replay::Handle& handle, Ticks end, bool open) {
         if (handle.kind != HandleKind::request || !selection_.touches(handle.made, end)) return;
-        const auto& words = file_.words_for(handle.maker);
-        const auto shared =
-            fmt::format(R"("name":{}{}","cat":"request lifetime","id":"{}.{}",{})",
-                        std::string_view(words.name).substr(0, words.name.size() - 1),
-                        open ? " request, never released" : " request", rank_, handle.id, track(0));
-        file_.add(fmt::format(R"("ph":"b",{},"ts":{},"args":{{"site":{}}})", shared,
-                              microseconds(at(handle.made)), words.site));
-        file_.add(fmt::format(R"("ph":"e",{},"ts":{})", shared, microseconds(at(end))));
+        const auto& names = file_.names_of(handle.maker);
+        const auto name = names.call + (open ? " request, never released" : " request");
+        const auto id = fmt::format("{}.{}", rank_, handle.id);
+        const auto edge = [&](const char* phase, Ticks time) {
+            JsonRecord event;
+            placed(event.add("ph", phase).add("name", name).add("cat", "request lifetime").add("id", id),
+                   time);
+            return event;
+        };
+        file_.out.add(edge("b", handle.made).add("args", JsonRecord().add("site", names.site)));
+        file_.out.add(edge("e", end));
     }
 
     void live_handles(const Event& event, HandleKind kind, std::uint64_t count) override {
@@ -217,8 +212,9 @@ private:
     }
     /// Perfetto joins the name and the key into the track's name.
     void write_counter(std::size_t kind, Ticks time, std::uint64_t count) {
-        file_.add(fmt::format(R"("ph":"C","name":"live {}",{},"ts":{},"args":{{"handles":{}}})",
-                              handle_kind_names[kind], track(0), microseconds(at(time)), count));
+        const auto name = fmt::format("live {}", handle_kind_names[kind]);
+        file_.out.add(placed(JsonRecord().add("ph", "C").add("name", name), time)
+                          .add("args", JsonRecord().add("handles", count)));
     }
 
     Rank rank_;
@@ -243,9 +239,12 @@ void verify_events(const Archive& archive, const Selection& selection) {
 void write_perfetto(const Archive& archive, const Selection& selection, StackTable& stacks,
                     std::ostream& out) {
     const auto& job = archive.description();
-    out << R"({"displayTimeUnit":"ns","otherData":{"schema":1,"job":)" << quote(job.name) << R"(,"command":)"
-        << quote(job.command) << R"(},"traceEvents":[)";
-    TraceFile file(archive, selection, stacks, out);
+    JsonStream json(out, JsonStream::Break::before_end);
+    json.begin_object(
+        {{"displayTimeUnit", "ns"},
+         {"otherData", {{"schema", 1}, {"job", printable(job.name)}, {"command", printable(job.command)}}}});
+    json.begin_array("traceEvents");
+    TraceFile file(archive, selection, stacks, json);
     for (const auto rank : selection.ranks) {
         if (!out) return;
         RankWriter writer(rank, file);
@@ -253,7 +252,8 @@ void write_perfetto(const Archive& archive, const Selection& selection, StackTab
     }
     FlowWriter flows(file);
     replay::run(archive, flows);
-    out << "\n]}\n";
+    json.end();
+    json.end();
 }
 
 }  // namespace mpitrace::analyzer::timeline
