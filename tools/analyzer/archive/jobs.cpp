@@ -100,7 +100,7 @@ std::vector<JobPath> latest_job() {
     // A link that dangles is an error: an older job must not pass for the latest.
     if (fs::exists(fs::symlink_status(folder / latest, error))) return jobs_named_by(folder / latest);
     // Artifact stores and some file systems drop links.
-    auto jobs = fs::is_directory(folder, error) ? jobs_in(folder) : std::vector<JobPath>{};
+    auto jobs = jobs_in(folder);
     if (jobs.empty()) {
         throw Error(folder, "holds no trace; run the program with LD_PRELOAD=libmpitrace.so, or name a path");
     }
@@ -138,13 +138,13 @@ bool is_run_folder(const fs::path& folder) {
 
 std::vector<JobPath> jobs_in(const fs::path& folder) {
     std::vector<JobPath> jobs;
+    std::error_code error;
+    if (!fs::is_directory(folder, error)) return jobs;
     for (const auto& entry : visible_entries(folder)) {
-        std::error_code error;
         if (entry.filename() == latest || !fs::is_directory(entry, error)) continue;
         for (auto& job : is_run_folder(entry) ? jobs_in(entry) : jobs_at(entry))
             jobs.push_back(std::move(job));
     }
-    std::error_code error;
     if (const JobPath job{folder / fs::read_symlink(folder / latest, error)}; job.is_untraced())
         jobs.push_back(job);
     if (jobs.empty() && is_own_job(folder / latest)) return jobs_at(folder / latest);

@@ -24,7 +24,7 @@ struct JobPath {
 /// $MPITRACE_DIR, or mpitrace-out.
 std::filesystem::path trace_folder();
 
-/// The jobs directly in `folder`, by name; there may be none.
+/// The jobs directly in `folder`, by name; there may be none, and no such folder.
 std::vector<JobPath> jobs_in(const std::filesystem::path& folder);
 
 /// Each path is an anchor file, a job's folder or a folder of jobs; no path means the latest job.

@@ -4,6 +4,11 @@
 
 namespace mpitrace::analyzer {
 
+RankSet::RankSet(std::vector<Rank> ranks) {
+    std::ranges::sort(ranks);
+    for (const auto rank : ranks) add(rank);
+}
+
 void RankSet::add_range(Rank first, Rank last) {
     const auto begin = std::partition_point(ranges_.begin(), ranges_.end(),
                                             [&](const auto& range) { return range.second + 1 < first; });
@@ -12,12 +17,7 @@ void RankSet::add_range(Rank first, Rank last) {
         first = std::min(first, end->first);
         last = std::max(last, end->second);
     }
-    if (begin == end) {
-        ranges_.emplace(begin, first, last);
-    } else {
-        *begin = {first, last};
-        ranges_.erase(begin + 1, end);
-    }
+    ranges_.emplace(ranges_.erase(begin, end), first, last);
 }
 
 void RankSet::add(const RankSet& other) {

@@ -13,8 +13,10 @@ class RankSet {
 public:
     RankSet() = default;
     explicit RankSet(Rank rank) { add(rank); }
+    explicit RankSet(std::vector<Rank> ranks);
 
     void add(Rank rank) { add_range(rank, rank); }
+    void add_range(Rank first, Rank last);
     void add(const RankSet& other);
 
     [[nodiscard]] bool empty() const { return ranges_.empty(); }
@@ -26,8 +28,6 @@ public:
     [[nodiscard]] std::string text() const;
 
 private:
-    void add_range(Rank first, Rank last);
-
     std::vector<std::pair<Rank, Rank>> ranges_;
 };
 

@@ -15,11 +15,9 @@ namespace {
 class CheckCommand : public Command {
 public:
     Options options() override {
-        auto options = check_.options();
-        options.push_back(
-            {"--mark", &mark_, "", "Add markers to the archive for the findings that involve several ranks"});
-        options.push_back(job_paths_option(paths_));
-        return options;
+        const Option mark = {"--mark", &mark_, "",
+                             "Add markers to the archive for the findings that involve several ranks"};
+        return check_.options() + Options{mark} + job_paths_option(paths_);
     }
 
     int run() override {
@@ -37,15 +35,13 @@ private:
 
 }  // namespace
 
-Options SourceOptions::after(Options others) {
-    others.push_back(
-        {"--source-root", &folder_, "DIR",
-         "Where your own code is; paths are shown relative to it (default: the current git checkout or "
-         "folder)"});
-    others.push_back({"--wrapper", &wrappers_, "NAME",
-                      "A function or file of yours that only passes MPI calls on, so that they are reported "
-                      "at its caller; may have wildcards and be repeated"});
-    return others;
+Options SourceOptions::options() {
+    return {{"--source-root", &folder_, "DIR",
+             "Where your own code is; paths are shown relative to it (default: the current git checkout or "
+             "folder)"},
+            {"--wrapper", &wrappers_, "NAME",
+             "A function or file of yours that only passes MPI calls on, so that they are reported "
+             "at its caller; may have wildcards and be repeated"}};
 }
 
 bool report_unreadable(const CheckResult& result) {
@@ -81,8 +77,7 @@ Options CheckOptions::options() {
         {"--to-checkpoint", &checkpoints_.to, "NAME", "and not released before this one"},
         {"--call-sites", &call_sites_, "", "List the peak and trend of every call site that made a handle"},
     };
-    for (auto& option : selection_.options()) options.push_back(std::move(option));
-    return source_.after(options);
+    return options + selection_.options() + source_.options();
 }
 
 std::vector<std::pair<const Format*, std::string>> CheckOptions::reports() const {
@@ -144,12 +139,12 @@ CheckResult CheckOptions::check(const std::vector<JobPath>& jobs) const {
 CheckResult CheckOptions::check(const std::function<void(const JobSink&)>& source) const {
     StackTable stacks(source_.root());
     Checker checker(stacks, checkpoints_, races_);
-    JobCensus census(selection_);
+    std::vector<JobSelection::Patterns> matches;
     source([&](const JobPath& job) {
-        if (census.admit(job)) checker.add(job);
+        if (matches.emplace_back(selection_.patterns_matching(job)).empty()) checker.add(job);
     });
     auto result = std::move(checker).finish();
-    census.account(result);
+    selection_.account(matches, result);
     gate_.value().apply(result);
     return result;
 }

@@ -14,8 +14,7 @@ namespace mpitrace::analyzer {
 /// The options that decide at which frame a call is reported.
 class SourceOptions {
 public:
-    /// `others`, with these added.
-    Options after(Options others);
+    Options options();
     [[nodiscard]] SourceRoot root() const { return SourceRoot(folder_, Wrappers(wrappers_)); }
 
 private:
@@ -39,7 +38,9 @@ public:
     [[nodiscard]] CheckResult check(const std::function<void(const JobSink&)>& source) const;
     /// The verdict on one job of a suite.
     [[nodiscard]] CheckResult check_alone(const JobPath& job) const;
-    [[nodiscard]] bool excludes(const JobPath& job) const { return selection_.excludes(job); }
+    [[nodiscard]] bool excludes(const JobPath& job) const {
+        return !selection_.patterns_matching(job).empty();
+    }
     [[nodiscard]] bool is_strict() const { return gate_settings_.strict; }
     [[nodiscard]] SourceRoot source_root() const { return source_.root(); }
     /// Writes each report that was asked for, and returns check's exit status.

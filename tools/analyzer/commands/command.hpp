@@ -24,9 +24,13 @@ struct Option {
     std::vector<std::string> choices{};  ///< If there are any, other values are refused.
 };
 using Options = std::vector<Option>;
+inline Options operator+(Options first, const Options& then) {
+    first.insert(first.end(), then.begin(), then.end());
+    return first;
+}
 
 /// The positional argument of the commands that read jobs; find_jobs resolves it.
-Option job_paths_option(std::vector<std::string>& paths);
+Options job_paths_option(std::vector<std::string>& paths);
 
 inline constexpr int status_unusable = 2;  ///< Bad usage, or no trace could be read.
 

@@ -27,8 +27,8 @@ const std::vector<CommandEntry>& all_commands() {
     return commands;
 }
 
-Option job_paths_option(std::vector<std::string>& paths) {
-    return {"PATH", &paths, "", "Anchor files, job folders or folders of jobs (default: the latest job)"};
+Options job_paths_option(std::vector<std::string>& paths) {
+    return {{"PATH", &paths, "", "Anchor files, job folders or folders of jobs (default: the latest job)"}};
 }
 
 }  // namespace mpitrace::analyzer

@@ -19,9 +19,7 @@ public:
             {"--format", &format_, "FORMAT", "What to write (default: perfetto)", {"perfetto", "otf2"}},
             {"-o,--output", &output_, "PATH", "The file for perfetto, or the new folder for otf2"},
         };
-        for (auto& option : scope_.options()) options.push_back(std::move(option));
-        options.push_back(job_paths_option(paths_));
-        return source_.after(options);
+        return options + scope_.options() + job_paths_option(paths_) + source_.options();
     }
 
     int run() override {

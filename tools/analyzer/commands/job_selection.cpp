@@ -33,7 +33,7 @@ Options JobSelection::options() {
              "Be inconclusive if fewer than N jobs were traced, excluded ones included"}};
 }
 
-std::vector<std::string> JobSelection::patterns_matching(const JobPath& job) const {
+JobSelection::Patterns JobSelection::patterns_matching(const JobPath& job) const {
     if (exclusions.empty()) return {};
     const auto names = names_of(job);
     auto patterns = exclusions;
@@ -46,28 +46,22 @@ std::vector<std::string> JobSelection::patterns_matching(const JobPath& job) con
     return patterns;
 }
 
-bool JobCensus::admit(const JobPath& job) {
-    const auto patterns = selection_.patterns_matching(job);
-    for (const auto& pattern : std::set(patterns.begin(), patterns.end())) ++uses_[pattern];
-    ++jobs_;
-    excluded_ += patterns.empty() ? 0 : 1;
-    return patterns.empty();
-}
-
-void JobCensus::account(CheckResult& result) const {
-    for (const auto& pattern : selection_.exclusions) {
-        const auto uses = uses_.find(pattern);
-        result.remarks.push_back(
-            "--exclude-job '" + pattern + "' " +
-            (uses == uses_.end() ? "matched no job" : "left out " + counted(uses->second, "job")));
+void JobSelection::account(const std::vector<Patterns>& matches, CheckResult& result) const {
+    for (const auto& pattern : exclusions) {
+        const auto uses = std::ranges::count_if(
+            matches, [&](const Patterns& of_job) { return std::ranges::count(of_job, pattern) > 0; });
+        result.remarks.push_back("--exclude-job '" + pattern + "' " +
+                                 (uses == 0 ? "matched no job" : "left out " + counted(uses, "job")));
     }
-    if (jobs_ > 0 && excluded_ == jobs_) result.problems.emplace_back("--exclude-job left no job to check");
+    const auto jobs = matches.size();
+    if (jobs > 0 && std::ranges::count(matches, Patterns()) == 0)
+        result.problems.emplace_back("--exclude-job left no job to check");
 
-    const auto expected = selection_.expected.value_or(jobs_);
-    const auto count = "--expect-jobs is " + std::to_string(expected) + ", and " + counted(jobs_, "job") +
-                       (jobs_ == 1 ? " was" : " were") + " traced";
-    if (jobs_ > expected) result.remarks.push_back(count + ": raise it, or it will miss an untraced test");
-    if (jobs_ < expected) {
+    if (!expected) return;
+    const auto count = "--expect-jobs is " + std::to_string(*expected) + ", and " + counted(jobs, "job") +
+                       (jobs == 1 ? " was" : " were") + " traced";
+    if (jobs > expected) result.remarks.push_back(count + ": raise it, or it will miss an untraced test");
+    if (jobs < expected) {
         result.problems.push_back(count +
                                   ": a test did not run, or ran without the library because it resets "
                                   "LD_PRELOAD or uses another MPI");

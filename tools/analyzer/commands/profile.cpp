@@ -45,10 +45,8 @@ public:
              "The order of functions, call sites, callbacks and regions (default: total)",
              {"total", "calls", "mean", "p50", "p90", "p99", "max", "bytes", "name"}},
             top_option(view_),
-            {"--depth", &depth_, "N", "Frames of your code that tell call sites apart (default: 1)"},
-            job_paths_option(paths_)};
-        for (auto& option : scope_.options()) options.push_back(std::move(option));
-        return source_.after(options);
+            {"--depth", &depth_, "N", "Frames of your code that tell call sites apart (default: 1)"}};
+        return options + job_paths_option(paths_) + scope_.options() + source_.options();
     }
 
     int run() override {
@@ -89,13 +87,14 @@ private:
 class DiffCommand : public Command {
 public:
     Options options() override {
-        return source_.after(
-            {{"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
-             {"-o,--output", &output_, "FILE", "Write the comparison to FILE"},
-             top_option(view_),
-             {"--fail-above", &threshold_, "PERCENT", "Exit with 1 if the run time grew by more than this"},
-             {"PATH", &paths_, "",
-              "The run before and the run after: anchor files, job folders or folders of jobs"}});
+        const Options options = {
+            {"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
+            {"-o,--output", &output_, "FILE", "Write the comparison to FILE"},
+            top_option(view_),
+            {"--fail-above", &threshold_, "PERCENT", "Exit with 1 if the run time grew by more than this"},
+            {"PATH", &paths_, "",
+             "The run before and the run after: anchor files, job folders or folders of jobs"}};
+        return options + source_.options();
     }
 
     int run() override {

@@ -46,8 +46,8 @@ bool recover(const JobPath& job, std::ostream& out) {
 class RecoverCommand : public Command {
 public:
     Options options() override {
-        return {{"-o,--output", &output_, "FILE", "Write the account of what was done to FILE"},
-                job_paths_option(paths_)};
+        return Options{{"-o,--output", &output_, "FILE", "Write the account of what was done to FILE"}} +
+               job_paths_option(paths_);
     }
 
     int run() override {

@@ -87,8 +87,7 @@ public:
             }
             options.push_back(std::move(option));
         }
-        options.push_back(job_paths_option(paths_));
-        return options;
+        return options + job_paths_option(paths_);
     }
 
     int run() override {

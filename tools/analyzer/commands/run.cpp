@@ -16,7 +16,7 @@ namespace mpitrace::analyzer {
 namespace {
 
 void label_after_test(const JobPath& job, const CTestSuite& suite) {
-    if (suite.invocations().empty()) return;
+    if (suite.empty()) return;
     try {
         const Archive archive(job, Archive::Foreign::refuse);
         if (!archive.description().label.empty()) return;
@@ -55,9 +55,7 @@ public:
             {"--label", &label_, "TEXT", "What reports call the jobs (default: the test's name)"},
             {"--no-forward", &no_forward_, "", "Do not ask Open MPI to pass the settings on to other hosts"},
         };
-        for (auto& option : check_.options()) options.push_back(std::move(option));
-        options.push_back({"COMMAND", &command_, "", "What to run, after --"});
-        return options;
+        return options + check_.options() + Options{{"COMMAND", &command_, "", "What to run, after --"}};
     }
 
     int run() override {

@@ -4,15 +4,17 @@
 #include <charconv>
 #include <stdexcept>
 
+#include "archive/rank_set.hpp"
+
 namespace mpitrace::analyzer {
 namespace {
 
 /// "0,4-7"
 std::vector<Rank> parse_ranks(const std::string& text) {
-    std::vector<std::pair<Rank, Rank>> ranges;
+    RankSet ranks;
     const auto* end = text.data() + text.size();
     for (const auto* at = text.data(); !text.empty();) {
-        auto& range = ranges.emplace_back();
+        std::pair<Rank, Rank> range;
         auto read = std::from_chars(at, end, range.first);
         range.second = range.first;
         if (read.ec == std::errc{} && read.ptr != end && *read.ptr == '-')
@@ -20,16 +22,11 @@ std::vector<Rank> parse_ranks(const std::string& text) {
         if (read.ec != std::errc{} || range.second < range.first || range.second >= limit::ranks ||
             (read.ptr != end && *read.ptr != ','))
             throw std::runtime_error("--ranks: '" + text + "' is not a list of ranks such as 0,4-7");
+        ranks.add_range(range.first, range.second);
         if (read.ptr == end) break;
         at = read.ptr + 1;
     }
-    std::sort(ranges.begin(), ranges.end());
-    std::vector<Rank> ranks;
-    for (const auto& [first, last] : ranges) {
-        for (auto rank = ranks.empty() ? first : std::max(first, ranks.back() + 1); rank <= last; ++rank)
-            ranks.push_back(rank);
-    }
-    return ranks;
+    return ranks.list();
 }
 
 }  // namespace

@@ -8,9 +8,9 @@ namespace {
 class StatusCommand : public Command {
 public:
     Options options() override {
-        return source_.after({{"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
-                              {"-o,--output", &output_, "FILE", "Write the report to FILE"},
-                              job_paths_option(paths_)});
+        const Options options = {{"--format", &format_, "FORMAT", "Default: text", {"text", "json"}},
+                                 {"-o,--output", &output_, "FILE", "Write the report to FILE"}};
+        return options + job_paths_option(paths_) + source_.options();
     }
 
     int run() override {

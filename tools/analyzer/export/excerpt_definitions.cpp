@@ -65,8 +65,7 @@ public:
     void mark_ranks_cut_short() {
         const auto& definitions = excerpt_.source.definitions();
         const auto& selection = excerpt_.selection;
-        RankSet ranks;
-        for (const auto rank : selection.ranks) ranks.add(rank);
+        const RankSet ranks(selection.ranks);
         const auto seconds = [&](Ticks time) {
             return definitions.clock.seconds(time - definitions.clock.start);
         };

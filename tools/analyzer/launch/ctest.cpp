@@ -54,12 +54,10 @@ CTestSuite::CTestSuite(const Words& command) {
     if (!listing.contains("tests")) return;
     for (const auto& test : listing["tests"]) {
         if (!test.contains("command")) continue;  // Its program was not built.
-        names_.push_back(test.value("name", ""));
-        auto& invocation = invocations_.emplace_back();
-        invocation.command = test["command"].get<Words>();
+        tests_.push_back({test.value("name", ""), test["command"].get<Words>()});
         for (const auto& property : test.value("properties", nlohmann::json::array())) {
             if (property.value("name", "") == "WORKING_DIRECTORY")
-                invocation.folder = property.value("value", "");
+                tests_.back().folder = property.value("value", "");
         }
     }
 }
@@ -67,13 +65,12 @@ CTestSuite::CTestSuite(const Words& command) {
 std::string CTestSuite::test_of(const JobDescription& job, Rank ranks) const {
     std::string names;
     std::size_t count = 0;
-    for (std::size_t index = 0; index < names_.size(); ++index) {
-        const auto& test = invocations_[index];
+    for (const auto& test : tests_) {
         std::error_code ignored;
         if (!starts(test.command, job.command, ranks) ||
             !fs::equivalent(test.folder, job.working_directory, ignored))
             continue;
-        if (++count <= most_names) names += (names.empty() ? "" : " or ") + names_[index];
+        if (++count <= most_names) names += (names.empty() ? "" : " or ") + test.name;
     }
     return count > most_names ? names + " or " + std::to_string(count - most_names) + " more" : names;
 }

@@ -1,5 +1,6 @@
 #include "launch/run_folder.hpp"
 
+#include <fmt/chrono.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,12 +22,8 @@ namespace fs = std::filesystem;
 std::string new_name() {
     timespec now{};
     clock_gettime(CLOCK_REALTIME, &now);
-    tm calendar{};
-    gmtime_r(&now.tv_sec, &calendar);
-    std::array<char, 64> name{};
-    const auto length = strftime(name.data(), name.size(), "%Y%m%d-%H%M%S", &calendar);
-    std::snprintf(name.data() + length, name.size() - length, ".%06ld", now.tv_nsec / 1000);
-    return name.data() + std::string(run_folder_suffix);
+    return fmt::format("{:%Y%m%d-%H%M%S}.{:06}{}", fmt::gmtime(now.tv_sec), now.tv_nsec / 1000,
+                       run_folder_suffix);
 }
 
 }  // namespace
@@ -54,14 +51,11 @@ std::vector<JobPath> RunFolder::take_finished() {
 }
 
 void RunFolder::note_running() const {
-    std::error_code ignored;
-    if (!fs::is_directory(path_, ignored)) return;
     for (const auto& job : jobs_in(path_)) trace::note_live_ranks(job.folder);
 }
 
 std::vector<JobPath> RunFolder::take_rest() {
-    std::error_code ignored;
-    auto jobs = fs::is_directory(path_, ignored) ? jobs_in(path_) : std::vector<JobPath>{};
+    auto jobs = jobs_in(path_);
     std::erase_if(jobs, [&](const JobPath& job) { return !taken_.insert(job.folder).second; });
     await_ending_jobs(jobs);
     return jobs;
@@ -69,7 +63,7 @@ std::vector<JobPath> RunFolder::take_rest() {
 
 bool RunFolder::close() const {
     std::error_code ignored;
-    const auto jobs = fs::is_directory(path_, ignored) ? jobs_in(path_) : std::vector<JobPath>{};
+    const auto jobs = jobs_in(path_);
     if (jobs.empty()) {
         // The parent's `latest` stays and leads nowhere, so that no older job passes for this run's.
         fs::remove_all(path_, ignored);

@@ -7,11 +7,8 @@ namespace {
 
 CommProfile described(CommId id, const Communicator& comm) {
     if (comm.group->self) return {comm.label(id), 1, ""};
-    auto ranks = comm.all_members();
-    std::ranges::sort(ranks);
-    RankSet members;
-    for (const auto rank : ranks) members.add(rank);
-    return {comm.label(id), ranks.size(), members.text()};
+    const auto ranks = comm.all_members();
+    return {comm.label(id), ranks.size(), RankSet(ranks).text()};
 }
 
 }  // namespace

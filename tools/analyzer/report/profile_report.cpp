@@ -51,9 +51,7 @@ std::string heading_of(const Profile& profile) {
     const auto& scope = profile.scope;
     auto text = profile.job.name + ": " + (profile.job.command.empty() ? "" : profile.job.command + ", ") +
                 counted(profile.size, "rank");
-    RankSet ranks;
-    for (const auto rank : scope.ranks) ranks.add(rank);
-    if (!ranks.empty()) text += "; only " + ranks.text();
+    if (!scope.ranks.empty()) text += "; only " + RankSet(scope.ranks).text();
     if (scope.from > 0 || scope.to)
         text += fmt::format("; from {} s to {}", scope.from,
                             scope.to ? fmt::format("{} s", *scope.to) : "the end");

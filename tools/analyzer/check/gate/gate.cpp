@@ -58,10 +58,10 @@ Baseline baseline_to_replace(const std::string& path) {
 
 Gate::Gate(const GateSettings& settings)
     : strict_(settings.strict),
-      failing_(rules_to_fail_on(settings.fail_on, settings.strict)),
-      failing_unproven_(rules_to_fail_on_unproven(settings.fail_on, settings.strict)),
+      failing_(rules_to(Purpose::fail_on, settings.fail_on, settings.strict)),
+      failing_unproven_(rules_to(Purpose::fail_on_unproven, settings.fail_on, settings.strict)),
       only_repeated_leaks_(settings.only_repeated_leaks),
-      ignored_(rules_to_ignore(settings.ignore, settings.strict)),
+      ignored_(rules_to(Purpose::ignore, settings.ignore, settings.strict)),
       target_(settings.write_baseline) {
     for (const auto& path : settings.suppressions)
         suppressions_.add(read_entry_file(path, Suppressions::kind));

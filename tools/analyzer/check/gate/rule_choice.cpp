@@ -18,8 +18,6 @@ RuleSet rules_of(Severity severity, bool strict) {
     return rules;
 }
 
-enum class Purpose : std::uint8_t { fail_on, fail_on_unproven, ignore };
-
 RuleSet rules_named(const std::string& name, Purpose purpose, bool strict) {
     const auto word = rule_spelling(name);
     const bool warnings = word == "warning" || word == "warnings";
@@ -28,28 +26,6 @@ RuleSet rules_named(const std::string& name, Purpose purpose, bool strict) {
     if (warnings && purpose == Purpose::ignore) return rules_of(Severity::warning, strict);
     // Nobody who asks to fail on warnings means to let errors pass.
     return rules_matching(warnings || word == "all" ? "*" : word);
-}
-
-RuleSet choose(const std::vector<std::string>& lists, Purpose purpose, bool strict) {
-    const std::string option = purpose == Purpose::ignore ? "--ignore" : "--fail-on";
-    RuleSet chosen;
-    for (auto list : lists) {
-        std::replace(list.begin(), list.end(), ',', ' ');
-        // An unset shell variable must not switch the gate off.
-        if (list.find_first_not_of(" \t\r\n") == std::string::npos) {
-            throw std::runtime_error(option + " names no rule; to mean that, write 'none'");
-        }
-        std::istringstream names(list);
-        for (std::string name; names >> name;) {
-            if (rule_spelling(name) == "none") continue;
-            auto rules = rules_named(name, purpose, strict);
-            if (rules.empty()) throw std::runtime_error(option + ": " + unknown_rule(name));
-            if (purpose != Purpose::ignore && !strict && find_rule(rule_spelling(name)) == nullptr)
-                std::erase_if(rules, [](const Rule* rule) { return rule->strict; });
-            chosen.merge(rules);
-        }
-    }
-    return chosen;
 }
 
 }  // namespace
@@ -73,16 +49,27 @@ std::string unknown_rule(std::string_view name) {
     return "unknown rule '" + std::string(name) + "': the rules are " + comma_list(all_rules(), &Rule::name);
 }
 
-RuleSet rules_to_fail_on(const std::vector<std::string>& lists, bool strict) {
-    return lists.empty() ? rules_of(Severity::error, strict) : choose(lists, Purpose::fail_on, strict);
-}
-
-RuleSet rules_to_fail_on_unproven(const std::vector<std::string>& lists, bool strict) {
-    return choose(lists, Purpose::fail_on_unproven, strict);
-}
-
-RuleSet rules_to_ignore(const std::vector<std::string>& lists, bool strict) {
-    return choose(lists, Purpose::ignore, strict);
+RuleSet rules_to(Purpose purpose, const std::vector<std::string>& lists, bool strict) {
+    if (lists.empty() && purpose == Purpose::fail_on) return rules_of(Severity::error, strict);
+    const std::string option = purpose == Purpose::ignore ? "--ignore" : "--fail-on";
+    RuleSet chosen;
+    for (auto list : lists) {
+        std::replace(list.begin(), list.end(), ',', ' ');
+        // An unset shell variable must not switch the gate off.
+        if (list.find_first_not_of(" \t\r\n") == std::string::npos) {
+            throw std::runtime_error(option + " names no rule; to mean that, write 'none'");
+        }
+        std::istringstream names(list);
+        for (std::string name; names >> name;) {
+            if (rule_spelling(name) == "none") continue;
+            auto rules = rules_named(name, purpose, strict);
+            if (rules.empty()) throw std::runtime_error(option + ": " + unknown_rule(name));
+            if (purpose != Purpose::ignore && !strict && find_rule(rule_spelling(name)) == nullptr)
+                std::erase_if(rules, [](const Rule* rule) { return rule->strict; });
+            chosen.merge(rules);
+        }
+    }
+    return chosen;
 }
 
 }  // namespace mpitrace::analyzer

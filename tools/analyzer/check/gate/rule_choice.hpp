@@ -18,10 +18,9 @@ RuleSet rules_matching(std::string_view pattern);
 /// "unknown rule 'x': the rules are ..."
 std::string unknown_rule(std::string_view name);
 
-/// The rules that the values of --fail-on or --ignore name. Both throw for an unknown name.
-RuleSet rules_to_fail_on(const std::vector<std::string>& lists, bool strict = false);
-/// The same for findings that are not proven, and so are no errors.
-RuleSet rules_to_fail_on_unproven(const std::vector<std::string>& lists, bool strict);
-RuleSet rules_to_ignore(const std::vector<std::string>& lists, bool strict = false);
+/// A finding that is not proven is no error, even with --strict.
+enum class Purpose : std::uint8_t { fail_on, fail_on_unproven, ignore };
+/// The rules that the values of --fail-on or --ignore name. Throws for an unknown name.
+RuleSet rules_to(Purpose purpose, const std::vector<std::string>& lists, bool strict);
 
 }  // namespace mpitrace::analyzer

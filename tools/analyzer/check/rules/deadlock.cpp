@@ -61,7 +61,7 @@ private:
                         cycle.steps.size());
         finding.most_on_one_rank = 1;
         for (const auto& step : cycle.steps) finding.cycle.push_back(step.need->rank());
-        for (const auto rank : std::set(finding.cycle.begin(), finding.cycle.end())) finding.ranks.add(rank);
+        finding.ranks = RankSet(finding.cycle);
         finding.notes = notes_on(cycle);
         finding.fix =
             "make the ranks agree on the order of these calls, and on their peers and tags; to exchange "
