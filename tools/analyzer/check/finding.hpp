@@ -39,7 +39,9 @@ struct HistoryEntry {
 
 struct Note {
     std::string text;
-    CallSite site;  ///< May be null.
+    CallSite site{};  ///< May be null.
+
+    [[nodiscard]] std::string line() const { return site ? text + ": " + site->text() : text; }
 };
 
 struct Cause {
@@ -110,8 +112,8 @@ struct Finding {
     std::vector<Note> notes;
     std::vector<Rank> cycle;  ///< Of a deadlock: each waits for the next. The first, if several merged.
     std::optional<Cause> cause;
-    CallSite
-        explains;  ///< The site of a finding that follows from this one, and is shown with it; may be null.
+    /// The site of a finding that follows from this one, and is shown with it; may be null.
+    CallSite explains;
     std::optional<Usage> usage;  ///< On the rank where it is worst.
     std::string fix;
 

@@ -105,8 +105,7 @@ Lines usage_lines(const std::optional<Usage>& usage) {
 
 Lines note_lines(const Finding& finding) {
     Lines lines;
-    for (const auto& note : finding.notes)
-        lines.push_back(note.site ? note.text + ": " + note.site->text() : note.text);
+    for (const auto& note : finding.notes) lines.push_back(note.line());
     const auto candidates = finding.candidates.beside(finding.site);
     if (!candidates.sites.empty()) {
         lines.emplace_back(

@@ -71,11 +71,4 @@ std::uint32_t line_or_first(const Frame* place) {
     return place != nullptr && !place->file.empty() ? place->line : 1;
 }
 
-std::string percent_encoded(std::string_view text, bool (*special)(char)) {
-    std::string encoded;
-    for (const char c : text)
-        encoded += special(c) ? fmt::format("%{:02X}", static_cast<unsigned char>(c)) : std::string(1, c);
-    return encoded;
-}
-
 }  // namespace mpitrace::analyzer

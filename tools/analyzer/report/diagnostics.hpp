@@ -31,7 +31,4 @@ std::vector<Diagnostic> diagnostics_of(const CheckResult& result);
 std::string file_or_stand_in(const Frame* place);
 std::uint32_t line_or_first(const Frame* place);
 
-/// Writes the bytes that are `special` as %XX.
-std::string percent_encoded(std::string_view text, bool (*special)(char));
-
 }  // namespace mpitrace::analyzer

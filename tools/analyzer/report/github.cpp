@@ -9,12 +9,10 @@
 namespace mpitrace::analyzer {
 namespace {
 
-std::string command_text(std::string_view text) {
-    return percent_encoded(text, [](char c) { return c == '%' || c == '\n'; });
-}
+std::string command_text(std::string_view text) { return escaped(text, {{'%', "%25"}, {'\n', "%0A"}}); }
 
 std::string property(std::string_view text) {
-    return percent_encoded(printable(text), [](char c) { return c == '%' || c == ':' || c == ','; });
+    return escaped(printable(text), {{'%', "%25"}, {':', "%3A"}, {',', "%2C"}});
 }
 
 }  // namespace

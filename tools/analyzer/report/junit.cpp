@@ -15,18 +15,8 @@ namespace {
 constexpr std::string_view whole_run = "every rank was traced from start to end";
 
 /// `text` is printable, so XML allows each of its characters.
-std::string escaped(std::string_view text) {
-    std::string xml;
-    for (const char c : text) {
-        switch (c) {
-            case '&': xml += "&amp;"; break;
-            case '<': xml += "&lt;"; break;
-            case '>': xml += "&gt;"; break;
-            case '"': xml += "&quot;"; break;
-            default: xml += c;
-        }
-    }
-    return xml;
+std::string xml(std::string_view text) {
+    return escaped(text, {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}});
 }
 
 /// Consumers follow a test by its name, and merge tests that share one.
@@ -40,14 +30,14 @@ std::string test_name(const Diagnostic& diagnostic) {
 // Nothing goes into <system-out>, where consumers take "[[ATTACHMENT|path]]" as an order.
 void write_case(const Diagnostic& diagnostic, std::ostream& out) {
     out << fmt::format(R"(    <testcase classname="mpitrace.{}" name="{}" time="0")", diagnostic.rule->name,
-                       escaped(test_name(diagnostic)));
+                       xml(test_name(diagnostic)));
     if (const auto* place = diagnostic.place; place != nullptr && !place->file.empty()) {
-        out << fmt::format(R"( file="{}" line="{}")", escaped(printable(place->file)), place->line);
+        out << fmt::format(R"( file="{}" line="{}")", xml(printable(place->file)), place->line);
     }
     const auto* element = diagnostic.fails ? "failure" : "skipped";
-    out << ">\n      <" << element << " message=\"" << escaped(diagnostic.headline) << '"';
+    out << ">\n      <" << element << " message=\"" << xml(diagnostic.headline) << '"';
     if (diagnostic.fails) out << " type=\"" << diagnostic.rule->name << '"';
-    out << '>' << escaped(diagnostic.text()) << "</" << element << ">\n    </testcase>\n";
+    out << '>' << xml(diagnostic.text()) << "</" << element << ">\n    </testcase>\n";
 }
 
 }  // namespace

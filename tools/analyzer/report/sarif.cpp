@@ -12,20 +12,16 @@ constexpr std::string_view root_id = "%SRCROOT%";
 
 /// Even in plain text, SARIF gives brackets to links and braces to placeholders.
 Json message(std::string_view text) {
-    std::string escaped;
-    for (const char c : text) {
-        if (c == '[' || c == ']' || c == '\\') escaped += '\\';
-        if (c == '{' || c == '}') escaped += c;
-        escaped += c;
-    }
-    return {{"text", escaped}};
+    return {{"text", escaped(text, {{'[', "\\["}, {']', "\\]"}, {'\\', "\\\\"}, {'{', "{{"}, {'}', "}}"}})}};
 }
 
 Json artifact(const std::string& path) {
-    const auto uri = percent_encoded(path, [](char c) {
+    std::string uri;
+    for (const char c : path) {
         const bool letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-        return !letter && std::string_view("0123456789-._~/").find(c) == std::string_view::npos;
-    });
+        const bool plain = letter || std::string_view("0123456789-._~/").find(c) != std::string_view::npos;
+        uri += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
     if (path.starts_with('/')) return {{"uri", "file://" + uri}};
     return {{"uri", uri}, {"uriBaseId", root_id}};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "text/terminal.hpp"
 #include "trace/error.hpp"
 #include "trace/file.hpp"
 
@@ -16,8 +17,7 @@ std::string tidy(std::string_view line) {
     line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
     std::string result;
     for (const char c : line) {
-        const bool continues_character = (static_cast<unsigned char>(c) & 0xc0U) == 0x80;
-        if (result.size() >= longest_line + (continues_character ? 3 : 0)) return result + "...";
+        if (result.size() >= longest_line + (continues_character(c) ? 3 : 0)) return result + "...";
         result.append(c == '\t' ? tab - result.size() % tab : 1, c == '\t' ? ' ' : c);
     }
     return result;

@@ -26,10 +26,7 @@ std::string text_of(const Cell& cell, Unit unit, const SiteLabels& labels) {
 }
 
 std::size_t width_of(std::string_view text) {
-    const auto starts_character = [](char byte) {
-        return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80;
-    };
-    return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+    return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
 }
 
 /// A spreadsheet takes a field that starts with one of these for a formula, even in quotes or after spaces.
@@ -38,9 +35,7 @@ std::string csv_text(std::string_view text) {
     const auto first = shown.find_first_not_of(' ');
     const bool formula =
         first != std::string::npos && std::string_view("=+-@").find(shown[first]) != std::string::npos;
-    std::string field = formula ? "\"'" : "\"";
-    for (const char letter : shown) field.append(letter == '"' ? 2 : 1, letter);
-    return shown.empty() ? "" : field + '"';
+    return shown.empty() ? "" : (formula ? "\"'" : "\"") + escaped(shown, {{'"', "\"\""}}) + '"';
 }
 
 std::string csv_fields(const Cell& cell, Unit unit, const SiteLabels& labels) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -25,9 +26,8 @@ std::size_t harmless_length(std::string_view text) {
     if (text.size() < length) return 0;
     char32_t c = first & (0x7fU >> length);
     for (const char next : text.substr(1, length - 1)) {
-        const auto byte = static_cast<unsigned char>(next);
-        if ((byte & 0xc0U) != 0x80) return 0;
-        c = c << 6U | (byte & 0x3fU);
+        if (!continues_character(next)) return 0;
+        c = c << 6U | (static_cast<unsigned char>(next) & 0x3fU);
     }
     constexpr std::array<char32_t, 5> least = {0, 0, 0x80, 0x800, 0x10000};
     return c >= least[length] && is_harmless(c) ? length : 0;
@@ -48,6 +48,15 @@ std::string printable(std::string_view text) {
             result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
             text.remove_prefix(1);
         }
+    }
+    return result;
+}
+
+std::string escaped(std::string_view text, std::initializer_list<std::pair<char, std::string_view>> forms) {
+    std::string result;
+    for (const char c : text) {
+        const auto* form = std::ranges::find(forms, c, &std::pair<char, std::string_view>::first);
+        form != forms.end() ? result += form->second : result += c;
     }
     return result;
 }

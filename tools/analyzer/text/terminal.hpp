@@ -9,6 +9,12 @@ namespace mpitrace::analyzer {
 /// Valid UTF-8 on one line. Control characters, characters that reorder text and invalid bytes become \xNN.
 std::string printable(std::string_view text);
 
+/// The text with each of those characters in the form that is given for it.
+std::string escaped(std::string_view text, std::initializer_list<std::pair<char, std::string_view>> forms);
+
+/// Whether a byte of UTF-8 is not the first of its character.
+inline bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
+
 /// Prints "mpitrace: MESSAGE" on stderr.
 void print_error(std::string_view message);
 

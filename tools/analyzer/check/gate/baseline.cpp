@@ -202,8 +202,7 @@ void Baseline::apply(CheckResult& result) const {
                                      ? "new: it is not in the baseline"
                                      : fmt::format("worse: one rank has {} more than the {} that the "
                                                    "baseline allows for this call in this function",
-                                                   claim.excess, claim.entries.front()->count),
-                                 nullptr});
+                                                   claim.excess, claim.entries.front()->count)});
         return false;
     });
     if (!wrappers.empty()) {

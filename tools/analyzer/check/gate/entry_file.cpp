@@ -115,10 +115,10 @@ private:
     }
 
     void add_character(Field& word) {
-        const bool escaped = take("\\");
-        const char c = escaped ? escaped_character() : rest_.front();
-        if (!escaped) rest_.remove_prefix(1);
-        if (c == '[' || c == '\\' || (escaped && (c == '*' || c == '?'))) word.pattern += '\\';
+        const bool is_escaped = take("\\");
+        const char c = is_escaped ? escaped_character() : rest_.front();
+        if (!is_escaped) rest_.remove_prefix(1);
+        if (c == '[' || c == '\\' || (is_escaped && (c == '*' || c == '?'))) word.pattern += '\\';
         word.pattern += c;
         word.value += c;
     }
@@ -202,15 +202,11 @@ EntryFile read_entry_file(const std::string& path, std::string_view kind) {
 
 std::string field_text(std::string_view key, std::string_view value) {
     if (value.empty()) return {};
-    std::string escaped;
-    for (const char c : value) {
-        if (c == '\\' || c == '"' || c == '*' || c == '?') escaped += '\\';
-        escaped += c;
-    }
+    const auto text = escaped(value, {{'\\', "\\\\"}, {'"', "\\\""}, {'*', "\\*"}, {'?', "\\?"}});
     const bool bare = std::ranges::all_of(value, [](unsigned char c) {
         return c > ' ' && c < 0x7f && c != '=' && c != '#' && c != '\'' && c != '"';
     });
-    return fmt::format(" {0}={1}{2}{1}", key, bare ? "" : "\"", printable(escaped));
+    return fmt::format(" {0}={1}{2}{1}", key, bare ? "" : "\"", printable(text));
 }
 
 std::string lower_case(std::string_view text) {

@@ -80,13 +80,9 @@ private:
         return finding;
     }
 
-    static std::string line_of(const Note& note) {
-        return note.site ? note.text + ": " + note.site->text() : note.text;
-    }
-
     void remark_on(const Cycle& cycle, std::vector<std::string>& remarks) const {
         remarks.emplace_back("likely a deadlock, which is not proven:");
-        for (const auto& note : notes_on(cycle)) remarks.push_back("  " + line_of(note));
+        for (const auto& note : notes_on(cycle)) remarks.push_back("  " + note.line());
         for (std::size_t i = 0; i < std::min(cycle.doubts.size(), most_remarks); ++i)
             remarks.push_back("  no proof, since " + cycle.doubts[i]);
         if (job_.archive.origin() != Archive::Origin::running)
@@ -103,7 +99,7 @@ private:
                 for (auto need = thread.needs.begin(); need != thread.needs.end() && remarks.size() < most;
                      ++need) {
                     if (const auto near = near_miss_of(job_, *need, evidence_))
-                        remarks.push_back(line_of(near->note));
+                        remarks.push_back(near->note.line());
                 }
             }
         }

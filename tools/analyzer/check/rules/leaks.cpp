@@ -119,8 +119,7 @@ Finding leak_at_checkpoint(const Job& job, const RankState& state, const OpenSit
     auto finding = finding_for(job, state, open, {});
     finding.usage.reset();
     finding.notes.push_back({"made after checkpoint '" + checkpoints.from +
-                                 "' and still live at checkpoint '" + checkpoints.to + "'",
-                             nullptr});
+                             "' and still live at checkpoint '" + checkpoints.to + "'"});
     finding.fix = fix_for(open);
     return finding;
 }

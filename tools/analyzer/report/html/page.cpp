@@ -8,6 +8,7 @@
 #include "report/html/page_data.hpp"
 #include "report/source_lines.hpp"
 #include "text/numbers.hpp"
+#include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -196,7 +197,7 @@ Json finding_json(const Finding& finding, const CheckResult& result, PageSites& 
         json["sides"].push_back({{"text", page_text(side->text, 800)},
                                  {"site", sites.index(*side->site, Family::other)},
                                  {"source", page_excerpt(elsewhere ? other : nullptr, sources, 1)}});
-        for (auto& detail : details) std::erase(detail.lines, side->text + ": " + side->site->text());
+        for (auto& detail : details) std::erase(detail.lines, side->line());
     }
     for (const auto& detail : details) {
         if (!detail.lines.empty())
@@ -266,10 +267,7 @@ std::string fates_text(const CheckResult& result) {
 }
 
 std::string markup(std::string_view text) {
-    std::string html;
-    for (const char c : page_text(text, 800))
-        html += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string(1, c);
-    return html;
+    return escaped(page_text(text, 800), {{'<', "&lt;"}, {'&', "&amp;"}});
 }
 
 /// Plain HTML, for CI servers that show artifacts with scripts switched off.

@@ -10,7 +10,7 @@ namespace mpitrace::analyzer {
 std::string page_text(std::string_view text, std::size_t longest) {
     auto result = printable(text);
     if (result.size() <= longest) return result;
-    while ((static_cast<unsigned char>(result[longest]) & 0xc0U) == 0x80) --longest;
+    while (continues_character(result[longest])) --longest;
     return result.substr(0, longest) + "...";
 }
 
@@ -21,11 +21,7 @@ Json page_lines(const std::vector<std::string>& lines, std::size_t most) {
     return json;
 }
 
-std::string page_json(const Json& json) {
-    std::string text;
-    for (const char c : json_text(json)) c == '<' ? text += "\\u003c" : text += c;
-    return text;
-}
+std::string page_json(const Json& json) { return escaped(json_text(json), {{'<', "\\u003c"}}); }
 
 Json page_excerpt(const Frame* place, SourceLines& sources, std::uint32_t around) {
     auto lines = Json::array();
