@@ -14,8 +14,7 @@ constexpr std::size_t most_frames = std::size_t{8} * limit::stack_depth;
 /// Ownership is ordered from the most to the least likely to be mended by the user.
 std::size_t innermost_of(const std::vector<Frame>& frames) {
     const auto merit = [](const Frame& frame) { return std::pair(frame.ownership, frame.file.empty()); };
-    const auto best =
-        std::ranges::min_element(frames, [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
+    const auto best = std::ranges::min_element(frames, {}, merit);
     if (best != frames.end() && best->users()) return static_cast<std::size_t>(best - frames.begin());
     // With nothing but other people's code, the line that called MPI says the most. mpi4py only passes calls
     // on.
@@ -101,9 +100,7 @@ bool comes_before(const CallStack& a, const CallStack& b) {
     if (!a.frames.empty() && identity(a.frames[a.innermost]) != identity(b.frames[b.innermost]))
         return identity(a.frames[a.innermost]) < identity(b.frames[b.innermost]);
     if (a.call != b.call) return a.call < b.call;
-    return std::lexicographical_compare(
-        a.frames.begin(), a.frames.end(), b.frames.begin(), b.frames.end(),
-        [](const auto& x, const auto& y) { return identity(x) < identity(y); });
+    return std::ranges::lexicographical_compare(a.frames, b.frames, {}, identity, identity);
 }
 
 CallSite StackTable::intern(std::string call, std::vector<Frame> frames) {

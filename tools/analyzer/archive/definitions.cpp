@@ -165,9 +165,8 @@ public:
 
 private:
     void add_rank(Process process, std::uint64_t main_thread) {
-        std::sort(process.threads.begin(), process.threads.end(), [&](const auto& a, const auto& b) {
-            return std::pair(a.id != main_thread, a.id) < std::pair(b.id != main_thread, b.id);
-        });
+        std::ranges::sort(process.threads, {},
+                          [&](const Location& of) { return std::pair(of.id != main_thread, of.id); });
         if (foreign_) process.ending = Ending::exited;
         result_.ranks.push_back(std::move(process));
     }

@@ -308,8 +308,7 @@ void read_rank_events_by_time(const Archive& archive, Rank rank, EventVisitor& v
         visitor.thread(0);
         return read_events(archive, threads.front(), visitor);
     }
-    const auto busiest = std::max_element(threads.begin(), threads.end(),
-                                          [](const auto& a, const auto& b) { return a.events < b.events; });
+    const auto busiest = std::ranges::max_element(threads, {}, &Location::events);
     const Relay relay(visitor, archive.foreign());
     Backlog backlog(visitor, archive.foreign());
     for (const auto& thread : threads) {

@@ -17,7 +17,9 @@ void RankSet::add_range(Rank first, Rank last) {
         first = std::min(first, end->first);
         last = std::max(last, end->second);
     }
-    ranges_.emplace(ranges_.erase(begin, end), first, last);
+    if (begin == end) return void(ranges_.emplace(begin, first, last));
+    *begin = {first, last};
+    ranges_.erase(begin + 1, end);
 }
 
 void RankSet::add(const RankSet& other) {

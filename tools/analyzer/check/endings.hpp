@@ -32,6 +32,8 @@ struct RankEnding {
     std::string text;  ///< "was killed", to follow the ranks.
     std::vector<Wait> waits;
     CallSite last_call;  ///< If it ended outside MPI; may be null.
+
+    [[nodiscard]] bool has_failed() const { return exit_status.value_or(0) != 0; }
 };
 
 /// Who has not reached a collective. It remembers its answers, since many ranks ask the same.

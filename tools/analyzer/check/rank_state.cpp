@@ -183,8 +183,7 @@ RankState unpack_state(const Job& job, const std::string& bytes) {
 }  // namespace
 
 const HandleStep* OpenSite::find(Step step) const {
-    const auto found =
-        std::find_if(history.begin(), history.end(), [&](const auto& entry) { return entry.step == step; });
+    const auto found = std::ranges::find(history, step, &HandleStep::step);
     return found == history.end() ? nullptr : &*found;
 }
 

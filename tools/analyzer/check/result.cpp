@@ -10,17 +10,14 @@ std::string_view name_of(Verdict verdict) {
 }
 
 bool JobReport::whole() const {
-    return readable && problems.empty() &&
-           std::ranges::all_of(endings, [](const auto& ending) { return ending.whole; });
+    return readable && problems.empty() && std::ranges::all_of(endings, &RankEnding::whole);
 }
 
 const std::string& JobReport::title() const {
     return description.label.empty() ? description.name : description.label;
 }
 
-bool CheckResult::any_readable() const {
-    return std::ranges::any_of(jobs, [](const auto& job) { return job.readable; });
-}
+bool CheckResult::any_readable() const { return std::ranges::any_of(jobs, &JobReport::readable); }
 
 void CheckResult::set_aside(std::vector<Finding>& list, const std::function<bool(Finding&)>& accepted) {
     std::vector<Finding> kept;
@@ -29,14 +26,11 @@ void CheckResult::set_aside(std::vector<Finding>& list, const std::function<bool
 }
 
 bool CheckResult::whole() const {
-    return !jobs.empty() && problems.empty() &&
-           std::ranges::all_of(jobs, [](const auto& job) { return job.whole(); });
+    return !jobs.empty() && problems.empty() && std::ranges::all_of(jobs, &JobReport::whole);
 }
 
 Verdict CheckResult::verdict() const {
-    if (std::ranges::any_of(findings, [](const auto& finding) { return finding.fails; })) {
-        return Verdict::findings;
-    }
+    if (std::ranges::any_of(findings, &Finding::fails)) return Verdict::findings;
     return whole() ? Verdict::clean : Verdict::inconclusive;
 }
 

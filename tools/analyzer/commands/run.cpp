@@ -113,9 +113,7 @@ private:
         if (check_.excludes(job)) return false;
         const auto result = check_.check_alone(job);
         const auto& endings = result.jobs.front().endings;
-        return result.verdict() != Verdict::clean ||
-               std::any_of(endings.begin(), endings.end(),
-                           [](const RankEnding& ending) { return ending.exit_status.value_or(0) != 0; });
+        return result.verdict() != Verdict::clean || std::ranges::any_of(endings, &RankEnding::has_failed);
     }
 
     /// Each job may be whole though the suite is not.

@@ -52,8 +52,7 @@ public:
         const auto growth = [](const Change& row) {
             return std::pair(row.slower(), static_cast<std::int64_t>(row.count[1] - row.count[0]));
         };
-        std::ranges::stable_sort(changes,
-                                 [&](const auto& a, const auto& b) { return growth(a) > growth(b); });
+        std::ranges::stable_sort(changes, std::greater(), growth);
         return changes;
     }
 

@@ -29,9 +29,7 @@ void KeptEndpoints::message(const replay::Message& message) {
 
 void KeptEndpoints::collective(const replay::Collective& collective) {
     const auto& members = collective.members;
-    if (!std::all_of(members.begin(), members.end(),
-                     [&](const Endpoint* member) { return touches(*member); }))
-        return;
+    if (!std::ranges::all_of(members, [&](const Endpoint* member) { return touches(*member); })) return;
     for (const auto* member : members) keep(*member);
 }
 

@@ -19,7 +19,7 @@ CommTotals& RankCommunicators::serve(const replay::Thread& thread, CommId comm) 
         if (row == nullptr) row = &rows_.emplace_back(comm, CommTotals()).second;
         latest_ = {comm, row};
     }
-    if (!thread.calls.empty()) served_[thread.number].emplace_back(thread.calls.size(), latest_.second);
+    if (!thread.calls.empty()) served_.claim(thread, latest_.second->time);
     return *latest_.second;
 }
 
@@ -28,18 +28,6 @@ void RankCommunicators::add(CommId comm, replay::CallId starter, const Collectiv
     row.comm = comm;
     row.function = starter.region;
     row.totals.add({1, collective.sent, collective.received});
-}
-
-void RankCommunicators::share_among_served(const replay::Thread& thread, Ticks time) {
-    auto& all = served_[thread.number];
-    auto first = all.end();
-    while (first != all.begin() && std::prev(first)->first == thread.calls.size()) --first;
-    const auto count = static_cast<std::uint64_t>(all.end() - first);
-    if (count == 0) return;
-    const auto each = count == 1 ? time : time / count;
-    first->second->time += time - count * each;
-    for (auto it = first; it != all.end(); ++it) it->second->time += each;
-    all.erase(first, all.end());
 }
 
 void JobCommunicators::add(CommId comm, const CommTotals& totals) {

@@ -6,6 +6,7 @@
 
 #include "profile/places.hpp"
 #include "profile/profile.hpp"
+#include "profile/totals.hpp"
 #include "replay/consumer.hpp"
 #include "trace/flat_map.hpp"
 
@@ -38,9 +39,7 @@ public:
     CommTotals& serve(const replay::Thread& thread, CommId comm);
     void add(CommId comm, replay::CallId starter, const CollectiveRecord& collective);
     /// At the end of each call. The operations that it has served share its time equally.
-    void share(const replay::Thread& thread, Ticks time) {
-        if (!served_[thread.number].empty()) share_among_served(thread, time);
-    }
+    void share(const replay::Thread& thread, Ticks time) { served_.settle(thread, time); }
 
 private:
     friend class JobCommunicators;
@@ -50,14 +49,11 @@ private:
         CollectiveTotals totals;
     };
 
-    void share_among_served(const replay::Thread& thread, Ticks time);
-
     std::deque<std::pair<CommId, CommTotals>> rows_;
     trace::FlatMap<CommTotals*> index_;
     std::pair<CommId, CommTotals*> latest_;
     trace::FlatMap<Collectives> collectives_;
-    std::vector<std::vector<std::pair<std::size_t, CommTotals*>>>
-        served_;  ///< By thread, with the call's depth.
+    TimeShares served_;
 };
 
 class JobCommunicators {

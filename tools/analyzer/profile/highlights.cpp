@@ -108,11 +108,8 @@ std::vector<Cause> causes_of(const Profile& profile, double all) {
 }
 
 Highlight imbalance(const Profile& profile) {
-    const auto& busiest =
-        *std::max_element(profile.ranks.begin(), profile.ranks.end(),
-                          [](const auto& a, const auto& b) { return a.useful() < b.useful(); });
-    const auto late = std::find_if(profile.waits.begin(), profile.waits.end(),
-                                   [&](const auto& wait) { return wait.late_rank == busiest.rank; });
+    const auto& busiest = *std::ranges::max_element(profile.ranks, {}, &RankProfile::useful);
+    const auto late = std::ranges::find(profile.waits, busiest.rank, &WaitProfile::late_rank);
     const bool known = late != profile.waits.end();
     return {fmt::format("The load is uneven: rank {} computes for {}, {:.1f} times the mean{}", busiest.rank,
                         seconds_text(busiest.useful()), 1 / profile.efficiency.load_balance,
@@ -145,11 +142,10 @@ std::vector<Highlight> highlights_of(const Profile& profile, const CallProfile* 
     if (pop.load_balance < acceptable_efficiency && pop.communication - pop.parallel >= notable)
         lines.push_back(imbalance(profile));
 
-    const auto polled = std::max_element(profile.requests.begin(), profile.requests.end(),
-                                         [](const auto& a, const auto& b) { return a.polls < b.polls; });
-    const bool polling_costs = std::any_of(
-        profile.functions.begin(), profile.functions.end(),
-        [&](const auto& row) { return row.name.starts_with("MPI_Test") && row.total >= notable * all; });
+    const auto polled = std::ranges::max_element(profile.requests, {}, &RequestProfile::polls);
+    const bool polling_costs = std::ranges::any_of(profile.functions, [&](const auto& row) {
+        return row.name.starts_with("MPI_Test") && row.total >= notable * all;
+    });
     if (polling_costs && polled != profile.requests.end() && polled->polls > 0) {
         lines.push_back({fmt::format("{} went to {} of {}", counted(polled->polls, "vain test"),
                                      counted(polled->count, "request"), polled->site->call),

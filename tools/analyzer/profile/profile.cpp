@@ -55,8 +55,7 @@ std::vector<Row> rows_of(const JobTotals& job, Places& places) {
     }
     std::vector<Row> rows;
     for (auto& entry : by_place) rows.push_back(std::move(entry.second));
-    std::stable_sort(rows.begin(), rows.end(),
-                     [](const Row& a, const Row& b) { return comes_before(*a.site, *b.site); });
+    std::ranges::stable_sort(rows, [](const Row& a, const Row& b) { return comes_before(*a.site, *b.site); });
     return rows;
 }
 
@@ -106,10 +105,8 @@ std::optional<CallProfile> add_tables(const Clock& clock, const std::vector<Row>
     for (const auto& entry : functions) profile.functions.push_back(profile_of(clock, entry.second, false));
 
     for (auto* table : {&profile.functions, &profile.call_sites, &profile.callbacks, &profile.regions})
-        std::stable_sort(table->begin(), table->end(),
-                         [](const auto& a, const auto& b) { return a.total > b.total; });
-    std::stable_sort(profile.requests.begin(), profile.requests.end(),
-                     [](const auto& a, const auto& b) { return a.blocked > b.blocked; });
+        std::ranges::stable_sort(*table, std::greater(), &CallProfile::total);
+    std::ranges::stable_sort(profile.requests, std::greater(), &RequestProfile::blocked);
     return costliest;
 }
 

@@ -145,8 +145,8 @@ struct RequestProfile {
 struct StretchProfile {
     CallSite after;
     CallSite before;
-    std::string
-        within;  ///< The region that holds it, or else the innermost function that is under way at both ends.
+    /// The region that holds it, or else the innermost function that is under way at both ends.
+    std::string within;
     double total = 0;
     std::uint64_t ranks = 0;  ///< How many spent time in it,
     double least = 0;
@@ -170,8 +170,8 @@ struct Delay {
     std::string within;
     double seconds = 0;  ///< The waiting that it caused, directly and down the chain.
     double gain = 0;     ///< An estimate of the run time that removing it would save.
-    double excess =
-        0;  ///< Over the whole run, how much longer the rank works after `after` than the others do.
+    /// Over the whole run, how much longer the rank works after `after` than the others do.
+    double excess = 0;
 };
 
 /// A part of one rank's timeline, on the archive's clock.

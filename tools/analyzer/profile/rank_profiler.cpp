@@ -30,8 +30,8 @@ public:
           foreign_(archive.foreign()),
           job_(job),
           totals_{rank},
-          completed_(std::max<std::size_t>(archive.definitions().ranks[rank].threads.size(), 1)),
-          communicators_(completed_.size()) {}
+          blocking_(threads()),
+          communicators_(threads()) {}
 
     void entered(const Thread& thread) override {
         const auto& call = thread.calls.back();
@@ -61,7 +61,7 @@ public:
             thread.now + overtime(thread, leave) - std::min(period_.clip(call.from), thread.now);
         const bool recursive = call.function->family == Family::region && --depth_of(thread, call) > 0;
         if (length > 0 || period_.has(call.from)) count(thread, length, leave.time - call.from, recursive);
-        if (!completed_[thread.number].empty()) share_blocking(thread, length);
+        blocking_.settle(thread, length);
         communicators_.share(thread, call.function->is_mpi() ? length - std::min(call.nested, length) : 0);
         if (call.function->is(trait::starts_mpi) && thread.number == 0 && !std::exchange(started_, true))
             begin_ = {period_.clip(leave.time), thread.mpi};
@@ -126,8 +126,7 @@ public:
         totals.lifetime += lifetime;
         totals.longest = std::max(totals.longest, lifetime);
         totals.overlapped += lifetime - std::min(in_mpi, lifetime);
-        if (thread.calls.back().function->is(trait::waits))
-            completed_[thread.number].push_back({thread.calls.size(), &totals});
+        if (thread.calls.back().function->is(trait::waits)) blocking_.claim(thread, totals.blocked);
     }
 
     void released(const Event& event, const Handle& handle) override {
@@ -177,13 +176,9 @@ private:
         Ticks time = 0;
         Ticks mpi = 0;
     };
-    /// A request that an open Wait has completed.
-    struct Completed {
-        std::size_t depth = 0;
-        RequestTotals* totals = nullptr;
-    };
 
     [[nodiscard]] const Process& process() const { return archive_.definitions().ranks[totals_.rank]; }
+    [[nodiscard]] std::size_t threads() const { return std::max<std::size_t>(process().threads.size(), 1); }
 
     /// A kill leaves no time. So a call that it has ended lasts, like all around it, as long as any rank was
     /// seen.
@@ -246,18 +241,6 @@ private:
         if (!mpi) totals.in_mpi += thread.mpi - call.mpi_before;
     }
 
-    /// The requests that a call has waited for share its time equally.
-    void share_blocking(const Thread& thread, Ticks length) {
-        auto& all = completed_[thread.number];
-        auto first = all.end();
-        while (first != all.begin() && std::prev(first)->depth == thread.calls.size()) --first;
-        if (first == all.end()) return;
-        const auto requests = static_cast<uint64_t>(all.end() - first);
-        first->totals->blocked += length % requests;
-        for (auto it = first; it != all.end(); ++it) it->totals->blocked += length / requests;
-        all.erase(first, all.end());
-    }
-
     const Archive& archive_;
     const Profiling& profiling_;
     const replay::Period period_;
@@ -277,7 +260,7 @@ private:
     std::deque<std::pair<CallId, CallTotals>> rows_;
     trace::FlatMap<CallTotals*> index_;
     trace::FlatMap<std::uint32_t> open_regions_;
-    std::vector<std::vector<Completed>> completed_;  ///< By thread.
+    TimeShares blocking_;  ///< The requests that a Wait completes share its time.
     RankCommunicators communicators_;
     Moment begin_;
     std::optional<Moment> end_;

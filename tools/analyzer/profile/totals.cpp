@@ -32,6 +32,18 @@ Ticks Durations::percentile(unsigned percent) const {
     return std::clamp(least + (Ticks{1} << dropped) / 2, shortest_, longest_);
 }
 
+void TimeShares::share_out(const replay::Thread& thread, Ticks time) {
+    auto& all = claims_[thread.number];
+    auto first = all.end();
+    while (first != all.begin() && std::prev(first)->first == thread.calls.size()) --first;
+    const auto count = static_cast<std::uint64_t>(all.end() - first);
+    if (count == 0) return;
+    const auto each = count == 1 ? time : time / count;
+    *first->second += time - count * each;
+    for (auto it = first; it != all.end(); ++it) *it->second += each;
+    all.erase(first, all.end());
+}
+
 void CallTotals::merge(const CallTotals& other) {
     calls += other.calls;
     total += other.total;

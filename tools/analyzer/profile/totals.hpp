@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "archive/definitions.hpp"
+#include "replay/consumer.hpp"
 
 namespace mpitrace::analyzer {
 
@@ -40,6 +41,26 @@ private:
     std::vector<std::uint64_t> counts_;
     Ticks shortest_ = UINT64_MAX;
     Ticks longest_ = 0;
+};
+
+/// The sums among which the time of each thread's open calls is to be shared.
+class TimeShares {
+public:
+    explicit TimeShares(std::size_t threads) : claims_(threads) {}
+
+    /// The thread's innermost call will add to `sum`.
+    void claim(const replay::Thread& thread, Ticks& sum) {
+        claims_[thread.number].emplace_back(thread.calls.size(), &sum);
+    }
+    /// At the end of each call. Its claims share `time` equally.
+    void settle(const replay::Thread& thread, Ticks time) {
+        if (!claims_[thread.number].empty()) share_out(thread, time);
+    }
+
+private:
+    void share_out(const replay::Thread& thread, Ticks time);
+
+    std::vector<std::vector<std::pair<std::size_t, Ticks*>>> claims_;  ///< By thread, with the call's depth.
 };
 
 struct RequestTotals {

@@ -33,8 +33,7 @@ void JobTraffic::compact() {
             pair.from -= pair.from % block_;
             pair.to -= pair.to % block_;
         }
-        std::sort(pairs_.begin(), pairs_.end(),
-                  [&](const auto& a, const auto& b) { return key(a) < key(b); });
+        std::ranges::sort(pairs_, {}, key);
         std::size_t kept = 0;
         for (const auto& pair : pairs_) {
             if (kept > 0 && key(pairs_[kept - 1]) == key(pair)) {

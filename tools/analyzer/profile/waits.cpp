@@ -68,8 +68,7 @@ void WaitTotals::finish(const Clock& clock, Places& places, Profile& profile) {
     for (auto& [key, sum] : sums) {
         const auto& row = sum.row;
         sum.by_rank.try_emplace(row.longest_by, row.longest);
-        const auto late = std::max_element(sum.by_rank.begin(), sum.by_rank.end(),
-                                           [](const auto& a, const auto& b) { return a.second < b.second; });
+        const auto late = std::ranges::max_element(sum.by_rank, {}, [](const auto& of) { return of.second; });
         profile.waits.push_back({row.kind, std::get<1>(key), std::get<2>(key), row.count,
                                  clock.seconds(row.total), clock.seconds(row.longest), late->first,
                                  clock.seconds(late->second)});

@@ -32,8 +32,8 @@ public:
 
 protected:
     struct TrackedHandle : Handle {
-        Slot slot =
-            no_slot;  ///< Of an active request's operation, or of the message that a probe has matched.
+        /// Of an active request's operation, or of the message that a probe has matched.
+        Slot slot = no_slot;
     };
 
     /// The innermost call. For a record outside any, it is a call of no function that starts with the record.

@@ -36,8 +36,8 @@ public:
     auto members() { return std::tie(slots_); }
 
 private:
-    std::map<std::tuple<CommId, std::int32_t, std::int32_t>, Slot>
-        slots_;  ///< By communicator, tag and peer.
+    /// By communicator, tag and peer.
+    std::map<std::tuple<CommId, std::int32_t, std::int32_t>, Slot> slots_;
 };
 
 /// What may be missing among a rank's endpoints.

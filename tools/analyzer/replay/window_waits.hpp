@@ -61,8 +61,8 @@ private:
     RunWriter<Edge> edges_;
     std::unordered_map<std::uint64_t, std::uint64_t> epochs_opened_;  ///< By window, origin, target and side.
     std::unordered_map<std::uint64_t, Pairing> pairings_;
-    std::unordered_map<std::uint64_t, std::vector<std::uint64_t>>
-        open_;                                           ///< Pairings, by window, rank and side.
+    /// Pairings, by window, rank and side.
+    std::unordered_map<std::uint64_t, std::vector<std::uint64_t>> open_;
     std::unordered_map<std::uint64_t, bool> exclusive_;  ///< Of the latest lock, by window, rank and target.
     std::unordered_map<std::uint64_t, Releases> releases_;  ///< By window, target and kind of lock.
 };

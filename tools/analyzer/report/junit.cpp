@@ -44,8 +44,7 @@ void write_case(const Diagnostic& diagnostic, std::ostream& out) {
 
 void write_junit(const CheckResult& result, const ReportSettings& /*settings*/, std::ostream& out) {
     const auto diagnostics = diagnostics_of(result);
-    const auto failures = static_cast<std::size_t>(
-        std::ranges::count_if(diagnostics, [](const auto& one) { return one.fails; }));
+    const auto failures = static_cast<std::size_t>(std::ranges::count_if(diagnostics, &Diagnostic::fails));
     const auto totals = fmt::format(R"(name="mpitrace" tests="{}" failures="{}" errors="0" time="0")",
                                     result.findings.size() + 1, failures);
     out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites " << totals << ">\n  <testsuite "

@@ -31,8 +31,7 @@ void write_overview(const Profile& profile, const Painter& paint, std::ostream& 
         if (!highlight.fix.empty()) out << "    fix: " << highlight.fix << '\n';
     }
     if (profile.run_time <= 0) return;
-    const auto [least, most] = std::ranges::minmax_element(
-        profile.ranks, [](const auto& a, const auto& b) { return a.mpi_share() < b.mpi_share(); });
+    const auto [least, most] = std::ranges::minmax_element(profile.ranks, {}, &RankProfile::mpi_share);
     const auto& pop = profile.efficiency;
     out << fmt::format(
         "\nRun time {}, of which MPI {:.1f}% (from {:.1f}% on rank {} to {:.1f}% on rank {})\n"
@@ -77,8 +76,7 @@ void write_profiles_text(std::vector<Profile> profiles, const ProfileView& view,
         // Text shows only the first rows, so those have to be the ones that matter.
         for (auto* pairs : {&profile.traffic, &profile.one_sided})
             std::ranges::stable_sort(*pairs, std::greater(), &Traffic::bytes);
-        std::ranges::stable_sort(profile.ranks,
-                                 [](const auto& a, const auto& b) { return a.useful() > b.useful(); });
+        std::ranges::stable_sort(profile.ranks, std::greater(), &RankProfile::useful);
         std::stable_partition(profile.call_sites.begin(), profile.call_sites.end(),
                               std::not_fn(&CallProfile::outside_run));
         for (const auto& table : chosen_tables(profile, view.table))

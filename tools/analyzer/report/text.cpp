@@ -24,8 +24,8 @@ public:
     void jobs(bool all_accounts) {
         for (const auto& job : result_.jobs) {
             out_ << paint_(Style::bold, "job ") << printable(headline_of(job)) << '\n';
-            const auto failed = [](const RankEnding& ending) { return ending.exit_status.value_or(0) != 0; };
-            if (!all_accounts && job.whole() && std::ranges::none_of(job.endings, failed)) continue;
+            if (!all_accounts && job.whole() && std::ranges::none_of(job.endings, &RankEnding::has_failed))
+                continue;
             for (const auto& line : account_of(job)) out_ << "  " << printable(line) << '\n';
         }
     }

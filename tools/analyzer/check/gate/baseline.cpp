@@ -143,8 +143,7 @@ const Baseline::Entry* Baseline::find(const Rule& rule, const CallStack& site, s
 
 void Baseline::share_out(std::vector<std::pair<Claim*, std::uint64_t>> load) {
     // Those with no choice go first, and all try their own entries before any takes a candidate's.
-    std::ranges::stable_sort(
-        load, [](const auto& a, const auto& b) { return a.first->entries.size() < b.first->entries.size(); });
+    std::ranges::stable_sort(load, {}, [](const auto& want) { return want.first->entries.size(); });
     std::map<const Entry*, std::uint64_t> used;
     const auto draw = [&](const Entry* entry, std::uint64_t& wanted) {
         const auto granted = std::min(wanted, entry->count - used[entry]);

@@ -50,8 +50,7 @@ void assign_to_job(Finding& finding, std::size_t job) {
 
 void note_missing_ranks(JobReport& report) {
     const auto ended = [&](Ending how) {
-        return std::find_if(report.endings.begin(), report.endings.end(),
-                            [&](const auto& e) { return e.ending == how; });
+        return std::ranges::find(report.endings, how, &RankEnding::ending);
     };
     const auto missing = ended(Ending::missing);
     if (missing == report.endings.end()) return;
@@ -84,8 +83,7 @@ void Checker::add(const Archive& archive) {
     JobReport report{archive.description(),        true, archive.origin(), archive.ranks(), {},
                      archive.verify_other_files(), {}};
     const auto& ranks = archive.definitions().ranks;
-    const bool nobody_waits =
-        std::all_of(ranks.begin(), ranks.end(), [](const auto& rank) { return rank.whole(); });
+    const bool nobody_waits = std::ranges::all_of(ranks, &Process::whole);
 
     Findings findings;
     Findings open_handles;
@@ -121,8 +119,7 @@ void Checker::add(const Archive& archive) {
     for (const auto& [problem, where] : checkpoint_problems)
         report.problems.push_back(where.text() + ": " + problem);
     report.open_handles = std::move(open_handles).ranked();
-    std::stable_sort(report.open_handles.begin(), report.open_handles.end(),
-                     [](const auto& a, const auto& b) { return a.count > b.count; });
+    std::ranges::stable_sort(report.open_handles, std::greater(), &Finding::count);
     for (auto& finding : report.open_handles) assign_to_job(finding, result_.jobs.size());
     for (auto& finding : with_hangs_explained(with_failures_explained(std::move(findings).take()))) {
         assign_to_job(finding, result_.jobs.size());
@@ -142,11 +139,10 @@ void Checker::add_call_sites(const std::vector<SiteUsage>& sites) {
 
 CheckResult Checker::finish() && {
     result_.findings = std::move(findings_).ranked();
-    std::sort(result_.call_sites.begin(), result_.call_sites.end(),
-              [](const SiteUsage& a, const SiteUsage& b) {
-                  if (a.usage.peak != b.usage.peak) return a.usage.peak > b.usage.peak;
-                  return a.site != b.site ? comes_before(*a.site, *b.site) : a.kind < b.kind;
-              });
+    std::ranges::sort(result_.call_sites, [](const SiteUsage& a, const SiteUsage& b) {
+        if (a.usage.peak != b.usage.peak) return a.usage.peak > b.usage.peak;
+        return a.site != b.site ? comes_before(*a.site, *b.site) : a.kind < b.kind;
+    });
     return std::move(result_);
 }
 

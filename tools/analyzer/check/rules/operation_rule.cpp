@@ -97,9 +97,8 @@ OrderRule::OrderRule(const RuleContext& context)
 
 bool Offences::keep_example(Entry& entry, const Endpoint& offender) {
     auto& kept = entry.examples;
-    const auto place = std::upper_bound(kept.begin(), kept.end(), offender, [](const auto& a, const auto& b) {
-        return std::pair(a.thread, a.number) < std::pair(b.thread, b.number);
-    });
+    const auto order = [](const Endpoint& end) { return std::pair(end.thread, end.number); };
+    const auto place = std::ranges::upper_bound(kept, order(offender), {}, order);
     const bool first = place == kept.begin();
     kept.insert(place, offender);
     if (kept.size() > Finding::most_examples) kept.pop_back();

@@ -130,7 +130,7 @@ std::vector<MakeOperationRule*> operation_rules() {
 
 const Rule* find_rule(std::string_view name) {
     const auto rules = all_rules();
-    const auto found = std::ranges::find_if(rules, [&](const Rule& rule) { return rule.name == name; });
+    const auto found = std::ranges::find(rules, name, &Rule::name);
     return found == rules.end() ? nullptr : &*found;
 }
 

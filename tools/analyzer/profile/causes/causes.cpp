@@ -182,8 +182,7 @@ void add_causes(const Archive& archive, const Profiling& profiling, const Profil
         path += on_path;
         caused.push_back(chains[rank].caused / static_cast<double>(clock.ticks_per_second));
     }
-    std::stable_sort(profile.critical_path.begin(), profile.critical_path.end(),
-                     [](const auto& a, const auto& b) { return a.seconds > b.seconds; });
+    std::ranges::stable_sort(profile.critical_path, std::greater(), &PathShare::seconds);
     std::ranges::sort(profile.path, {}, &RankSpan::from);
     const auto gains = gains_of(clock, chains, found.totals.ranks, path);
     stalls.add_to(profile, clock, gains_of_stalls(chains, found.totals.ranks, path));

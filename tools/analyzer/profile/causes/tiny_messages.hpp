@@ -17,8 +17,8 @@ struct TinyMessages {
     Rank peer = 0;
     std::uint64_t count = 0;
     std::uint64_t bytes = 0;
-    std::uint64_t bursts =
-        0;           ///< In each, the rank has learnt nothing from others on which a message could depend.
+    /// In each, the rank has learnt nothing from others on which a message could depend.
+    std::uint64_t bursts = 0;
     Ticks each = 0;  ///< What a call takes that does not wait.
 };
 

@@ -111,8 +111,8 @@ using Changes = std::array<Change, chart_parts + 2>;
 struct RankPart {
     std::vector<TimelineRow> rows;
     std::vector<Slice> shared;
-    std::map<std::pair<HandleKind, std::optional<CallingContextId>>, Changes>
-        handles;  ///< No context for the kind.
+    /// No context for the kind.
+    std::map<std::pair<HandleKind, std::optional<CallingContextId>>, Changes> handles;
 };
 
 void fit(TimelineRow& row, std::size_t budget) {
@@ -245,11 +245,9 @@ public:
         for (auto& row : shared_rows_) result_.rows.push_back(std::move(row));
         place_arrows();
         const auto weight = [](const HandleSeries& series) {
-            return std::tuple(!series.site, series.open,
-                              *std::max_element(series.levels.begin(), series.levels.end()));
+            return std::tuple(!series.site, series.open, std::ranges::max(series.levels));
         };
-        std::stable_sort(result_.handles.begin(), result_.handles.end(),
-                         [&](const auto& a, const auto& b) { return weight(a) > weight(b); });
+        std::ranges::stable_sort(result_.handles, std::greater(), weight);
     }
 
 private:

@@ -367,8 +367,7 @@ void Page::add(const JobPicture& job) {
 }
 
 void Page::write(bool checked, std::ostream& out) {
-    const auto readable = static_cast<std::size_t>(
-        std::ranges::count_if(result_.jobs, [](const auto& job) { return job.readable; }));
+    const auto readable = static_cast<std::size_t>(std::ranges::count_if(result_.jobs, &JobReport::readable));
     const Json data = {{"findingsLeftOut", result_.findings.size() - data_->findings.size()},
                        {"jobsLeftOut", readable - std::min(readable, jobs_.size())},
                        {"findings", std::move(data_->findings)},

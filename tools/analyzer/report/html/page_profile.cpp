@@ -43,8 +43,7 @@ Json figures_of(const Profile& profile) {
         figures.push_back({{"name", name}, {"value", value}, {"unit", unit}, {"note", note}});
     };
     const auto percent = [](const RankProfile& rank) { return 100 * rank.mpi_share(); };
-    const auto [least, most] = std::ranges::minmax_element(
-        profile.ranks, [&](const auto& a, const auto& b) { return percent(a) < percent(b); });
+    const auto [least, most] = std::ranges::minmax_element(profile.ranks, {}, percent);
     add("Run time", profile.run_time, "seconds", "without MPI's start and end");
     add("In MPI", profile.mpi_share, "share",
         fmt::format("{:.0f}% to {:.0f}% over the ranks", percent(*least), percent(*most)));
