@@ -267,7 +267,7 @@ TEST_CASE("a cycle is told only if no wildcard in it could have matched another 
         [[nodiscard]] Needs needs() const override {
             return {.activity = "", .windows = true, .arguments = true, .order = true};
         }
-        void stalled(std::span<const replay::Stall> cycle) override {
+        void stalled(std::span<const replay::CycleStep> cycle) override {
             for (const auto& step : cycle) ranks.push_back(step.endpoint->rank);
         }
         void message(const replay::Message& /*message*/) override { ++messages; }

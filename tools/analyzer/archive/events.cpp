@@ -109,13 +109,13 @@ private:
 };
 
 /// Keeps the events of some threads, and relays each when its time has come.
-class Backlog {
+class KeptEvents {
 public:
-    Backlog(EventVisitor& visitor, bool foreign) : visitor_(visitor), relay_(visitor, foreign) {}
+    KeptEvents(EventVisitor& visitor, bool foreign) : visitor_(visitor), relay_(visitor, foreign) {}
 
     template <auto method, class... Fields>
     void keep(const Event& event, Fields... fields) {
-        const Play play = [](Relay& relay, Words& words) {
+        const Play play = [](Relay& relay, WordReader& words) {
             // Braces evaluate from left to right.
             const std::tuple<Fields...> kept{static_cast<Fields>(words.take())...};
             std::apply([&](Fields... each) { (relay.*method)(each...); }, kept);
@@ -150,8 +150,8 @@ public:
     }
 
 private:
-    using Words = StreamReader<uint64_t>;
-    using Play = void (*)(Relay&, Words&);
+    using WordReader = StreamReader<uint64_t>;
+    using Play = void (*)(Relay&, WordReader&);
     using Turn = std::pair<Ticks, uint32_t>;
 
     void queue(uint32_t thread) {
@@ -166,7 +166,7 @@ private:
     Spool spool_;
     StreamWriter<uint64_t> writer_{spool_};
     std::vector<Stream<uint64_t>> streams_;
-    std::vector<Words> readers_;
+    std::vector<WordReader> readers_;
     std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
     uint32_t thread_ = UINT32_MAX;
 };
@@ -174,14 +174,14 @@ private:
 /// Where the events of a location go.
 struct Reading {
     Relay relay;
-    Backlog* backlog = nullptr;
-    std::optional<uint32_t> busiest_thread{};  ///< Which thread this is, unless its events go to the backlog.
+    KeptEvents* others = nullptr;
+    std::optional<uint32_t> busiest_thread{};  ///< Which thread this is, unless its events are kept.
 
     template <auto method, class... Fields>
     void pass(Fields... fields) {
-        if (backlog != nullptr) {
-            if (!busiest_thread) return backlog->keep<method>(relay.event, fields...);
-            backlog->relay_before(relay.event.time, *busiest_thread);
+        if (others != nullptr) {
+            if (!busiest_thread) return others->keep<method>(relay.event, fields...);
+            others->relay_before(relay.event.time, *busiest_thread);
         }
         (relay.*method)(fields...);
     }
@@ -310,13 +310,13 @@ void read_rank_events_by_time(const Archive& archive, Rank rank, EventVisitor& v
     }
     const auto busiest = std::ranges::max_element(threads, {}, &Location::events);
     const Relay relay(visitor, archive.foreign());
-    Backlog backlog(visitor, archive.foreign());
+    KeptEvents others(visitor, archive.foreign());
     for (const auto& thread : threads) {
-        if (&thread != &*busiest) read_location(archive, thread, {relay, &backlog}, {});
-        backlog.end_thread();
+        if (&thread != &*busiest) read_location(archive, thread, {relay, &others}, {});
+        others.end_thread();
     }
-    read_location(archive, *busiest, {relay, &backlog, static_cast<uint32_t>(busiest - threads.begin())}, {});
-    backlog.relay_before(UINT64_MAX, UINT32_MAX);
+    read_location(archive, *busiest, {relay, &others, static_cast<uint32_t>(busiest - threads.begin())}, {});
+    others.relay_before(UINT64_MAX, UINT32_MAX);
 }
 
 }  // namespace mpitrace::analyzer

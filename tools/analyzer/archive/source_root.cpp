@@ -8,7 +8,7 @@ namespace mpitrace::analyzer {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::initializer_list<std::string_view>;
+using Texts = std::initializer_list<std::string_view>;
 
 constexpr std::string_view boost_mpi = "Boost.MPI";
 constexpr std::string_view mpi4py = "mpi4py";
@@ -18,11 +18,11 @@ constexpr std::string_view cxx_bindings = "MPI's C++ bindings";
 constexpr std::array<std::string_view, 6> package_folders = {
     "/site-packages/", "/dist-packages/", "/_deps/", "/third_party/", "/third-party/", "/vcpkg_installed/"};
 
-bool contains(std::string_view text, Words words) {
+bool contains(std::string_view text, Texts words) {
     return std::ranges::any_of(words, [&](auto word) { return text.find(word) != text.npos; });
 }
 
-bool starts_with(std::string_view text, Words words) {
+bool starts_with(std::string_view text, Texts words) {
     return std::ranges::any_of(words, [&](auto word) { return text.starts_with(word); });
 }
 

@@ -73,14 +73,14 @@ public:
     }
 
 private:
-    Wait wait_of(Rank rank, const Blockage& blockage) {
+    UnfinishedCall wait_of(Rank rank, const Blockage& blockage) {
         const auto& call = blockage.call;
-        Wait wait{call.thread,
-                  job_.definitions().clock.seconds(call.age),
-                  call.transfer.is(flag::in_callback),
-                  unfinished(rank, call.context, call.transfer),
-                  {},
-                  blockage.request_count};
+        UnfinishedCall wait{call.thread,
+                            job_.definitions().clock.seconds(call.age),
+                            call.transfer.is(flag::in_callback),
+                            unfinished(rank, call.context, call.transfer),
+                            {},
+                            blockage.request_count};
         if (wait.call.site->call == "MPI_Finalize") wait.call.absent = attendance_.absent_from_finalize();
         for (const auto& request : blockage.requests) {
             if (wait.requests.size() == most_listed_requests) break;

@@ -12,7 +12,7 @@ struct Unfinished {
     RankSet absent;  ///< Who has not arrived at its collective.
 };
 
-struct Wait {
+struct UnfinishedCall {
     std::uint32_t thread = 0;
     double seconds = 0;  ///< At least this long.
     bool in_callback = false;
@@ -30,7 +30,7 @@ struct RankEnding {
     bool whole = false;
     std::string problem;
     std::string text;  ///< "was killed", to follow the ranks.
-    std::vector<Wait> waits;
+    std::vector<UnfinishedCall> waits;
     CallSite last_call;  ///< If it ended outside MPI; may be null.
 
     [[nodiscard]] bool has_failed() const { return exit_status.value_or(0) != 0; }

@@ -132,14 +132,14 @@ struct Finding {
 };
 
 /// Checks that did not run, or could not see all of a job.
-struct Omission {
+struct Unchecked {
     std::string what;  ///< "the buffers"
     std::string why;   ///< "were not read: ..."
     /// It is how most jobs are run, and so makes none inconclusive.
-    bool is_usual = false;
+    bool is_only_a_remark = false;
 
     [[nodiscard]] std::string text(const std::string& jobs) const { return what + " of " + jobs + " " + why; }
-    auto operator<=>(const Omission&) const = default;
+    auto operator<=>(const Unchecked&) const = default;
 };
 
 /// Merges findings of the same rule and stack.
@@ -154,7 +154,7 @@ public:
 
     // What a JobDetector has to say besides, for the JobReport.
     std::vector<std::string> remarks;
-    std::vector<Omission> omissions;
+    std::vector<Unchecked> unchecked;
 
 private:
     std::vector<Finding> findings_;

@@ -77,13 +77,13 @@ private:
     }
 
     /// The open handles of one calling context.
-    struct Group {
+    struct ContextHandles {
         std::size_t index = 0;
         std::uint64_t count = 0;
         std::uint64_t lowest_serial = UINT64_MAX;
     };
 
-    Group& group_of(const OpenHandle& handle) {
+    ContextHandles& group_of(const OpenHandle& handle) {
         const bool freed = handle.transfer.is(flag::freed);
         const auto [group, fresh] = groups_.try_emplace({handle.kind, handle.context, freed});
         if (fresh) {
@@ -128,7 +128,7 @@ private:
 
     const Job& job_;
     RankState& state_;
-    std::map<std::tuple<HandleKind, CallingContextId, bool>, Group> groups_;
+    std::map<std::tuple<HandleKind, CallingContextId, bool>, ContextHandles> groups_;
     std::map<std::tuple<HandleKind, const CallStack*, bool>, std::size_t> open_;
     std::map<std::uint32_t, Blockage> blockages_;
 };

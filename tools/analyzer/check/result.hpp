@@ -21,7 +21,7 @@ struct JobReport {
     /// The handles of ranks that ended early, largest first. They have the rule that they would break.
     std::vector<Finding> open_handles;
     bool untraced = false;  ///< It ran, and left nothing to read.
-    std::vector<Omission> unchecked{};
+    std::vector<Unchecked> unchecked{};
     std::vector<std::string> remarks{};  ///< Lines on a hang that is not proven.
 
     /// Whether every rank was seen from start to end.

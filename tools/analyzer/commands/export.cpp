@@ -10,8 +10,6 @@
 namespace mpitrace::analyzer {
 namespace {
 
-using namespace timeline;
-
 class ExportCommand : public Command {
 public:
     Options options() override {

@@ -152,7 +152,7 @@ private:
     std::string label_;
     bool no_forward_ = false;
 
-    std::optional<Outcome> outcome_;
+    std::optional<CommandOutcome> outcome_;
     std::uint64_t jobs_ = 0;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 /// Pairs rows although lines have moved. If a function of the program has as many lines that make some call
 /// in one run as in the other, they are paired in order; if not, by their numbers.
-class Pairing {
+class RowPairs {
 public:
     Change& add(std::size_t side, std::string_view rule, const std::string& name, const CallSite& site,
                 std::uint64_t count, double total) {
@@ -88,11 +88,11 @@ std::string_view Change::fate() const {
 Diff diff_of(const std::array<std::vector<JobPath>, 2>& jobs, const SourceRoot& root) {
     Diff diff;
     StackTable stacks(root);
-    Pairing functions;
-    Pairing call_sites;
-    Pairing callbacks;
-    Pairing regions;
-    Pairing leaks;
+    RowPairs functions;
+    RowPairs call_sites;
+    RowPairs callbacks;
+    RowPairs regions;
+    RowPairs leaks;
     Change outside_mpi;
     outside_mpi.name = "outside MPI";
     for (std::size_t side = 0; side < 2; ++side) {

@@ -6,7 +6,7 @@
 #include "replay/replay.hpp"
 #include "trace/error.hpp"
 
-namespace mpitrace::analyzer::timeline {
+namespace mpitrace::analyzer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -63,4 +63,4 @@ void write_excerpt(const Archive& archive, const Selection& selection, const fs:
     if (rename(staging.path().c_str(), target.c_str()) != 0) trace::throw_system_error(folder);
 }
 
-}  // namespace mpitrace::analyzer::timeline
+}  // namespace mpitrace::analyzer

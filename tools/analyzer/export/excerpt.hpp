@@ -6,7 +6,7 @@
 #include "export/kept_endpoints.hpp"
 #include "trace/convert/otf2_archive.hpp"
 
-namespace mpitrace::analyzer::timeline {
+namespace mpitrace::analyzer {
 
 /// Makes `folder`, whole or not at all; it may exist if it is empty. Throws trace::Error.
 void write_excerpt(const Archive& archive, const Selection& selection, const std::filesystem::path& folder);
@@ -36,4 +36,4 @@ void copy_events(Excerpt& excerpt, const KeptEndpoints& kept, Rank rank);
 /// The anchor, the global definitions and the markers; after the events.
 void copy_definitions(const Excerpt& excerpt, const std::filesystem::path& folder);
 
-}  // namespace mpitrace::analyzer::timeline
+}  // namespace mpitrace::analyzer

@@ -5,7 +5,7 @@
 #include "archive/rank_set.hpp"
 #include "export/excerpt.hpp"
 
-namespace mpitrace::analyzer::timeline {
+namespace mpitrace::analyzer {
 namespace {
 
 using Ref = std::uint32_t;
@@ -155,4 +155,4 @@ void copy_definitions(const Excerpt& excerpt, const std::filesystem::path& folde
     out.close();
 }
 
-}  // namespace mpitrace::analyzer::timeline
+}  // namespace mpitrace::analyzer

@@ -9,7 +9,7 @@
 #include "export/excerpt.hpp"
 #include "replay/replay.hpp"
 
-namespace mpitrace::analyzer::timeline {
+namespace mpitrace::analyzer {
 namespace {
 
 using Ref = std::uint32_t;
@@ -266,4 +266,4 @@ void copy_events(Excerpt& excerpt, const KeptEndpoints& kept, Rank rank) {
         excerpt.events[threads[thread].id] = copy_location(excerpt, threads[thread], thread, copier);
 }
 
-}  // namespace mpitrace::analyzer::timeline
+}  // namespace mpitrace::analyzer

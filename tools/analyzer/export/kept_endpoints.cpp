@@ -1,6 +1,6 @@
 #include "export/kept_endpoints.hpp"
 
-namespace mpitrace::analyzer::timeline {
+namespace mpitrace::analyzer {
 
 using replay::Endpoint;
 
@@ -42,4 +42,4 @@ void KeptEndpoints::unpaired(const Endpoint& endpoint, replay::Unpaired why) {
         keep(endpoint);
 }
 
-}  // namespace mpitrace::analyzer::timeline
+}  // namespace mpitrace::analyzer

@@ -5,7 +5,7 @@
 #include "archive/selection.hpp"
 #include "replay/consumer.hpp"
 
-namespace mpitrace::analyzer::timeline {
+namespace mpitrace::analyzer {
 
 /// A consumer of the operations between the selected ranks.
 class SelectionConsumer : public replay::Consumer {
@@ -39,4 +39,4 @@ private:
     std::unordered_map<Rank, std::vector<bool>> kept_;
 };
 
-}  // namespace mpitrace::analyzer::timeline
+}  // namespace mpitrace::analyzer

@@ -11,7 +11,7 @@
 #include "text/json.hpp"
 #include "text/terminal.hpp"
 
-namespace mpitrace::analyzer::timeline {
+namespace mpitrace::analyzer {
 namespace {
 
 /// What the ranks of one file share.
@@ -256,4 +256,4 @@ void write_perfetto(const Archive& archive, const Selection& selection, StackTab
     json.end();
 }
 
-}  // namespace mpitrace::analyzer::timeline
+}  // namespace mpitrace::analyzer

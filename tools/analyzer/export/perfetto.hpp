@@ -5,7 +5,7 @@
 #include "archive/call_stack.hpp"
 #include "archive/selection.hpp"
 
-namespace mpitrace::analyzer::timeline {
+namespace mpitrace::analyzer {
 
 /// Reads every event, so that damage shows before any output is touched. Throws trace::Error.
 void verify_events(const Archive& archive, const Selection& selection);
@@ -14,4 +14,4 @@ void verify_events(const Archive& archive, const Selection& selection);
 void write_perfetto(const Archive& archive, const Selection& selection, StackTable& stacks,
                     std::ostream& out);
 
-}  // namespace mpitrace::analyzer::timeline
+}  // namespace mpitrace::analyzer

@@ -155,8 +155,8 @@ void Child::end_all() {
     }
 }
 
-Outcome Child::wait(std::optional<double> seconds, const std::function<void()>& meanwhile,
-                    std::function<void()> last_look) {
+CommandOutcome Child::wait(std::optional<double> seconds, const std::function<void()>& meanwhile,
+                           std::function<void()> last_look) {
     last_look_ = std::move(last_look);
     const auto start = Stopwatch::now();
     for (reap(); pid_ != 0; reap()) {
@@ -168,7 +168,7 @@ Outcome Child::wait(std::optional<double> seconds, const std::function<void()>& 
     }
     if (outcome_.timed_out) look_once();
     if (outcome_.timed_out || outcome_.interruption != 0) end_all();
-    if (outcome_.timed_out) outcome_.status = Outcome::status_timed_out;
+    if (outcome_.timed_out) outcome_.status = CommandOutcome::status_timed_out;
     pid_ = 0;
     return outcome_;
 }

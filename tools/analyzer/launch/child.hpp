@@ -19,7 +19,7 @@ using Variables = std::map<std::string, std::string>;
 /// What a program prints on stdout, or nothing if it fails.
 std::optional<std::string> output_of(const Words& command);
 
-struct Outcome {
+struct CommandOutcome {
     static constexpr int status_timed_out = 124;  ///< As timeout(1) has it.
 
     int status = 0;        ///< As a shell gives it.
@@ -39,8 +39,8 @@ public:
 
     /// Waits for the command, calling `meanwhile` a few times a second. If it is interrupted or its time is
     /// up, `last_look` is called, and whatever it started is ended too.
-    Outcome wait(std::optional<double> seconds, const std::function<void()>& meanwhile,
-                 std::function<void()> last_look);
+    CommandOutcome wait(std::optional<double> seconds, const std::function<void()>& meanwhile,
+                        std::function<void()> last_look);
 
 private:
     /// Returns whether any child is left.
@@ -52,7 +52,7 @@ private:
     sigset_t awaited_{};
     sigset_t before_{};
     pid_t pid_ = 0;  ///< 0 once it has ended.
-    Outcome outcome_;
+    CommandOutcome outcome_;
     std::function<void()> last_look_;
 };
 

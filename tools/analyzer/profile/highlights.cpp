@@ -28,7 +28,7 @@ std::string waiting_text(const WaitProfile& wait, const SiteLabels& labels) {
 }
 
 /// A highlight that says what to change.
-struct Cause {
+struct Advice {
     Highlight highlight;
     double gain = 0;
 };
@@ -47,7 +47,7 @@ std::optional<RankSpan> longest_on_path(const Profile& profile, Rank rank) {
     return longest;
 }
 
-Cause greatest_delay(const Profile& profile) {
+Advice greatest_delay(const Profile& profile) {
     const auto& first = profile.delays.front();
     auto together = first;
     std::uint64_t ranks = 1;
@@ -65,9 +65,9 @@ Cause greatest_delay(const Profile& profile) {
         const auto effect = delay.gain < notable * profile.run_time
                                 ? "that makes the others wait " + seconds_text(delay.seconds)
                                 : outlook(profile, delay.gain);
-        return Cause{{fmt::format("{} {}; {}", text, between, effect), first.before, fix,
-                      longest_on_path(profile, first.rank)},
-                     delay.gain};
+        return Advice{{fmt::format("{} {}; {}", text, between, effect), first.before, fix,
+                       longest_on_path(profile, first.rank)},
+                      delay.gain};
     };
     // A rank that is slow throughout is late by no more than it works longer.
     if (first.excess > first.gain / 2 && first.excess > notable * profile.run_time) {
@@ -86,8 +86,8 @@ Cause greatest_delay(const Profile& profile) {
 }
 
 /// The greatest first.
-std::vector<Cause> causes_of(const Profile& profile, double all) {
-    std::vector<Cause> causes;
+std::vector<Advice> causes_of(const Profile& profile, double all) {
+    std::vector<Advice> causes;
     double delayed = 0;
     for (const auto& delay : profile.delays)
         delayed += delay.before == profile.delays.front().before ? delay.seconds : 0;
@@ -103,7 +103,7 @@ std::vector<Cause> causes_of(const Profile& profile, double all) {
                            hindrance.site, hindrance.fix, hindrance.example},
                           hindrance.gain});
     }
-    std::ranges::stable_sort(causes, std::greater(), &Cause::gain);
+    std::ranges::stable_sort(causes, std::greater(), &Advice::gain);
     return causes;
 }
 

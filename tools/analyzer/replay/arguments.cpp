@@ -9,7 +9,7 @@
 namespace mpitrace::analyzer::replay {
 namespace {
 
-constexpr std::size_t usual_length = 32;
+constexpr std::size_t words_read_at_once = 32;
 
 }  // namespace
 
@@ -43,7 +43,7 @@ void ArgumentTables::define(std::uint32_t thread, const Event& event, Parameter 
     event.store([&](std::uint64_t word) { table.words.push_back(word); });
 }
 
-void ArgumentTables::store_latest(Table& table) {
+void ArgumentTables::store_latest(ThreadTable& table) {
     if (table.latest == 0) return;
     table.by_id[std::exchange(table.latest, 0)].arguments = writer_->size();
     writer_->push_back(table.words.size());
@@ -58,13 +58,13 @@ const Posted* ArgumentTables::find(std::uint32_t thread, std::uint64_t id) {
     return &table.by_id[id];
 }
 
-Words ArgumentTables::finish(Spool& spool) && {
-    return writer_ ? std::move(*writer_).finish() : Words(spool);
+WordStream ArgumentTables::finish(Spool& spool) && {
+    return writer_ ? std::move(*writer_).finish() : WordStream(spool);
 }
 
-std::uint64_t copy_arguments(const Words& from, std::uint64_t where, WordWriter& to) {
+std::uint64_t copy_arguments(const WordStream& from, std::uint64_t where, WordWriter& to) {
     const auto copy = to.size();
-    StreamReader words(from, usual_length, where);
+    StreamReader words(from, words_read_at_once, where);
     for (auto left = *words.peek() + 1; left > 0; --left) to.push_back(words.take());
     return copy;
 }
@@ -79,7 +79,7 @@ std::shared_ptr<const Arguments> ArgumentStore::find(const Endpoint& endpoint) {
     const auto key = trace::mix(endpoint.rank, endpoint.arguments);
     if (const auto* known = recent_.find(key)) return *known;
 
-    StreamReader words(words_of_(endpoint.rank), usual_length, endpoint.arguments);
+    StreamReader words(words_of_(endpoint.rank), words_read_at_once, endpoint.arguments);
     const auto end = endpoint.arguments + 1 + words.take();
     auto arguments = std::make_shared<Arguments>();
     arguments->attributes.restore(words);

@@ -8,7 +8,7 @@
 
 namespace mpitrace::analyzer::replay {
 
-using Words = Stream<std::uint64_t>;
+using WordStream = Stream<std::uint64_t>;
 using WordWriter = StreamWriter<std::uint64_t>;
 
 /// The part of a definition that matching needs.
@@ -37,28 +37,28 @@ public:
     void define(std::uint32_t thread, const Event& event, Parameter parameter, std::uint64_t value);
     /// Null if it is not defined.
     const Posted* find(std::uint32_t thread, std::uint64_t id);
-    Words finish(Spool& spool) &&;
+    WordStream finish(Spool& spool) &&;
 
 private:
-    struct Table {
+    struct ThreadTable {
         std::vector<Posted> by_id;
         /// The latest definition, which runs may yet follow.
         std::uint64_t latest = 0;
         std::vector<std::uint64_t> words;
     };
-    void store_latest(Table& table);
+    void store_latest(ThreadTable& table);
 
-    std::vector<Table> tables_;
+    std::vector<ThreadTable> tables_;
     std::optional<WordWriter> writer_;
 };
 
 /// Copies a definition, and returns where the copy is.
-std::uint64_t copy_arguments(const Words& from, std::uint64_t where, WordWriter& to);
+std::uint64_t copy_arguments(const WordStream& from, std::uint64_t where, WordWriter& to);
 
 /// Serves Consumer::arguments_of while it lives.
 class ArgumentStore {
 public:
-    using WordsOf = std::function<const Words&(Rank)>;
+    using WordsOf = std::function<const WordStream&(Rank)>;
 
     ArgumentStore(Consumer& consumer, WordsOf words_of);
     ArgumentStore(const ArgumentStore&) = delete;

@@ -35,26 +35,26 @@ void CollectiveJoiner::add(const Endpoint& member) {
     instances_.erase(key);
 }
 
-const CollectiveJoiner::Attendance& CollectiveJoiner::attendance_of(const Group& group) {
-    const auto [entry, fresh] = attendances_.try_emplace(&group);
-    auto& attendance = entry->second;
+const CollectiveJoiner::GroupFacts& CollectiveJoiner::facts_of(const Group& group) {
+    const auto [entry, fresh] = groups_.try_emplace(&group);
+    auto& facts = entry->second;
     for (std::uint32_t position = 0; fresh && position < group.members.size(); ++position) {
         const auto rank = group.members[position];
-        if (rank != position) attendance.positions[rank] = position;
+        if (rank != position) facts.positions[rank] = position;
         const auto found = census_.ranks.find(rank);
-        attendance.all_seen &= found != census_.ranks.end();
+        facts.all_seen &= found != census_.ranks.end();
         if (found == census_.ranks.end()) continue;
-        attendance.has_failures |= found->second.failed_collective;
-        attendance.has_gaps |= found->second.anything;
-        attendance.lacks_collectives |= found->second.collectives || found->second.receives;
+        facts.has_failures |= found->second.failed_collective;
+        facts.has_gaps |= found->second.anything;
+        facts.lacks_collectives |= found->second.collectives || found->second.receives;
     }
-    return attendance;
+    return facts;
 }
 
 void CollectiveJoiner::hand_on(const Instance& instance) {
     const auto& comm = *definitions_.communicators.find(instance.members.front().comm);
-    const auto& first = attendance_of(*comm.group);
-    const auto& second = comm.second_group ? attendance_of(*comm.second_group) : first;
+    const auto& first = facts_of(*comm.group);
+    const auto& second = comm.second_group ? facts_of(*comm.second_group) : first;
     const auto first_size = comm.group->members.size();
 
     placed_.clear();

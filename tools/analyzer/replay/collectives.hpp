@@ -19,7 +19,7 @@ public:
 
 private:
     /// What the ranks of a group have in common.
-    struct Attendance {
+    struct GroupFacts {
         bool all_seen = true;
         bool has_gaps = false;
         bool has_failures = false;
@@ -32,7 +32,7 @@ private:
         std::vector<Endpoint> members;
     };
 
-    const Attendance& attendance_of(const Group& group);
+    const GroupFacts& facts_of(const Group& group);
     void hand_on(const Instance& instance);
 
     const Definitions& definitions_;
@@ -41,7 +41,7 @@ private:
     WaitFinder& waits_;
     trace::FlatMap<Instance> instances_;  ///< By series and ordinal.
     std::vector<std::vector<Endpoint>> spare_;
-    std::unordered_map<const Group*, Attendance> attendances_;
+    std::unordered_map<const Group*, GroupFacts> groups_;
     std::vector<std::pair<std::size_t, const Endpoint*>> placed_;
     std::vector<const Endpoint*> ordered_;
 };

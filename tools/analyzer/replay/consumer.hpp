@@ -121,7 +121,7 @@ public:
     virtual void synchronized(const Endpoint& /*endpoint*/) {}
     /// With Needs::order: a cycle that no rank would have left without buffering, or if collectives
     /// synchronised. Its first step went on. Whether its endpoints ever meet their partners is not yet known.
-    virtual void stalled(std::span<const Stall> /*cycle*/) {}
+    virtual void stalled(std::span<const CycleStep> /*cycle*/) {}
     /// With Needs::precedence: each endpoint at its start.
     virtual void begun(const Endpoint& /*endpoint*/) {}
     /// After all else.

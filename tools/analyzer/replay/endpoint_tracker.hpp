@@ -30,7 +30,7 @@ private:
         Slot last_receive = no_slot;
         Slot unfinished = no_slot;  ///< The receive in which the trace ends.
     };
-    struct Lane {
+    struct RequestLane {
         std::optional<Endpoint> series;  ///< One of its starts, if they are collectives.
         std::uint64_t starts = 0;
     };
@@ -107,7 +107,7 @@ private:
     decltype(Census::windows) windows_;
     std::vector<std::uint16_t> channel_users_;
     /// By channel or series, and by request.
-    std::unordered_map<std::uint64_t, std::map<std::uint64_t, Lane>> lanes_;
+    std::unordered_map<std::uint64_t, std::map<std::uint64_t, RequestLane>> lanes_;
     std::unordered_map<std::uint64_t, std::uint64_t> reached_;  ///< By series.
     struct {
         CommId comm = CommId::none;

@@ -168,7 +168,7 @@ struct WindowMemory {
 };
 
 /// One rank of a cycle in which each waits for the next.
-struct Stall {
+struct CycleStep {
     const Endpoint* endpoint = nullptr;
     Rank awaited = no_rank;
     bool went_on = false;  ///< MPI is free not to wait here.

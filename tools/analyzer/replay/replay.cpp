@@ -115,7 +115,7 @@ private:
         return owner_of((trace::mix(low, high, upwards) & 1U) == 0 ? low : high);
     }
 
-    [[nodiscard]] const Words& own_arguments(Rank rank) const {
+    [[nodiscard]] const WordStream& own_arguments(Rank rank) const {
         const auto found = std::lower_bound(own_ranks_.begin(), own_ranks_.end(), rank);
         return logs_[static_cast<std::size_t>(found - own_ranks_.begin())].arguments;
     }
@@ -172,7 +172,7 @@ private:
     }
 
     void join(MessageMatcher::Miscounted miscounted) {
-        const ArgumentStore arguments(consumer_, [&](Rank rank) -> const Words& {
+        const ArgumentStore arguments(consumer_, [&](Rank rank) -> const WordStream& {
             const auto owner = owner_of(rank);
             return owner == processes_.own_number() ? own_arguments(rank) : delivered_arguments_[owner];
         });
@@ -227,7 +227,7 @@ private:
     std::vector<RankLog> logs_;
     // From each process.
     std::vector<Stream<Endpoint>> delivered_;
-    std::vector<Words> delivered_arguments_;
+    std::vector<WordStream> delivered_arguments_;
     std::uint64_t joined_ = 0;
 };
 

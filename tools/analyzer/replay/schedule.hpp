@@ -42,7 +42,7 @@ private:
         bool passed = false;
         bool let_go = false;  ///< It was passed before it met.
     };
-    struct RankState {
+    struct RankProgress {
         /// A heap of the tickets that it must pass, by the position before which it must.
         std::vector<std::pair<Position, std::uint32_t>> due;
         Position next = 0;
@@ -64,7 +64,7 @@ private:
     void resolve_stall(Rank first);
     Ticket& blocker_of(Rank rank) { return tickets_[ranks_[rank].due.front().second]; }
     Rank awaited_by(const Endpoint& blocker);
-    [[nodiscard]] bool has_no_other_way(const Stall& step) const;
+    [[nodiscard]] bool has_no_other_way(const CycleStep& step) const;
     [[nodiscard]] bool could_take(const Endpoint& receive, const Endpoint& send) const;
     void let_go(Rank rank);
 
@@ -73,13 +73,13 @@ private:
     Consumer& consumer_;
     Epochs epochs_;
     std::optional<Precedence> order_;
-    std::vector<RankState> ranks_;
+    std::vector<RankProgress> ranks_;
     std::vector<Ticket> tickets_;
     std::vector<std::uint32_t> vacant_;
     std::priority_queue<std::pair<Ticks, Rank>, std::vector<std::pair<Ticks, Rank>>, std::greater<>> turns_;
     trace::FlatMap<std::uint64_t> reached_;  ///< The latest ordinal, by series and rank.
     std::uint64_t stalls_ = 0;
-    std::vector<Stall> path_;
+    std::vector<CycleStep> path_;
 };
 
 }  // namespace mpitrace::analyzer::replay

@@ -50,7 +50,7 @@ bool Schedule::could_take(const Endpoint& receive, const Endpoint& send) const {
     return tag == any_tag || tag == send.tag;
 }
 
-bool Schedule::has_no_other_way(const Stall& step) const {
+bool Schedule::has_no_other_way(const CycleStep& step) const {
     const auto& blocker = *step.endpoint;
     const auto omissions = census_.ranks.find(blocker.rank);
     if (blocker.optional || blocker.any_source || blocker.is(trait::partitioned | trait::neighbourhood) ||
@@ -83,18 +83,18 @@ void Schedule::resolve_stall(Rank first) {
         path_.push_back({&blocker, awaited_by(blocker)});
         if (path_.back().awaited == no_rank) return let_go(rank);
     }
-    const auto rank_of = [](const Stall& step) { return step.endpoint->rank; };
-    const auto reliance = [](const Stall& step) { return reliance_of(*step.endpoint); };
+    const auto rank_of = [](const CycleStep& step) { return step.endpoint->rank; };
+    const auto reliance = [](const CycleStep& step) { return reliance_of(*step.endpoint); };
     path_.erase(path_.begin(), std::ranges::find(path_, rank, rank_of));
     const auto least = reliance(*std::ranges::min_element(path_, {}, reliance));
     for (auto& step : path_) step.went_on = reliance(step) == least;
 
     // While something that was let go has not met, a rank's next stall only follows from that one.
-    const auto stands = [&](const Stall& step) {
+    const auto stands = [&](const CycleStep& step) {
         return ranks_[rank_of(step)].let_go == 0 && has_no_other_way(step);
     };
     if (least != Reliance::all_of_them && std::ranges::all_of(path_, stands)) {
-        const auto order = [&](const Stall& step) { return std::pair(!step.went_on, rank_of(step)); };
+        const auto order = [&](const CycleStep& step) { return std::pair(!step.went_on, rank_of(step)); };
         std::rotate(path_.begin(), std::ranges::min_element(path_, {}, order), path_.end());
         consumer_.stalled(path_);
     }

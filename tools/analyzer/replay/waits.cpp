@@ -123,12 +123,12 @@ void WaitFinder::add(const Endpoint& endpoint, Arrival late, bool synchronises) 
     const auto kind = endpoint.kind == Endpoint::Kind::send         ? WaitKind::late_receiver
                       : endpoint.kind == Endpoint::Kind::collective ? WaitKind::collective
                                                                     : WaitKind::late_sender;
-    const Need need{call.from, call, late, endpoint.rank, kind};
+    const Blocking need{call.from, call, late, endpoint.rank, kind};
     if (processes_.size() == 1) return take(need);
     mail_.to(processes_.owner_of(endpoint.rank, ranks_)).push_back(need);
 }
 
-void WaitFinder::take(const Need& need) {
+void WaitFinder::take(const Blocking& need) {
     const auto& call = need.call;
     BlockedCall alone;
     const auto key =
@@ -155,7 +155,8 @@ void WaitFinder::close(const BlockedCall& blocked) {
 
 void WaitFinder::finish() {
     if (!wanted_) return;
-    interleave(std::move(mail_).deliver(), [&](std::size_t /*process*/, const Need& need) { take(need); });
+    interleave(std::move(mail_).deliver(),
+               [&](std::size_t /*process*/, const Blocking& need) { take(need); });
     calls_.for_each([&](const BlockedCall& blocked) { close(blocked); });
     windows_.finish();
     const auto ideal = std::move(ideal_).finish(ranks_);

@@ -25,7 +25,7 @@ public:
 
 private:
     /// One endpoint of a blocked call, and the latest arrival that it needed.
-    struct Need {
+    struct Blocking {
         Ticks start = 0;  ///< Of the call.
         Call call;
         Arrival late;
@@ -33,7 +33,7 @@ private:
         WaitKind kind = WaitKind::late_sender;
     };
     struct BlockedCall {
-        Need sender;  ///< Or the last member of a collective.
+        Blocking sender;  ///< Or the last member of a collective.
         Arrival receiver;
         std::uint32_t added = 0;
     };
@@ -42,7 +42,7 @@ private:
     void add_among_neighbours(const Collective& collective);
     void add_ideally(const Collective& collective, std::size_t first_group);
     void add(const Endpoint& endpoint, Arrival late, bool synchronises);
-    void take(const Need& need);
+    void take(const Blocking& need);
     void close(const BlockedCall& blocked);
 
     Consumer& consumer_;
@@ -50,7 +50,7 @@ private:
     Rank ranks_;
     bool wanted_;
     /// The endpoints of one call may be joined on different processes, so they meet on that of their rank.
-    Mail<Need> mail_;
+    Mail<Blocking> mail_;
     trace::FlatMap<BlockedCall> calls_;
     IdealNetwork ideal_;
     WindowWaits windows_;

@@ -103,7 +103,7 @@ Json unfinished_json(const Unfinished& part, bool stack) {
     return json;
 }
 
-Json wait_json(const Wait& wait) {
+Json wait_json(const UnfinishedCall& wait) {
     auto json = unfinished_json(wait.call, true);
     json["thread"] = wait.thread;
     json["seconds"] = wait.seconds;
@@ -137,7 +137,7 @@ Json job_json(const JobReport& job) {
             {"problems", job.problems},
             {"remarks", job.remarks},
             {"unchecked",
-             list_of(job.unchecked, [](const Omission& omission) { return Json(omission.text("the job")); })},
+             list_of(job.unchecked, [](const Unchecked& checks) { return Json(checks.text("the job")); })},
             {"endings", list_of(job.endings, ending_json)},
             {"open_handles", list_of(job.open_handles, [](const Finding& open) {
                  Json json;

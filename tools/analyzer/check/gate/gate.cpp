@@ -70,14 +70,15 @@ Gate::Gate(const GateSettings& settings)
 }
 
 void Gate::note_unchecked(CheckResult& result) const {
-    std::map<Omission, std::vector<const JobReport*>> by_reason;
+    std::map<Unchecked, std::vector<const JobReport*>> by_reason;
     for (const auto& job : result.jobs) {
-        for (const auto& omission : job.unchecked) by_reason[omission].push_back(&job);
+        for (const auto& checks : job.unchecked) by_reason[checks].push_back(&job);
     }
-    for (const auto& [omission, jobs] : by_reason) {
-        if (omission.is_usual && !strict_) continue;
+    for (const auto& [checks, jobs] : by_reason) {
+        if (checks.is_only_a_remark && !strict_) continue;
         const auto which = jobs.size() == 1 ? jobs.front()->title() : fmt::format("{} jobs", jobs.size());
-        (strict_ && !omission.is_usual ? result.problems : result.remarks).push_back(omission.text(which));
+        (strict_ && !checks.is_only_a_remark ? result.problems : result.remarks)
+            .push_back(checks.text(which));
     }
 }
 

@@ -113,8 +113,8 @@ void Checker::add(const Archive& archive) {
 
     report.endings = describe_endings(job, outcomes);
     note_missing_ranks(report);
-    report.unchecked = omissions_of(ranks);
-    report.unchecked.insert(report.unchecked.end(), findings.omissions.begin(), findings.omissions.end());
+    report.unchecked = unchecked_on(ranks);
+    report.unchecked.insert(report.unchecked.end(), findings.unchecked.begin(), findings.unchecked.end());
     report.remarks = std::move(findings.remarks);
     for (const auto& [problem, where] : checkpoint_problems)
         report.problems.push_back(where.text() + ": " + problem);

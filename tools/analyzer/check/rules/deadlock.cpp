@@ -21,7 +21,7 @@ public:
     }
 
     void report(Findings& findings) const {
-        const auto proven = cycles(HangGraph::Doubts::excuse);
+        const auto proven = cycles(HangGraph::Aim::proof);
         for (const auto& cycle : proven) findings.add(finding_for(cycle));
         // Where a rank has failed, the others were only caught on their way.
         const auto has_aborted = [](const Process& process) { return process.ending == Ending::aborted; };
@@ -30,7 +30,7 @@ public:
                                 [](const auto& outcome) { return outcome.fatal_error.has_value(); })) {
             return;
         }
-        if (const auto likely = cycles(HangGraph::Doubts::are_noted); !likely.empty())
+        if (const auto likely = cycles(HangGraph::Aim::likely_cycle); !likely.empty())
             remark_on(likely.front(), findings.remarks);
         remark_on_near_misses(findings.remarks);
     }
@@ -39,8 +39,8 @@ private:
     using Cycle = HangGraph::Cycle;
     static constexpr std::size_t most_remarks = 4;
 
-    [[nodiscard]] std::vector<Cycle> cycles(HangGraph::Doubts doubts) const {
-        return HangGraph(job_, outcomes_, ranks_, evidence_, doubts).cycles();
+    [[nodiscard]] std::vector<Cycle> cycles(HangGraph::Aim aim) const {
+        return HangGraph(job_, outcomes_, ranks_, evidence_, aim).cycles();
     }
 
     [[nodiscard]] std::vector<Note> notes_on(const Cycle& cycle) const {

@@ -35,7 +35,7 @@ void apply_operation_rules(const Job& job, const std::vector<RankOutcome>& outco
 /// Why these handles leaked, if their history says.
 std::optional<Cause> likely_cause(const Job& job, const RankState& state, const OpenSite& open);
 /// Which checks did not run on these ranks, and why.
-std::vector<Omission> omissions_of(const std::vector<Process>& ranks);
+std::vector<Unchecked> unchecked_on(const std::vector<Process>& ranks);
 /// One job's findings. A call-failed that another explains becomes a note of that other.
 std::vector<Finding> with_failures_explained(std::vector<Finding> findings);
 /// Makes a collective-mismatch the cause of the deadlock that it leads to.

@@ -65,7 +65,7 @@ public:
         for (const auto& call : on_windows_) {
             if (call.synchronization() == Synchronization::post || !is_whole(call.comm)) continue;
             const bool waits = call.synchronization() == Synchronization::wait;
-            Absence absence{epochs_.absent_from(call), waits};
+            Absentees absence{epochs_.absent_from(call), waits};
             if (absence.ranks.empty() && !waits) absence.ranks = epochs_.rivals_of(call);
             const auto key = trace::mix(call.rank, call.number);
             result.waiting_[OpenOperation(call)] = key;
@@ -150,7 +150,7 @@ std::vector<const Endpoint*> HangEvidence::open_receives_of(Rank rank) const {
     return receives;
 }
 
-const HangEvidence::Absence* HangEvidence::absence_from(const OpenOperation& operation) const {
+const HangEvidence::Absentees* HangEvidence::absence_from(const OpenOperation& operation) const {
     const auto found = waiting_.find(operation);
     const auto* absence = found != waiting_.end() ? &absences_.at(found->second) : nullptr;
     return absence != nullptr && !absence->ranks.empty() ? absence : nullptr;

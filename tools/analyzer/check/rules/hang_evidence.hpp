@@ -34,7 +34,7 @@ struct OpenOperation {
 class HangEvidence {
 public:
     /// Whom a collective or a call on a window lacks.
-    struct Absence {
+    struct Absentees {
         std::vector<Rank> ranks;
         bool each_is_needed = false;  ///< Under any MPI.
         auto members() { return std::tie(ranks, each_is_needed); }
@@ -53,7 +53,7 @@ public:
     [[nodiscard]] bool is_open(const OpenOperation& receive) const { return receives_.contains(receive); }
     [[nodiscard]] std::vector<const replay::Endpoint*> open_receives_of(Rank rank) const;
     /// Null if it lacks nobody, or that is not known. Members that lack the same ranks share it.
-    [[nodiscard]] const Absence* absence_from(const OpenOperation& operation) const;
+    [[nodiscard]] const Absentees* absence_from(const OpenOperation& operation) const;
 
     void merge(HangEvidence other);
     auto members() { return std::tie(surplus_, unexpected_, unreceived_, receives_, waiting_, absences_); }
@@ -66,7 +66,7 @@ private:
     std::set<OpenOperation> unreceived_;
     std::map<OpenOperation, replay::Endpoint> receives_;
     std::map<OpenOperation, std::uint64_t> waiting_;  ///< Its key in `absences_`.
-    std::map<std::uint64_t, Absence> absences_;
+    std::map<std::uint64_t, Absentees> absences_;
 };
 
 }  // namespace mpitrace::analyzer

@@ -7,8 +7,8 @@
 namespace mpitrace::analyzer {
 
 HangGraph::HangGraph(const Job& job, const std::vector<RankOutcome>& outcomes,
-                     const std::vector<BlockedRank>& ranks, const HangEvidence& evidence, Doubts doubts)
-    : job_(job), outcomes_(outcomes), ranks_(ranks), evidence_(evidence), mode_(doubts) {
+                     const std::vector<BlockedRank>& ranks, const HangEvidence& evidence, Aim aim)
+    : job_(job), outcomes_(outcomes), ranks_(ranks), evidence_(evidence), aim_(aim) {
     for (Rank rank = 0; rank < ranks.size(); ++rank) graph_.add(Needs::any);
     not_finalizing_ = graph_.add(Needs::all);
     for (Rank rank = 0; rank < ranks.size(); ++rank) add_rank(rank);
@@ -35,8 +35,8 @@ std::vector<HangGraph::Cycle> HangGraph::cycles() const {
 }
 
 bool HangGraph::despite(Node node, Rank rank, std::string_view doubt) {
-    if (mode_ == Doubts::are_noted) doubts_.try_emplace(node, fmt::format("rank {} {}", rank, doubt));
-    return mode_ == Doubts::are_noted;
+    if (aim_ == Aim::likely_cycle) doubts_.try_emplace(node, fmt::format("rank {} {}", rank, doubt));
+    return aim_ == Aim::likely_cycle;
 }
 
 bool HangGraph::has_waited(Waited waited, Node node, Rank rank, std::string_view doubt) {
@@ -46,7 +46,7 @@ bool HangGraph::has_waited(Waited waited, Node node, Rank rank, std::string_view
 }
 
 template <class Fill>
-HangGraph::Node HangGraph::gathering(Place place, Needs needs, const Fill& fill) {
+HangGraph::Node HangGraph::gathering(Gathering place, Needs needs, const Fill& fill) {
     const auto [entry, fresh] = gatherings_.try_emplace(std::move(place));
     if (fresh) fill(entry->second = graph_.add(needs));
     return entry->second;
@@ -175,7 +175,8 @@ void HangGraph::add_collective(Node node, const Need& need) {
     const auto whom = whom_it_awaits(call, transfer, root == need.rank());
     if (whom == Awaits::root && root && stays_away(*root, need)) graph_.wait_for(node, *root);
     if (whom != Awaits::everybody) return;
-    const Place place{comm, transfer.ordinal, fmt::format("{} {}", call, transfer.source.value_or(no_peer))};
+    const Gathering place{comm, transfer.ordinal,
+                          fmt::format("{} {}", call, transfer.source.value_or(no_peer))};
     graph_.wait_for(node, gathering(place, Needs::all, [&](Node shared) {
                         for (const auto member : comm->group->members) {
                             if (stays_away(member, need)) graph_.wait_for(shared, member);

@@ -10,9 +10,9 @@ namespace mpitrace::analyzer {
 
 class HangGraph {
 public:
-    enum class Doubts : std::uint8_t {
-        excuse,     ///< Each leaves an edge out, so that a cycle is a proof.
-        are_noted,  ///< The edge is drawn, and a cycle is only likely.
+    enum class Aim : std::uint8_t {
+        proof,         ///< An edge that may not hold is left out, so that a cycle is a proof.
+        likely_cycle,  ///< It is drawn, and the reason for doubt is noted.
     };
     struct Step {
         const BlockedThread* thread;
@@ -25,7 +25,7 @@ public:
     };
 
     HangGraph(const Job& job, const std::vector<RankOutcome>& outcomes, const std::vector<BlockedRank>& ranks,
-              const HangEvidence& evidence, Doubts doubts);
+              const HangEvidence& evidence, Aim aim);
 
     [[nodiscard]] std::vector<Cycle> cycles() const;
 
@@ -34,7 +34,7 @@ private:
     enum class Waited : std::uint8_t { no, perhaps, yes };
     using Node = WaitGraph::Node;
     using Needs = WaitGraph::Needs;
-    using Place = std::tuple<const void*, std::uint64_t, std::string>;
+    using Gathering = std::tuple<const void*, std::uint64_t, std::string>;
 
     /// Whether to draw an edge from `node` though `doubt`, which follows "rank 3 ", says that it may not
     /// hold.
@@ -52,18 +52,18 @@ private:
     /// One node for all who wait at the same place keeps the graph linear in the ranks. `fill` draws its
     /// edges.
     template <class Fill>
-    Node gathering(Place place, Needs needs, const Fill& fill);
+    Node gathering(Gathering place, Needs needs, const Fill& fill);
 
     const Job& job_;
     const std::vector<RankOutcome>& outcomes_;
     const std::vector<BlockedRank>& ranks_;
     const HangEvidence& evidence_;
-    Doubts mode_;
+    Aim aim_;
     WaitGraph graph_;  ///< Its first nodes are the ranks, which are stuck if they will never act again.
     Node not_finalizing_ = 0;
     std::map<Node, Step> steps_;
     std::map<Node, std::string> doubts_;
-    std::map<Place, Node> gatherings_;
+    std::map<Gathering, Node> gatherings_;
     std::map<Channel, std::uint64_t> receives_;  ///< How many messages the current call needs.
 };
 

@@ -64,7 +64,7 @@ public:
     }
     void synchronized(const Endpoint& endpoint) override { tell(&OperationRule::synchronized, endpoint); }
     void begun(const Endpoint& endpoint) override { tell(&OperationRule::begun, endpoint); }
-    void stalled(std::span<const replay::Stall> cycle) override { tell(&OperationRule::stalled, cycle); }
+    void stalled(std::span<const replay::CycleStep> cycle) override { tell(&OperationRule::stalled, cycle); }
     void joined() override { tell(&OperationRule::joined); }
 
 private:
@@ -181,7 +181,7 @@ void apply_operation_rules(const Job& job, const std::vector<RankOutcome>& outco
     const auto needs = rules.needs();
     if (needs.order && !offences.were_in_order) {
         if (is_too_much_for_one_process(job.archive)) {
-            findings.omissions.push_back(
+            findings.unchecked.push_back(
                 {"the calls",
                  "were not put in order, which potential-deadlock, rma-conflict and message-race need: "
                  "mpitrace does that for a job of this size, and mpitrace-mpi does not"});
@@ -193,7 +193,7 @@ void apply_operation_rules(const Job& job, const std::vector<RankOutcome>& outco
         }
     }
     if (needs.precedence && outcomes.size() > replay::Precedence::most_ranks) {
-        findings.omissions.push_back(
+        findings.unchecked.push_back(
             {"the accesses to windows and the wildcard receives",
              fmt::format("were not searched for conflicts and races: it has over {} ranks",
                          replay::Precedence::most_ranks)});

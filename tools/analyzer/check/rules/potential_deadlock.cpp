@@ -13,8 +13,8 @@ class PotentialDeadlock : public OrderRule {
 public:
     using OrderRule::OrderRule;
 
-    void stalled(std::span<const replay::Stall> cycle) override {
-        std::set<Site> sites;
+    void stalled(std::span<const replay::CycleStep> cycle) override {
+        std::set<RankCall> sites;
         for (const auto& step : cycle) sites.insert(site_of(*step.endpoint));
         auto& offences = suspects_[std::move(sites)];
         const auto where = cycle.front().endpoint->completion.id.context;
@@ -39,15 +39,15 @@ public:
 
     void joined() override {
         for (const auto& [sites, offences] : suspects_) {
-            if (std::ranges::none_of(sites, [&](const Site& site) { return unmet_.contains(site); }))
+            if (std::ranges::none_of(sites, [&](const RankCall& site) { return unmet_.contains(site); }))
                 offences_.merge(offences);
         }
     }
 
 private:
-    using Site = std::pair<Rank, CallingContextId>;
+    using RankCall = std::pair<Rank, CallingContextId>;
 
-    static Site site_of(const Endpoint& endpoint) { return {endpoint.rank, endpoint.call.context}; }
+    static RankCall site_of(const Endpoint& endpoint) { return {endpoint.rank, endpoint.call.context}; }
 
     static std::string_view fix_for(const Endpoint& went_on) {
         if (went_on.kind == Endpoint::Kind::send) {
@@ -60,7 +60,7 @@ private:
                "have called it";
     }
 
-    [[nodiscard]] Explanation explain(std::span<const replay::Stall> cycle) const {
+    [[nodiscard]] Explanation explain(std::span<const replay::CycleStep> cycle) const {
         Explanation explanation{std::string(fix_for(*cycle.front().endpoint))};
         for (const auto& [endpoint, awaited, went_on] : cycle) {
             explanation.cycle.push_back(endpoint->rank);
@@ -78,8 +78,8 @@ private:
         return explanation;
     }
 
-    std::map<std::set<Site>, Offences> suspects_;  ///< By the calls of their cycle.
-    std::set<Site> unmet_;
+    std::map<std::set<RankCall>, Offences> suspects_;  ///< By the calls of their cycle.
+    std::set<RankCall> unmet_;
 };
 
 template MakeOperationRule make_rule<PotentialDeadlock>;

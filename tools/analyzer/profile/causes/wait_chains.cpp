@@ -15,8 +15,6 @@
 namespace mpitrace::analyzer {
 namespace {
 
-using Wait = LongWait;
-
 /// Spans that do not overlap, each with the sum of the weights that cover it.
 std::vector<Span> add_up(const std::vector<Span>& spans) {
     std::vector<std::tuple<Ticks, int, double>> edges;
@@ -38,9 +36,9 @@ std::vector<Span> add_up(const std::vector<Span>& spans) {
 
 class Chains {
 public:
-    Chains(std::vector<Wait> waits, const std::vector<Span>& runs)
+    Chains(std::vector<LongWait> waits, const std::vector<Span>& runs)
         : waits_(std::move(waits)), runs_(runs), first_(runs.size() + 1), ranks_(runs.size()) {
-        std::sort(waits_.begin(), waits_.end(), [](const Wait& a, const Wait& b) {
+        std::sort(waits_.begin(), waits_.end(), [](const LongWait& a, const LongWait& b) {
             return std::tie(a.rank, a.to, a.from, a.late) < std::tie(b.rank, b.to, b.from, b.late);
         });
         for (const auto& wait : waits_) {
@@ -66,8 +64,8 @@ private:
     /// The first of a rank's waits that ends after that time.
     [[nodiscard]] std::size_t first_after(Rank rank, Ticks time) const {
         const auto all = std::span(waits_).subspan(first_[rank], first_[rank + 1] - first_[rank]);
-        const auto found =
-            std::partition_point(all.begin(), all.end(), [&](const Wait& wait) { return wait.to <= time; });
+        const auto found = std::partition_point(all.begin(), all.end(),
+                                                [&](const LongWait& wait) { return wait.to <= time; });
         return first_[rank] + static_cast<std::size_t>(found - all.begin());
     }
 
@@ -181,7 +179,7 @@ private:
         }
     }
 
-    std::vector<Wait> waits_;  ///< By rank and end.
+    std::vector<LongWait> waits_;  ///< By rank and end.
     const std::vector<Span>& runs_;
     std::vector<std::size_t> first_;  ///< Of each rank's waits.
     std::vector<Ticks> waited_before_{0};
@@ -190,7 +188,7 @@ private:
 
 }  // namespace
 
-std::vector<RankChains> trace_waits(std::vector<Wait> waits, const std::vector<Span>& runs,
+std::vector<RankChains> trace_waits(std::vector<LongWait> waits, const std::vector<Span>& runs,
                                     const std::vector<char>& in_scope) {
     return Chains(std::move(waits), runs).trace(in_scope);
 }

@@ -102,11 +102,11 @@ struct Layout {
 };
 
 /// How a count changed in one part of the time.
-struct Change {
+struct CountChange {
     std::int64_t net = 0;
     std::int64_t highest = 0;
 };
-using Changes = std::array<Change, chart_parts + 2>;
+using Changes = std::array<CountChange, chart_parts + 2>;
 
 struct RankPart {
     std::vector<TimelineRow> rows;

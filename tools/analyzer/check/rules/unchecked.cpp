@@ -21,19 +21,19 @@ std::string why_uncompared(const std::vector<Process>& ranks) {
 
 }  // namespace
 
-std::vector<Omission> omissions_of(const std::vector<Process>& ranks) {
-    std::vector<Omission> omissions;
+std::vector<Unchecked> unchecked_on(const std::vector<Process>& ranks) {
+    std::vector<Unchecked> unchecked;
     if (const auto why = why_uncompared(ranks); !why.empty())
-        omissions.push_back({"the messages and collectives", "were not all compared: " + why});
+        unchecked.push_back({"the messages and collectives", "were not all compared: " + why});
 
     const auto any_has = [&](Checks checks) {
         return std::ranges::count(ranks, checks, &Process::checks) > 0;
     };
     if (any_has(Checks::off)) {
-        omissions.push_back(
+        unchecked.push_back(
             {"the arguments, buffers, threads and epochs", "were not checked: MPITRACE_CHECKS was off"});
     } else if (any_has(Checks::by_default)) {
-        omissions.push_back(
+        unchecked.push_back(
             {"the buffers",
              "were not read, and were followed only in the first calls of each site: buffer-modified "
              "and the checks of heap blocks need MPITRACE_CHECKS=full",
@@ -45,12 +45,12 @@ std::vector<Omission> omissions_of(const std::vector<Process>& ranks) {
         for (const auto path : rank.undescribed_modules) modules.emplace(path.substr(path.rfind('/') + 1));
     }
     if (!modules.empty()) {
-        omissions.push_back({"some buffers",
+        unchecked.push_back({"some buffers",
                              "were not held against their variables: there is no debug information for " +
                                  comma_list(modules, std::identity()),
                              true});
     }
-    return omissions;
+    return unchecked;
 }
 
 }  // namespace mpitrace::analyzer
