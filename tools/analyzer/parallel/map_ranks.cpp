@@ -8,7 +8,8 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <map>
+#include <deque>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -55,12 +56,13 @@ private:
     std::chrono::steady_clock::time_point next_ = std::chrono::steady_clock::now() + 1s;
 };
 
-/// Threads that work on ranks in order, and stay no more than a few ranks ahead of the merge.
+/// Threads that take up tasks in their order. Those that have not begun when it goes never do.
 class Workers {
 public:
-    Workers(Rank ranks, unsigned threads, const Work& work) : ranks_(ranks), lead_(2 * threads), work_(work) {
+    explicit Workers(unsigned threads) {
         try {
-            while (threads_.size() < threads) threads_.emplace_back([this] { run(); });
+            while (threads_.size() < threads)
+                threads_.emplace_back([this](const std::stop_token& stop) { run(stop); });
         } catch (const std::system_error& error) {
             // A limit on threads or memory: fewer will do.
             if (threads_.empty()) throw std::system_error(error.code(), "out of memory or threads");
@@ -69,52 +71,31 @@ public:
     Workers(const Workers&) = delete;
     Workers& operator=(const Workers&) = delete;
     ~Workers() {
-        {
-            const std::lock_guard lock(mutex_);
-            next_ = ranks_;
-        }
-        room_.notify_all();
-        for (auto& thread : threads_) thread.join();
+        const std::lock_guard lock(mutex_);
+        tasks_.clear();
     }
 
-    /// The merge of the next rank, or nothing if it is not ready soon.
-    Merge take() {
-        std::unique_lock lock(mutex_);
-        if (!ready_.wait_for(lock, 100ms, [&] { return parts_.contains(taken_); })) return {};
-        room_.notify_one();
-        return std::move(parts_.extract(taken_++).mapped());
+    std::future<Merge> add(const Work& work, Rank rank) {
+        const std::lock_guard lock(mutex_);
+        added_.notify_one();
+        return tasks_.emplace_back([&work, rank] { return work(rank); }).get_future();
     }
 
 private:
-    void run() {
-        std::unique_lock lock(mutex_);
-        while (true) {
-            room_.wait(lock, [&] { return next_ == ranks_ || next_ < taken_ + lead_; });
-            if (next_ == ranks_) return;
-            const auto rank = next_++;
+    void run(const std::stop_token& stop) {
+        for (std::unique_lock lock(mutex_); added_.wait(lock, stop, [&] { return !tasks_.empty(); });
+             lock.lock()) {
+            auto task = std::move(tasks_.front());
+            tasks_.pop_front();
             lock.unlock();
-            Merge merge;
-            try {
-                merge = work_(rank);
-            } catch (...) {
-                merge = [failure = std::current_exception()] { std::rethrow_exception(failure); };
-            }
-            lock.lock();
-            parts_.emplace(rank, std::move(merge));
-            if (rank == taken_) ready_.notify_one();
+            task();
         }
     }
 
-    Rank ranks_;
-    Rank lead_;
-    const Work& work_;
     std::mutex mutex_;
-    std::condition_variable room_;
-    std::condition_variable ready_;
-    Rank next_ = 0;
-    Rank taken_ = 0;
-    std::map<Rank, Merge> parts_;
-    std::vector<std::thread> threads_;
+    std::condition_variable_any added_;
+    std::deque<std::packaged_task<Merge()>> tasks_;
+    std::vector<std::jthread> threads_;
 };
 
 }  // namespace
@@ -123,12 +104,15 @@ void set_thread_count(unsigned threads) { chosen_threads = threads; }
 
 void map_in_order(Rank ranks, std::string_view activity, const Work& work) {
     ProgressLine progress(activity, ranks);
-    Workers workers(ranks, std::min(thread_count(), ranks), work);
-    for (Rank done = 0; done < ranks; progress.update(done)) {
-        if (const auto merge = workers.take()) {
-            merge();
-            ++done;
-        }
+    const auto threads = std::min(thread_count(), ranks);
+    Workers workers(threads);
+    // The work stays no more than a few ranks ahead of the merge.
+    std::deque<std::future<Merge>> parts;
+    for (Rank done = 0, next = 0; done < ranks; progress.update(++done)) {
+        while (next < ranks && next <= done + 2 * threads) parts.push_back(workers.add(work, next++));
+        while (parts.front().wait_for(100ms) != std::future_status::ready) progress.update(done);
+        parts.front().get()();
+        parts.pop_front();
     }
 }
 

@@ -33,53 +33,47 @@ struct Loose<std::pair<const Key, Value>> {
     using type = std::pair<Key, Value>;
 };
 
-template <class Value>
-void put(std::string& bytes, Value& value) {
-    const auto put_all = [&](auto&... members) { (put(bytes, members), ...); };
-    if constexpr (Tuple<Value>) {
-        std::apply(put_all, value);
-    } else if constexpr (std::is_trivially_copyable_v<Value>) {
-        bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-    } else if constexpr (Container<Value>) {
-        const auto size = value.size();
-        put_all(size);
-        if constexpr (Block<Value>) {
-            bytes.append(reinterpret_cast<const char*>(value.data()), size * sizeof *value.data());
-        } else {
-            for (auto& element : value) put_all(element);
-        }
-    } else {
-        std::apply(put_all, value.members());
+struct Writer {
+    std::string bytes;
+
+    void copy(const void* from, std::size_t size) { bytes.append(static_cast<const char*>(from), size); }
+};
+
+struct Reader {
+    std::string_view bytes;
+
+    void copy(void* into, std::size_t size) {
+        if (bytes.size() < size) throw std::runtime_error("the analyzer's processes are not of one build");
+        bytes.remove_prefix(bytes.copy(static_cast<char*>(into), size));
     }
-}
+};
 
-inline void take(std::string_view& bytes, void* into, std::size_t size) {
-    if (bytes.size() < size) throw std::runtime_error("the analyzer's processes are not of one build");
-    if (size > 0) std::memcpy(into, bytes.data(), size);
-    bytes.remove_prefix(size);
-}
-
-template <class Value>
-void get(std::string_view& bytes, Value& value) {
-    const auto get_all = [&](auto&... members) { (wire::get(bytes, members), ...); };
+/// Takes a value apart in the same way for a Writer and a Reader.
+template <class End, class Value>
+void carry(End& end, Value& value) {
+    constexpr bool reads = std::is_same_v<End, Reader>;
+    const auto carry_all = [&](auto&... members) { (carry(end, members), ...); };
     if constexpr (Tuple<Value>) {
-        std::apply(get_all, value);
+        std::apply(carry_all, value);
     } else if constexpr (std::is_trivially_copyable_v<Value>) {
-        take(bytes, &value, sizeof value);
-    } else if constexpr (Block<Value>) {
-        auto size = value.size();
-        get_all(size);
-        value.resize(size);
-        take(bytes, value.data(), size * sizeof *value.data());
+        end.copy(&value, sizeof value);
     } else if constexpr (Container<Value>) {
         auto size = value.size();
-        for (get_all(size); size > 0; --size) {
-            typename Loose<typename Value::value_type>::type element{};
-            get_all(element);
-            value.insert(value.end(), std::move(element));
+        carry(end, size);
+        if constexpr (Block<Value>) {
+            if constexpr (reads) value.resize(size);
+            end.copy(value.data(), size * sizeof *value.data());
+        } else if constexpr (reads) {
+            for (; size > 0; --size) {
+                typename Loose<typename Value::value_type>::type element{};
+                carry(end, element);
+                value.insert(value.end(), std::move(element));
+            }
+        } else {
+            for (auto& element : value) carry(end, element);
         }
     } else {
-        std::apply(get_all, value.members());
+        std::apply(carry_all, value.members());
     }
 }
 
@@ -87,15 +81,16 @@ void get(std::string_view& bytes, Value& value) {
 
 template <class Value>
 std::string pack(Value value) {
-    std::string bytes;
-    wire::put(bytes, value);
-    return bytes;
+    wire::Writer writer;
+    wire::carry(writer, value);
+    return std::move(writer.bytes);
 }
 
 template <class Value>
 Value unpack(std::string_view bytes) {
     Value value{};
-    wire::get(bytes, value);
+    wire::Reader reader{bytes};
+    wire::carry(reader, value);
     return value;
 }
 
