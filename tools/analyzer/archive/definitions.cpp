@@ -143,11 +143,11 @@ public:
         result_.communicators.add(CommId{id}, {result_.string(name), CommId{parent}, group, groups_[second]});
     }
     void window(Ref id, Ref /*name*/, Ref comm, OTF2_RmaWinFlag /*flags*/) {
-        result_.windows.add(WindowId{id}, CommId{comm});
+        result_.windows.add(WindowId{id}, {CommId{comm}});
     }
     void file(Ref id, Ref /*name*/, Ref /*path*/, OTF2_IoParadigmRef /*paradigm*/,
               OTF2_IoHandleFlag /*flags*/, Ref comm, Ref /*parent*/) {
-        result_.files.add(FileId{id}, CommId{comm});
+        result_.files.add(FileId{id}, {CommId{comm}});
     }
 
     Definitions finish() && {
@@ -215,31 +215,6 @@ std::optional<Rank> Communicator::rank_of(Rank own, std::int64_t peer) const {
     if (peers.peers_are_ranks) return static_cast<Rank>(peer);
     const auto index = static_cast<std::size_t>(peer);
     return index < peers.members.size() ? std::optional(peers.members[index]) : std::nullopt;
-}
-
-std::string_view Definitions::string(std::uint32_t id) const {
-    const auto* text = strings->find(id);
-    return text != nullptr ? std::string_view(*text) : "";
-}
-
-std::string_view Definitions::name_of(RegionId region) const {
-    const auto* found = regions.find(region);
-    return found != nullptr ? found->name : "";
-}
-
-std::string_view Definitions::name_of(CallingContextId context) const {
-    const auto* found = contexts.find(context);
-    return found != nullptr ? name_of(found->region) : "";
-}
-
-CommId Definitions::comm_of(WindowId window) const {
-    const auto* found = windows.find(window);
-    return found != nullptr ? *found : CommId::none;
-}
-
-CommId Definitions::comm_of(FileId file) const {
-    const auto* found = files.find(file);
-    return found != nullptr ? *found : CommId::none;
 }
 
 std::optional<Rank> Definitions::rank_of(CommId comm, Rank own, std::int64_t peer) const {

@@ -34,6 +34,12 @@ public:
     }
     [[nodiscard]] const Definition* find(Id id) const { return find_in(*this, id); }
     [[nodiscard]] Definition* find(Id id) { return find_in(*this, id); }
+    /// For an id that is not defined, the default.
+    [[nodiscard]] const Definition& operator[](Id id) const {
+        static const Definition none{};
+        const auto* found = find(id);
+        return found != nullptr ? *found : none;
+    }
     [[nodiscard]] std::size_t size() const { return dense_.size() + sparse_.size(); }
     /// Calls visit(id, definition) for each.
     template <class Visit>
@@ -103,6 +109,11 @@ struct Communicator {
     [[nodiscard]] std::optional<Rank> rank_of(Rank own, std::int64_t peer) const;
 };
 
+/// A window or a file.
+struct SharedObject {
+    CommId comm = CommId::none;
+};
+
 struct Location {
     std::uint64_t id = 0;
     std::uint64_t events = 0;
@@ -153,17 +164,19 @@ struct Definitions {
     DefinitionTable<RegionId, Region> regions;
     DefinitionTable<CallingContextId, CallingContext> contexts;
     DefinitionTable<CommId, Communicator> communicators;
-    DefinitionTable<WindowId, CommId> windows;
-    DefinitionTable<FileId, CommId> files;
+    DefinitionTable<WindowId, SharedObject> windows;
+    DefinitionTable<FileId, SharedObject> files;
     std::unique_ptr<DefinitionTable<std::uint32_t, std::string>> strings =
         std::make_unique<DefinitionTable<std::uint32_t, std::string>>();
 
     /// Each of these is empty for an id that is not defined.
-    [[nodiscard]] std::string_view string(std::uint32_t id) const;
-    [[nodiscard]] std::string_view name_of(RegionId region) const;
-    [[nodiscard]] std::string_view name_of(CallingContextId context) const;
-    [[nodiscard]] CommId comm_of(WindowId window) const;
-    [[nodiscard]] CommId comm_of(FileId file) const;
+    [[nodiscard]] std::string_view string(std::uint32_t id) const { return (*strings)[id]; }
+    [[nodiscard]] std::string_view name_of(RegionId region) const { return regions[region].name; }
+    [[nodiscard]] std::string_view name_of(CallingContextId context) const {
+        return name_of(contexts[context].region);
+    }
+    [[nodiscard]] CommId comm_of(WindowId window) const { return windows[window].comm; }
+    [[nodiscard]] CommId comm_of(FileId file) const { return files[file].comm; }
     [[nodiscard]] std::optional<Rank> rank_of(CommId comm, Rank own, std::int64_t peer) const;
 };
 

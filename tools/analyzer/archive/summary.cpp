@@ -151,9 +151,9 @@ struct CallSpotter : EventVisitor {
     explicit CallSpotter(const Definitions& all) : definitions(all) {}
 
     void enter(const Event& event, RegionId id) override {
-        const auto* region = definitions.regions.find(id);
-        if (region == nullptr || !region->is_mpi()) return;
-        if (region->name == "MPI_Init" || region->name == "MPI_Init_thread") init = event.context();
+        const auto& region = definitions.regions[id];
+        if (!region.is_mpi()) return;
+        if (region.name == "MPI_Init" || region.name == "MPI_Init_thread") init = event.context();
         seen = true;
         if (event.time < last_time) return;
         last = event.context();

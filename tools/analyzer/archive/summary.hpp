@@ -44,11 +44,11 @@ struct OpenHandle {
     Ticks made = 0;
     std::uint32_t thread = 0;
     std::uint64_t serial = 0;
-    std::optional<std::uint64_t> size;
-    std::optional<std::uint32_t> awaited_by;
-    Transfer transfer;
-    std::vector<HandleStep> history;
-    CandidatePrefix candidates;
+    std::optional<std::uint64_t> size{};
+    std::optional<std::uint32_t> awaited_by{};
+    Transfer transfer{};
+    std::vector<HandleStep> history{};
+    CandidatePrefix candidates{};
 
     auto members() {
         return std::tie(id, kind, context, made, thread, serial, size, awaited_by, transfer, history,

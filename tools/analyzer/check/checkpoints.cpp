@@ -54,12 +54,7 @@ private:
             if (site->call.ends_with("_init") || site->call.ends_with("_init_c"))
                 open.flags = made.kind == HandleKind::request ? flag::persistent : 0;
             if (++open.count > Finding::most_examples) continue;
-            auto& example = open.examples.emplace_back();
-            example.id = id;
-            example.kind = made.kind;
-            example.context = made.context;
-            example.thread = made.thread;
-            example.made = made.time;
+            open.examples.push_back({id, made.kind, made.context, made.time, made.thread});
         }
         live_.clear();
         inside_ = false;

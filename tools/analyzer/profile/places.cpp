@@ -9,11 +9,6 @@ std::string mention(const CallSite& site) {
     return has_line ? site->text() : site->call + " at " + site->frames.front().text();
 }
 
-Region Places::function_of(replay::CallId call) const {
-    const auto* found = definitions_.regions.find(call.region);
-    return found != nullptr ? *found : Region();
-}
-
 const CallSite& Places::site_of(replay::CallId call) {
     auto& site = known_[call.key()];
     if (site) return site;

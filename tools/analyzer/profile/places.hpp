@@ -15,7 +15,9 @@ public:
     Places(const Definitions& definitions, StackTable& stacks, std::uint64_t depth)
         : definitions_(definitions), stacks_(stacks), sites_(definitions, stacks), depth_(depth) {}
 
-    [[nodiscard]] Region function_of(replay::CallId call) const;
+    [[nodiscard]] const Region& function_of(replay::CallId call) const {
+        return definitions_.regions[call.region];
+    }
     /// A call site cut to the profile's depth, a callback or a region.
     const CallSite& site_of(replay::CallId call);
     /// The innermost function that both calls are made from, directly or not; empty if none is known.

@@ -163,72 +163,62 @@ StallGroups add_stalls(const Definitions& definitions, const Profiling& profilin
     return groups;
 }
 
-/// Collects sentences that hold for some ranks; "{}" stands for those.
-class Caveats {
-public:
-    void add(const RankTotals& part, const Process& process, bool foreign) {
-        const auto rank = part.rank;
-        if (!part.has_events && process.timeline_gaps.empty()) {
-            ranks_["The trace has no calls of {}."].add(rank);
-        } else if (!process.whole() && !foreign) {
-            ranks_["The trace of {} ends early."].add(rank);
-        }
-        if (part.killed_in_call) {
-            ranks_
-                ["The time at which {} got killed is not known. The unfinished call counts until the last "
-                 "sign of any rank, and may have lasted far longer."]
-                    .add(rank);
-        }
-        if (part.has_unshown_calls) {
-            ranks_["The timeline of {} holds a part of the run (" + std::string(process.timeline_gaps) +
-                   "). Run time, functions, call sites, callbacks and regions cover all of it, with rough "
-                   "percentiles; waits, requests, traffic and sizes cover that part, as do communicators."]
-                .add(rank);
-        }
-        // Of several reasons, only one can be that calls were summed.
-        if (part.has_unshown_calls ? process.timeline_gaps.find(';') != std::string_view::npos
-                                   : !process.timeline_gaps.empty()) {
-            ranks_["The timeline of {} leaves calls out (" + std::string(process.timeline_gaps) +
-                   "); their time counts as computation."]
-                .add(rank);
-        }
-        if (part.other_threads_call_mpi) {
-            ranks_
-                ["Several threads of {} call MPI. The tables have all of them; MPI's share and the "
-                 "efficiencies are the main thread's."]
-                    .add(rank);
-        }
+/// Sentences that hold for some ranks; "{}" stands for those.
+std::vector<std::string> caveats_of(const RankTotals& part, const Process& process, bool foreign) {
+    std::vector<std::string> sentences;
+    const std::string gaps(process.timeline_gaps);
+    if (!part.has_events && gaps.empty()) {
+        sentences.emplace_back("The trace has no calls of {}.");
+    } else if (!process.whole() && !foreign) {
+        sentences.emplace_back("The trace of {} ends early.");
     }
-
-    void finish(const Profiler::Result& result, Profile& profile) const {
-        for (const auto& [sentence, ranks] : ranks_)
-            profile.caveats.push_back(std::string(sentence).replace(sentence.find("{}"), 2, ranks.text()));
-        if (profile.run_time <= 0 && !profile.ranks.empty() && (profile.scope.from > 0 || profile.scope.to))
-            profile.caveats.emplace_back("The time window is outside the run.");
-        if (profile.block > 1) {
-            profile.caveats.push_back(
-                fmt::format("Traffic is summed in blocks of {} ranks, since more than {} pairs of "
-                            "ranks exchanged messages.",
-                            profile.block, JobTraffic::most_pairs));
-        }
-        if (profile.one_sided_block > 1)
-            profile.caveats.push_back(
-                fmt::format("One-sided traffic is summed in blocks of {} ranks.", profile.one_sided_block));
-        if (result.unknown_waits > 0) {
-            profile.caveats.push_back(
-                fmt::format("Waiting is not known for {} of the sends, receives and collectives: "
-                            "the trace lacks what they were matched with.",
-                            result.unknown_waits));
-        }
-        if (result.backwards > 0) {
-            profile.caveats.push_back("The ranks' clocks disagree: " + counted(result.backwards, "message") +
-                                      " seemed to arrive before being sent, so waiting times are rough.");
-        }
+    if (part.killed_in_call) {
+        sentences.emplace_back(
+            "The time at which {} got killed is not known. The unfinished call counts until the last "
+            "sign of any rank, and may have lasted far longer.");
     }
+    if (part.has_unshown_calls) {
+        sentences.push_back(
+            "The timeline of {} holds a part of the run (" + gaps +
+            "). Run time, functions, call sites, callbacks and regions cover all of it, with rough "
+            "percentiles; waits, requests, traffic and sizes cover that part, as do communicators.");
+    }
+    // Of several reasons, only one can be that calls were summed.
+    if (part.has_unshown_calls ? gaps.find(';') != gaps.npos : !gaps.empty())
+        sentences.push_back("The timeline of {} leaves calls out (" + gaps +
+                            "); their time counts as computation.");
+    if (part.other_threads_call_mpi) {
+        sentences.emplace_back(
+            "Several threads of {} call MPI. The tables have all of them; MPI's share and the "
+            "efficiencies are the main thread's.");
+    }
+    return sentences;
+}
 
-private:
-    std::map<std::string, RankSet> ranks_;
-};
+void add_caveats_of_job(const Profiler::Result& result, Profile& profile) {
+    auto& caveats = profile.caveats;
+    if (profile.run_time <= 0 && !profile.ranks.empty() && (profile.scope.from > 0 || profile.scope.to))
+        caveats.emplace_back("The time window is outside the run.");
+    if (profile.block > 1) {
+        caveats.push_back(
+            fmt::format("Traffic is summed in blocks of {} ranks, since more than {} pairs of "
+                        "ranks exchanged messages.",
+                        profile.block, JobTraffic::most_pairs));
+    }
+    if (profile.one_sided_block > 1)
+        caveats.push_back(
+            fmt::format("One-sided traffic is summed in blocks of {} ranks.", profile.one_sided_block));
+    if (result.unknown_waits > 0) {
+        caveats.push_back(
+            fmt::format("Waiting is not known for {} of the sends, receives and collectives: "
+                        "the trace lacks what they were matched with.",
+                        result.unknown_waits));
+    }
+    if (result.backwards > 0) {
+        caveats.push_back("The ranks' clocks disagree: " + counted(result.backwards, "message") +
+                          " seemed to arrive before being sent, so waiting times are rough.");
+    }
+}
 
 /// After the causes, which bring the stalls.
 void add_hindrances(const Definitions& definitions, const Profiler::Result& result,
@@ -259,10 +249,11 @@ Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scop
     profile.foreign = archive.foreign();
     profile.scope = scope;
 
-    Caveats caveats;
+    std::map<std::string, RankSet> caveats;
     for (const auto& part : result.totals.ranks) {
         if (profiling.in_scope[part.rank] == 0) continue;
-        caveats.add(part, definitions.ranks[part.rank], archive.foreign());
+        for (const auto& sentence : caveats_of(part, definitions.ranks[part.rank], archive.foreign()))
+            caveats[sentence].add(part.rank);
         if (!part.has_events) continue;
         profile.ranks.push_back({part.rank, clock.seconds(part.run), clock.seconds(part.mpi), 0, 0,
                                  1e-9 * static_cast<double>(definitions.ranks[part.rank].preempted_ns)});
@@ -282,7 +273,9 @@ Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scop
     std::tie(profile.one_sided, profile.one_sided_block) = std::move(result.totals.one_sided).finish();
     result.totals.communicators.finish(definitions, profile);
     result.waits.finish(clock, places, profile);
-    caveats.finish(result, profile);
+    for (const auto& [sentence, ranks] : caveats)
+        profile.caveats.push_back(std::string(sentence).replace(sentence.find("{}"), 2, ranks.text()));
+    add_caveats_of_job(result, profile);
     add_causes(archive, profiling, result, stalls, places, profile);
     add_hindrances(definitions, result, costliest, places, profile);
     profile.highlights = highlights_of(profile, costliest ? &*costliest : nullptr);

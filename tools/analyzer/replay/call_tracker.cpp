@@ -3,11 +3,6 @@
 #include <utility>
 
 namespace mpitrace::analyzer::replay {
-namespace {
-
-constexpr Region unknown_function;
-
-}  // namespace
 
 CallTracker::CallTracker(const Archive& archive, Rank rank, RankConsumer& consumer, Period period)
     : archive_(archive),
@@ -19,7 +14,7 @@ CallTracker::CallTracker(const Archive& archive, Rank rank, RankConsumer& consum
       period_(period),
       microsecond_(definitions_.clock.ticks_per_second / 1'000'000) {
     for (std::uint32_t number = 0; number < threads_.size(); ++number) threads_[number].number = number;
-    outside_.function = &unknown_function;
+    outside_.function = &definitions_.regions[RegionId::none];
 }
 
 void CallTracker::follow() {
@@ -47,8 +42,7 @@ void CallTracker::advance(Ticks time) {
 void CallTracker::enter(const Event& event, RegionId region) {
     advance(event.time);
     if (thread_->number == 0 && !std::exchange(has_calls_, true)) thread_->before_run = thread_->now;
-    const auto* function = definitions_.regions.find(region);
-    if (function == nullptr) function = &unknown_function;
+    const auto* function = &definitions_.regions[region];
     auto& calls = thread_->calls;
     auto& call = calls.emplace_back();
     call.id = {region, event.context()};

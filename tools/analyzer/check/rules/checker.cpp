@@ -95,7 +95,8 @@ void Checker::add(const Archive& archive) {
         for (auto& finding : part.findings) findings.add(std::move(finding));
         for (auto& finding : part.open_handles) open_handles.add(std::move(finding));
         for (auto& damage : part.state.damage) report.problems.push_back(std::move(damage));
-        add_call_sites(part.state.sites);
+        for (const auto& site : part.state.sites)
+            sites_.try_emplace({site.kind, site.site.get()}, site).first->second.usage.merge(site.usage);
         if (nobody_waits) part.state.outcome.collectives_entered.clear();
         outcomes.push_back(std::move(part.state.outcome));
     };
@@ -128,17 +129,9 @@ void Checker::add(const Archive& archive) {
     result_.jobs.push_back(std::move(report));
 }
 
-void Checker::add_call_sites(const std::vector<SiteUsage>& sites) {
-    for (const auto& site : sites) {
-        const auto [entry, fresh] =
-            site_index_.try_emplace({site.kind, site.site.get()}, result_.call_sites.size());
-        if (fresh) result_.call_sites.push_back(site);
-        result_.call_sites[entry->second].usage.merge(site.usage);
-    }
-}
-
 CheckResult Checker::finish() && {
     result_.findings = std::move(findings_).ranked();
+    for (auto& entry : sites_) result_.call_sites.push_back(std::move(entry.second));
     std::ranges::sort(result_.call_sites, [](const SiteUsage& a, const SiteUsage& b) {
         if (a.usage.peak != b.usage.peak) return a.usage.peak > b.usage.peak;
         return a.site != b.site ? comes_before(*a.site, *b.site) : a.kind < b.kind;

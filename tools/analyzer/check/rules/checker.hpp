@@ -18,14 +18,12 @@ public:
     CheckResult finish() &&;
 
 private:
-    void add_call_sites(const std::vector<SiteUsage>& sites);
-
     StackTable& stacks_;
     Checkpoints checkpoints_;
     bool races_;
     CheckResult result_;
     Findings findings_;
-    std::map<std::pair<HandleKind, const CallStack*>, std::size_t> site_index_;
+    std::map<std::pair<HandleKind, const CallStack*>, SiteUsage> sites_;
 };
 
 CheckResult check_jobs(const std::vector<JobPath>& jobs, const SourceRoot& root,

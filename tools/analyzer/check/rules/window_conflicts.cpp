@@ -260,9 +260,8 @@ private:
     /// it.
     void report(const WindowAccess& one, const WindowAccess& other) {
         const auto blame = [&](const WindowAccess& access) {
-            const auto* call = definitions_.contexts.find(access.endpoint.call.context);
-            const auto* caller = call != nullptr ? definitions_.contexts.find(call->parent) : nullptr;
-            const auto place = caller != nullptr ? *caller : CallingContext{};
+            const auto& place =
+                definitions_.contexts[definitions_.contexts[access.endpoint.call.context].parent];
             return std::tuple(access.effect.writes, place.file, place.line, place.offset,
                               access.endpoint.call.context, access.endpoint.rank);
         };

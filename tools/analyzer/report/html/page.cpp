@@ -45,9 +45,8 @@ private:
     std::size_t site_of(CallId call) {
         const auto [entry, fresh] = known_.try_emplace(call.key());
         if (!fresh) return entry->second;
-        const auto* region = definitions_.regions.find(call.region);
-        return entry->second = sites_.index(*job_.sites.at(call.context, definitions_.name_of(call.region)),
-                                            region != nullptr ? region->family : Family::region);
+        const auto& region = definitions_.regions[call.region];
+        return entry->second = sites_.index(*job_.sites.at(call.context, region.name), region.family);
     }
 
     std::string pack(const Lane& lane) {
@@ -303,61 +302,51 @@ std::string verdict_html(const CheckResult& result, bool checked) {
 
 }  // namespace
 
-struct Page::Data {
-    PageSites sites;
-    Json findings = Json::array();
-    std::vector<const Finding*> shown;  ///< One for each of `findings`.
-    Json jobs = Json::array();
-};
-
 // The findings come first, so that their sites are named whatever room is left.
 Page::Page(const CheckResult& result, std::vector<std::size_t> jobs)
-    : result_(result), jobs_(std::move(jobs)), data_(std::make_unique<Data>()) {
+    : result_(result), chosen_(std::move(jobs)) {
     SourceLines sources;
     std::size_t bytes = 0;
     for (const auto& group : groups_of(result)) {
-        const auto first = data_->shown.size();
+        const auto first = shown_.size();
         for (const auto* finding : std::span(group).first(std::min(group.size(), most_at_one_line))) {
             if (bytes > room_for_findings) return;
-            auto json = finding_json(*finding, result, data_->sites, sources);
+            auto json = finding_json(*finding, result, sites_, sources);
             json["first"] = first;
             bytes += page_json(json).size() + 60 * finding->examples.size();
-            data_->findings.push_back(std::move(json));
-            data_->shown.push_back(finding);
+            findings_.push_back(std::move(json));
+            shown_.push_back(finding);
         }
     }
 }
 
-Page::~Page() = default;
-
 OverviewBudget Page::budget() const {
-    const auto share = jobs_.size();
+    const auto share = chosen_.size();
     return {whole_budget.slices / share, whole_budget.arrows / share,
             std::max<std::size_t>(whole_budget.rows / share, 64)};
 }
 
 void Page::add(const JobPicture& job) {
-    const auto position = data_->jobs.size();
-    const auto& report = result_.jobs.at(jobs_.at(position));
-    auto json = JobWriter(job, data_->sites).write(jobs_.size());
+    const auto position = jobs_.size();
+    const auto& report = result_.jobs.at(chosen_.at(position));
+    auto json = JobWriter(job, sites_).write(chosen_.size());
     const auto in_job = [&](const Finding& finding) {
-        return std::ranges::count(finding.jobs, jobs_[position], &JobShare::job) != 0;
+        return std::ranges::count(finding.jobs, chosen_[position], &JobShare::job) != 0;
     };
     json["title"] = title_of(job.archive.description());
     json["about"] = page_text(report.readable ? headline_of(report) : report.description.name);
     json["findings"] = std::ranges::count_if(result_.findings, in_job);
-    json["fate"] = fate_of(result_, jobs_[position]);
-    json["stuck"] = stuck_json(report, data_->sites);
-    data_->jobs.push_back(std::move(json));
-    for (std::size_t index = 0; index < data_->findings.size(); ++index) {
-        if (auto& own = data_->findings[index]["job"]; own.is_null() && in_job(*data_->shown[index]))
-            own = position;
-        for (const auto& example : data_->shown[index]->examples) {
-            if (example.job != jobs_.at(position) || !job.selection.has(example.rank) ||
+    json["fate"] = fate_of(result_, chosen_[position]);
+    json["stuck"] = stuck_json(report, sites_);
+    jobs_.push_back(std::move(json));
+    for (std::size_t index = 0; index < findings_.size(); ++index) {
+        if (auto& own = findings_[index]["job"]; own.is_null() && in_job(*shown_[index])) own = position;
+        for (const auto& example : shown_[index]->examples) {
+            if (example.job != chosen_.at(position) || !job.selection.has(example.rank) ||
                 !job.selection.covers(example.time)) {
                 continue;
             }
-            data_->findings[index]["examples"].push_back(
+            findings_[index]["examples"].push_back(
                 {{"job", position},
                  {"rank", example.rank},
                  {"thread", example.thread},
@@ -368,11 +357,11 @@ void Page::add(const JobPicture& job) {
 
 void Page::write(bool checked, std::ostream& out) {
     const auto readable = static_cast<std::size_t>(std::ranges::count_if(result_.jobs, &JobReport::readable));
-    const Json data = {{"findingsLeftOut", result_.findings.size() - data_->findings.size()},
-                       {"jobsLeftOut", readable - std::min(readable, jobs_.size())},
-                       {"findings", std::move(data_->findings)},
-                       {"sites", data_->sites.json()},
-                       {"jobs", std::move(data_->jobs)}};
+    const Json data = {{"findingsLeftOut", result_.findings.size() - findings_.size()},
+                       {"jobsLeftOut", readable - std::min(readable, chosen_.size())},
+                       {"findings", std::move(findings_)},
+                       {"sites", sites_.json()},
+                       {"jobs", std::move(jobs_)}};
     auto rest = page_template;
     const auto copy_up_to = [&](std::string_view mark) {
         const auto position = rest.find(mark);

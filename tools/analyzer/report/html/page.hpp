@@ -7,6 +7,7 @@
 #include "check/result.hpp"
 #include "profile/profile.hpp"
 #include "profile/timeline/overview.hpp"
+#include "report/html/page_data.hpp"
 
 namespace mpitrace::analyzer {
 
@@ -29,7 +30,6 @@ public:
 
     /// `jobs` are those of `result` that will be added, in that order.
     Page(const CheckResult& result, std::vector<std::size_t> jobs);
-    ~Page();
 
     [[nodiscard]] timeline::OverviewBudget budget() const;
     void add(const JobPicture& job);
@@ -37,11 +37,12 @@ public:
     void write(bool checked, std::ostream& out);
 
 private:
-    struct Data;
-
     const CheckResult& result_;
-    std::vector<std::size_t> jobs_;
-    std::unique_ptr<Data> data_;
+    std::vector<std::size_t> chosen_;
+    PageSites sites_;
+    Json findings_ = Json::array();
+    std::vector<const Finding*> shown_;  ///< One for each of `findings_`.
+    Json jobs_ = Json::array();
 };
 
 }  // namespace mpitrace::analyzer
