@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 
-#include "archive/jobs.hpp"
 #include "archive/otf2.hpp"
 #include "parallel/map_ranks.hpp"
 #include "trace/error.hpp"

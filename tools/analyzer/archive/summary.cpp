@@ -1,7 +1,6 @@
 #include "archive/summary.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "archive/events.hpp"

@@ -1,7 +1,5 @@
 #include "check/checkpoints.hpp"
 
-#include <algorithm>
-
 #include "replay/replay.hpp"
 #include "trace/error.hpp"
 

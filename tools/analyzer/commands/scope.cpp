@@ -1,6 +1,5 @@
 #include "commands/scope.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <stdexcept>
 

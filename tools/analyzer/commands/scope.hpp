@@ -1,8 +1,8 @@
 // The options that pick some ranks and a window of time.
 #pragma once
 
+#include "archive/selection.hpp"
 #include "commands/command.hpp"
-#include "profile/profile.hpp"
 
 namespace mpitrace::analyzer {
 

@@ -5,7 +5,6 @@
 #include <ostream>
 #include <utility>
 
-#include "archive/call_stack.hpp"
 #include "export/kept_endpoints.hpp"
 #include "replay/replay.hpp"
 #include "text/json.hpp"

@@ -2,7 +2,6 @@
 // A type that is neither plain bytes, nor a tuple, nor a container ties its members in `value.members()`.
 #pragma once
 
-#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <tuple>

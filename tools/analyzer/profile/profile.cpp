@@ -5,7 +5,6 @@
 #include <cmath>
 #include <map>
 
-#include "archive/rank_set.hpp"
 #include "profile/causes/causes.hpp"
 #include "profile/causes/shared_cores.hpp"
 #include "profile/highlights.hpp"

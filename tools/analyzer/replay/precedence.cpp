@@ -1,7 +1,5 @@
 #include "replay/precedence.hpp"
 
-#include "replay/operations.hpp"
-
 namespace mpitrace::analyzer::replay {
 
 void Precedence::add(Knowledge& to, const Knowledge& more) const {

@@ -1,5 +1,4 @@
 // Reports the cycles of a hang: as findings where they are proven, and else in remarks.
-#include <fmt/core.h>
 
 #include <algorithm>
 

@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "check/rules/detectors.hpp"
 #include "check/rules/payloads.hpp"
 #include "check/wording.hpp"
 #include "replay/precedence.hpp"

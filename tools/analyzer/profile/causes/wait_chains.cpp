@@ -4,7 +4,6 @@
 #include "profile/causes/wait_chains.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <span>
 #include <utility>

@@ -5,7 +5,6 @@
 #include <ostream>
 
 #include "report/details.hpp"
-#include "report/html/page_data.hpp"
 #include "report/source_lines.hpp"
 #include "text/numbers.hpp"
 #include "text/terminal.hpp"

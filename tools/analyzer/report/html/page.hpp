@@ -2,7 +2,6 @@
 #pragma once
 
 #include <iosfwd>
-#include <memory>
 
 #include "check/result.hpp"
 #include "profile/profile.hpp"
