@@ -69,9 +69,12 @@ class Benchmark:
 
     def memory(self) -> None:
         rows = [["job", "a rank", "the rank that also finishes the archive"]]
-        for name, command in [(f"self, {3 * n:,} calls", [self.callcost, "self", str(n)])
-                              for n in map(self.size, (700_000, 7_000_000))] + [
-                (f"{self.size(1_000_000):,} live requests", [self.live_requests, str(self.size(1_000_000))])]:
+        live = self.size(1_000_000)
+        for name, command in [
+                *((f"self, {3 * n:,} calls", [self.callcost, "self", str(n)])
+                  for n in map(self.size, (700_000, 7_000_000))),
+                (f"{live:,} live requests with one value", [self.live_requests, str(live)]),
+                (f"{live:,} live requests, each with its own", [self.live_requests, str(live), "receives"])]:
             untraced = self.launcher.job(UNTRACED, *command).peak_mib
             traced = self.launcher.job(MPITRACE, *command).peak_mib
             rows.append([name, *(f"{after - before:.0f}" for before, after in zip(untraced, traced))])
@@ -242,8 +245,7 @@ class Benchmark:
 
 def main() -> None:
     parts = ["calls", "paths", "mpich", "programs", "memory", "analysis", "causes", "scaling", "reports",
-             "sites",
-             "ranks", "shares", "gain"]
+             "sites", "ranks", "shares", "gain"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="a build for Open MPI")
     parser.add_argument("--rounds", type=int, default=15)
