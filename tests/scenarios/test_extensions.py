@@ -33,5 +33,22 @@ def test_streams(mpi, case):
     assert job.archive.count("MPIX_Stream_isend") == job.archive.count("MPIX_Stream_irecv") == 2
 
 
+@pytest.mark.needs("MPIX_Threadcomm_init", "mpich")
+@pytest.mark.parametrize("case", ["tidy", "leak"])
+def test_thread_communicators(mpi, case):
+    job = mpi.run("mpis/thread_comm.c", case)
+    job.assert_findings(case)
+    job.validate()
+    assert job.archive.count("MPI_Isend") == job.archive.count("MPIX_Threadcomm_start") == 4
+
+
+@pytest.mark.needs("MPIX_Send_enqueue", "mpich")
+def test_messages_in_the_queue_of_a_device_cannot_be_checked(mpi):
+    job = mpi.run("mpis/enqueue.c", ranks=1)
+    assert job.archive.count("MPIX_Send_enqueue") == job.archive.count("MPIX_Irecv_enqueue") == 1
+    assert job.report.status == 0
+    assert "a device's queue" in mpi.mpitrace("check", "--strict", job.folder).stdout
+
+
 def test_the_contents_of_a_datatype_with_large_counts_or_without(mpi):
     mpi.run("mpis/contents.c", ranks=1).assert_findings()
