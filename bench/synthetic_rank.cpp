@@ -124,7 +124,11 @@ private:
         handle.site = maker;
         handle.time = ticks(800'000);
         handle.serial = 1;
-        handle.members = ranks_;
+        handle.detailed = 1;
+        auto& details = journal_.add<DetailsCell>();
+        details.id = handle.id;
+        details.members = ranks_;
+        Journal::show(details);
         Journal::show(handle);
         call(maker, 800'000, 800'000 + call_time);
         events_.put(event::GroupCreated{handle.id, ranks_, {}, {}});

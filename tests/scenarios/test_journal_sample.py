@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.any_mpi, pytest.mark.sanitize]
 
 
 # All are of samples/journal-1/program.c, with this many steps in its loop.
-@pytest.mark.parametrize("version, steps", [(1, 100), (2, 200), (3, 500), (4, 100)])
+@pytest.mark.parametrize("version, steps", [(1, 100), (2, 200), (3, 500), (4, 100), (5, 100)])
 def test_format(mpi, tmp_path, version, steps):
     job = shutil.copytree(Path(__file__).parents[1] / f"samples/journal-{version}", tmp_path / "job")
     report = mpi.check(job)

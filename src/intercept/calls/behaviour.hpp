@@ -1,9 +1,12 @@
 // A behaviour says what the functions of one shape mean. Its `run` is given the Invocation and the arguments;
 // it records what the call sets out to do, forwards it, and records what came of it.
+//
+// That of a message or a collective has two steps instead: `plan` is given the arguments, and `carry_out` its
+// result. See plans.hpp.
 #pragma once
 
 #include "intercept/record/invocation.hpp"
-#include "intercept/record/transfers.hpp"
+#include "intercept/record/plans.hpp"
 
 namespace mpitrace::intercept::calls {
 
@@ -63,28 +66,33 @@ struct Frees : Timed {
     }
 };
 
-/// Forwards a call that makes a request. With `flag::persistent` the operation starts later.
-inline int make_request(auto& call, Origin& origin, const auto&... details) {
-    const bool persistent = (origin.flags & flag::persistent) != 0;
-    if (origin.id == trace::HandleId::none) origin.id = call.thread.take_id();
-    auto offer = inspect(call, origin, persistent ? Term::starts : Term::request, details...);
-    if (!persistent) {
-        origin.posted = start(call, origin, details...);
-        origin.flags |= flag::active;
-    }
+/// Forwards a call that makes a request.
+inline int post(auto& call, Plan& plan, trace::HandleId id) {
+    NewHandle made(call, id, plan.origin, plan.outline);
+    if (plan.outline.detailed != 0 && plan.kept != nullptr)
+        delete std::exchange(made.details().kept, plan.kept.release());
+    const auto offer = std::move(plan.offer);
+    const bool started = start_defined(call, plan.origin, plan.arguments, id);
     const int code = call.forward();
-    // An error handler takes the start back, and in MPICH it can yet turn the failure into a success.
-    if (call.ran_callbacks()) origin.posted = false;
     if (code != mpi::success) return code;
-    auto* request = create(call, call.template first<'R'>(), origin);
+    const auto variable = call.template first<'R'>();
+    auto* request = made.establish(HandleKind::request, variable.value(), variable.address);
     if (request == nullptr) return code;
-    if (persistent) {
-        keep_arguments(*request, origin, details...);
-        request->kept->offer = std::move(offer);
-    } else if (unlikely(offer != nullptr)) {
-        lend_to_request(call, *request, std::move(*offer));
+    // An error handler takes the start back, and in MPICH it can yet turn the failure into a success.
+    if (likely(started) && likely(!call.ran_callbacks())) {
+        call.put(event::PostedCreated{});
+    } else if (call.on_timeline()) {
+        call.put(event::Created{HandleKind::request, id});
     }
+    if (unlikely(offer != nullptr)) lend_to_request(call, *request, std::move(*offer));
     return code;
+}
+
+/// The same for an operation that is planned anew each time.
+inline int make_request(auto& call, Origin& origin, const auto&... details) {
+    if (origin.id == trace::HandleId::none) origin.id = call.thread.take_id();
+    auto plan = plan_of<Term::request>(call, origin, details...);
+    return post(call, plan, origin.id);
 }
 
 }  // namespace mpitrace::intercept::calls

@@ -269,7 +269,7 @@ struct Collective : InRole<AnyShape::role> {
     static constexpr Literal exempt = "t";
 
     template <class AnyCall>
-    static int run(AnyCall& call, auto... arguments) {
+    static Plan plan(AnyCall& call, auto... arguments) {
         auto origin = collective_origin(call, AnyShape::op);
         decltype(AnyShape::sides(std::declval<Part&>(), arguments...)) sides;
         if (call.context != nullptr) {
@@ -279,27 +279,35 @@ struct Collective : InRole<AnyShape::role> {
         origin.transfer.sent = sides.out.bytes();
         origin.transfer.received = sides.in.bytes();
         if constexpr (AnyShape::among_neighbours) {
-            return make(call, origin, from(sides.out), into(sides.in),
-                        Sources(call, call.template first<'c'>()));
+            return plan_with(call, origin, from(sides.out), into(sides.in),
+                             Sources(call, call.template first<'c'>()));
         } else {
-            return make(call, origin, from(sides.out), into(sides.in));
+            return plan_with(call, origin, from(sides.out), into(sides.in));
         }
     }
 
     template <class AnyCall>
-    [[gnu::always_inline]] static int make(AnyCall& call, Origin& origin, const auto&... details) {
-        if constexpr (!AnyCall::has('R')) {
-            begin(call, origin, details...);
-            return call.forward();
+    static Plan plan_with(AnyCall& call, Origin& origin, const auto&... details) {
+        if constexpr (AnyCall::has('i')) {
+            // Making it is a collective call too, and its starts are not.
+            count_collective(call.context, origin);
+            origin.flags |= flag::persistent;
+            start(call, origin, details...);
+            origin.transfer.ordinal = 0;
+            return plan_of<Term::starts>(call, origin, details...);
         } else {
-            count_collective(call, origin);
-            if constexpr (AnyCall::has('i')) {
-                // Making it is a collective call too, and its starts are not.
-                origin.flags |= flag::persistent;
-                start(call, origin, details...);
-                origin.transfer.ordinal = 0;
-            }
-            return make_request(call, origin, details...);
+            return plan_of < AnyCall::has('R') ? Term::request : Term::call > (call, origin, details...);
+        }
+    }
+
+    template <class AnyCall>
+    static int carry_out(AnyCall& call, Plan& plan) {
+        if constexpr (!AnyCall::has('i')) count_collective(plan.context, plan.origin);
+        if constexpr (AnyCall::has('R')) {
+            return post(call, plan, call.thread.take_id());
+        } else {
+            begin_planned(call, plan);
+            return call.forward();
         }
     }
 };

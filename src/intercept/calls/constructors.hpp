@@ -59,7 +59,7 @@ struct MakeCommunicatorLater : OnCommunicator {
     static int run(auto& call, auto...) {
         const auto key = next_child_key(call);
         auto origin = collective_origin(call, CollectiveOp::create_handle);
-        count_collective(call, origin);
+        count_collective(call.context, origin);
         const int code = make_request(call, origin);
         if (code != mpi::success) return code;
         const auto made = call.template first<'C'>();
@@ -111,7 +111,7 @@ struct Connect : OnCommunicator {
 struct Close : OnCommunicator {
     static int run(auto& call, auto...) {
         Claim claim(call, call.output());
-        if (claim.holder() != nullptr) call.context = claim.holder()->own_context;
+        if (claim.holder() != nullptr) call.context = claim.holder()->own_context();
         if (call.context != nullptr && call.context->epochs != nullptr) {
             call.context->epochs->check_freeing(call);
             end_loans(call, call.context->exposed);

@@ -59,7 +59,7 @@ struct FileAccess : OnFile {
         origin.transfer.operation = Operation::io;
         origin.transfer.context = id_of(call.context);
         (Writes ? origin.transfer.sent : origin.transfer.received) = own.bytes();
-        if (IsCollective) count_collective(call, origin);
+        if (IsCollective) count_collective(call.context, origin);
         const Placed<Writes ? &event::Arguments::send : &event::Arguments::receive, Buffer> buffer{own};
         const Setting<&event::Arguments::blocking> blocking{!split && !AnyCall::has('R')};
         if constexpr (AnyCall::has('R')) {
@@ -95,7 +95,7 @@ using WriteTogether = FileAccess<true, true>;
 struct SetUpFile : Timed {
     static int set_up(auto& call, const Agreement& agreement) {
         auto origin = collective_origin(call, CollectiveOp::barrier);
-        count_collective(call, origin);
+        count_collective(call.context, origin);
         start(call, origin, agreement);
         return call.forward();
     }

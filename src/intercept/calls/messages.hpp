@@ -27,21 +27,30 @@ struct PointToPoint : InRole<trace::Role::point_to_point> {
         origin.transfer.received = size;
     }
 
+    template <std::uint32_t Flags = 0, class AnyCall>
+    static Plan plan_messages(AnyCall& call, const Origin& origin, const auto&... buffers) {
+        constexpr auto term = (Flags & flag::persistent) != 0 ? Term::starts
+                              : AnyCall::has('R')             ? Term::request
+                                                              : Term::call;
+        return plan_of<term>(call, origin, buffers...);
+    }
+
     template <class AnyCall>
-    static int communicate(AnyCall& call, Origin& origin, const auto&... buffers) {
-        auto& last = std::get<AnyCall::signature.size() - 1>(call.arguments);
+    static int carry_out(AnyCall& call, Plan& plan) {
         if constexpr (AnyCall::has('R')) {
-            return make_request(call, origin, buffers...);
-        } else if constexpr (std::is_same_v<decltype(last), mpi::Status*&>) {
-            const Status status(last);
-            begin(call, origin, buffers...);
+            return post(call, plan, call.thread.take_id());
+        } else if constexpr (AnyCall::has('$')) {
+            const Status status(std::get<AnyCall::signature.size() - 1>(call.arguments));
+            const auto receive = awaited(plan.origin.transfer, trace::HandleId::none);
+            begin_planned(call, plan);
             const int code = call.forward();
-            if (code == mpi::success || (call.recorder().active() && error_class(code) == abi.err_truncate)) {
-                received(call, origin.transfer, status.get());
-            }
+            const bool has_taken = likely(code == mpi::success) ||
+                                   (call.recorder().active() && error_class(code) == abi.err_truncate);
+            if (has_taken && receive.comm != trace::ContextId::none && receive.source != no_peer)
+                call.put(receipt(receive, status.get()));
             return code;
         } else {
-            begin(call, origin, buffers...);
+            begin_planned(call, plan);
             return call.forward();
         }
     }
@@ -49,35 +58,36 @@ struct PointToPoint : InRole<trace::Role::point_to_point> {
 
 template <std::uint32_t Flags = 0>
 struct Send : PointToPoint {
-    static int run(auto& call, const void* address, mpi::Count count, mpi::Datatype type, int destination,
-                   int tag, auto...) {
+    static Plan plan(auto& call, const void* address, mpi::Count count, mpi::Datatype type, int destination,
+                     int tag, auto...) {
         const auto out = buffer_of(call, address, count, type);
         auto origin = origin_of(call, Operation::send, Flags);
         add_send(origin, out.bytes(), destination, tag);
-        return communicate(call, origin, from(out));
+        return plan_messages<Flags>(call, origin, from(out));
     }
 };
 
 template <std::uint32_t Flags = 0>
 struct Receive : PointToPoint {
-    static int run(auto& call, const void* address, mpi::Count count, mpi::Datatype type, int source, int tag,
-                   auto...) {
+    static Plan plan(auto& call, const void* address, mpi::Count count, mpi::Datatype type, int source,
+                     int tag, auto...) {
         const auto in = buffer_of(call, address, count, type);
         auto origin = origin_of(call, Operation::receive, Flags);
         add_receive(origin, in.bytes(), source, tag);
-        return communicate(call, origin, into(in));
+        return plan_messages<Flags>(call, origin, into(in));
     }
 };
 
 template <template <std::uint32_t> class Whole>
 struct Partitioned : PointToPoint {
     static int run(auto& call, const void* buffer, int partitions, mpi::Count count, auto... rest) {
-        const int code =
-            Whole<flag::persistent | flag::partitioned>::run(call, buffer, partitions * count, rest...);
+        auto whole =
+            Whole<flag::persistent | flag::partitioned>::plan(call, buffer, partitions * count, rest...);
+        const int code = carry_out(call, whole);
         auto* request =
             code == mpi::success ? call.values().latest(HandleKind::request, call.output().value()) : nullptr;
         if (request != nullptr)
-            request->kept->readied =
+            request->details->kept->readied =
                 std::vector<std::atomic<bool>>(static_cast<std::size_t>(std::max(partitions, 0)));
         return code;
     }
@@ -130,26 +140,26 @@ struct Attach : Timed {
 };
 
 struct Sendrecv : PointToPoint {
-    static int run(auto& call, const void* send_address, mpi::Count send_count, mpi::Datatype send_type,
-                   int destination, int send_tag, const void* receive_address, mpi::Count receive_count,
-                   mpi::Datatype receive_type, int source, int receive_tag, auto...) {
+    static Plan plan(auto& call, const void* send_address, mpi::Count send_count, mpi::Datatype send_type,
+                     int destination, int send_tag, const void* receive_address, mpi::Count receive_count,
+                     mpi::Datatype receive_type, int source, int receive_tag, auto...) {
         const auto out = buffer_of(call, send_address, send_count, send_type);
         const auto in = buffer_of(call, receive_address, receive_count, receive_type);
         auto origin = origin_of(call, Operation::sendrecv, 0);
         add_send(origin, out.bytes(), destination, send_tag);
         add_receive(origin, in.bytes(), source, receive_tag);
-        return communicate(call, origin, from(out), into(in));
+        return plan_messages(call, origin, from(out), into(in));
     }
 };
 
 struct SendrecvReplace : PointToPoint {
-    static int run(auto& call, const void* address, mpi::Count count, mpi::Datatype type, int destination,
-                   int send_tag, int source, int receive_tag, auto...) {
+    static Plan plan(auto& call, const void* address, mpi::Count count, mpi::Datatype type, int destination,
+                     int send_tag, int source, int receive_tag, auto...) {
         const auto both = buffer_of(call, address, count, type);
         auto origin = origin_of(call, Operation::sendrecv, flag::in_place);
         add_send(origin, both.bytes(), destination, send_tag);
         add_receive(origin, both.bytes(), source, receive_tag);
-        return communicate(call, origin, from(both), into(both));
+        return plan_messages(call, origin, from(both), into(both));
     }
 };
 
@@ -201,13 +211,14 @@ struct ReceiveMatched : PointToPoint {
         const auto in = buffer_of(call, address, count, type);
         Origin origin;
         if (message.holder() != nullptr) {
-            origin.transfer = message.holder()->transfer;
+            origin.transfer = message.holder()->transfer();
             origin.number = index_of(message.holder()->id);
         }
         origin.flags = flag::matched;
         origin.transfer.operation = Operation::receive;
         origin.transfer.received = in.bytes();
-        return message.settle(communicate(call, origin, into(in)));
+        auto matched = plan_messages(call, origin, into(in));
+        return message.settle(carry_out(call, matched));
     }
 };
 

@@ -20,9 +20,9 @@ void check_members(const Arguments& call) {
     const auto* group = call.holder(0);
     const auto count = call.number(1);
     if (group == nullptr) return;
-    if (count >= 0 && count <= group->members)
-        return check_distinct(call, call.ints(2, count), group->members);
-    call.reject(1, "the number of ranks", {"is ", count, ", but the group has ", group->members},
+    if (count >= 0 && count <= group->members())
+        return check_distinct(call, call.ints(2, count), group->members());
+    call.reject(1, "the number of ranks", {"is ", count, ", but the group has ", group->members()},
                 "give the length of the array of ranks");
 }
 
@@ -37,22 +37,22 @@ void check_ranges(const Arguments& call) {
             return call.reject(2, "a range", {"has a stride of 0"},
                                "give a stride that leads from its first rank to its last");
         for (std::int64_t rank = rest[0];
-             (stride > 0 ? rank <= last : rank >= last) && ranks.size() <= group->members; rank += stride)
+             (stride > 0 ? rank <= last : rank >= last) && ranks.size() <= group->members(); rank += stride)
             ranks.push_back(static_cast<int>(rank));
     }
-    check_distinct(call, ranks, group->members);
+    check_distinct(call, ranks, group->members());
 }
 
 void check_translation(const Arguments& call) {
     if (const auto* group = call.holder(0); group != nullptr && check_length(call, 1))
-        check_ranks(call, 2, call.ints(2, call.number(1)), group->members, true);
+        check_ranks(call, 2, call.ints(2, call.number(1)), group->members(), true);
 }
 
 void check_subgroup(const Arguments& call) {
     constexpr std::uint32_t most_compared = 1024;  // Open MPI compares each member with each.
     const auto* group = call.holder(1);
     if (group == nullptr || call.context == nullptr) return;
-    int strangers = static_cast<int>(group->members) - static_cast<int>(call.context->members);
+    int strangers = static_cast<int>(group->members()) - static_cast<int>(call.context->members);
     // AMPI's groups are its communicators.
     if (strangers <= 0 && call.context->members <= most_compared && abi.running_rank == nullptr) {
         HandleRoom<mpi::Group> all;

@@ -40,7 +40,7 @@ void check_cancel(const Arguments& call) {
     const auto* request = check_variable(call);
     // A value that several requests share tells nothing of this one.
     if (request == nullptr || !request->held->has_one_holder()) return;
-    const auto operation = request->transfer.operation;
+    const auto operation = request->operation;
     if (operation == Operation::collective || operation == Operation::rma) {
         call.reject(0, "the request",
                     {"is that of a ", operation == Operation::rma ? "one-sided call" : "collective",

@@ -79,11 +79,16 @@ void watch_fortran(AnyCall& call) {
     if (unlikely(call.thread.known_cases.add(key))) examine_fortran(call);
 }
 
-/// To be called before the call is forwarded.
+/// For each call, before it is forwarded.
 template <class AnyCall>
-void screen(AnyCall& call, const Function& called) {
+void watch(AnyCall& call) {
     if (unlikely(call.fortran() != nullptr)) watch_fortran(call);
     if (unlikely(call.recorder().has_full_checks())) review_loans(call.thread, call.site);
+}
+
+/// After that, unless the same arguments have passed before.
+template <class AnyCall>
+void screen(AnyCall& call, const Function& called) {
     [&]<std::size_t... Index>(std::index_sequence<Index...>) {
         if (unlikely(own_check_of(called) != nullptr || (is_suspect<Index>(call) || ...))) examine(call);
     }

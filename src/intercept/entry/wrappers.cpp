@@ -25,12 +25,16 @@ constexpr Function describe(FunctionId id, const char* name, Family family, std:
     return {{name, family, Behaviour::role}, id, meaning, key, Behaviour::folds, Behaviour::allowed, roles};
 }
 
+}  // namespace
+
 constexpr std::array<Function, function_count> functions = {
 #define MPITRACE_DESCRIBE(name, family, meaning, signature, ...) \
     describe<__VA_ARGS__>(FunctionId::name##_, #name, Family::family, meaning, signature),
 #include "descriptions.inc"
 #undef MPITRACE_DESCRIBE
 };
+
+namespace {
 
 /// What programs call millions of times.
 constexpr bool is_frequent(std::string_view name) {
@@ -54,6 +58,12 @@ struct Way {
     static constexpr bool only_asks =
         Behaviour::folds && Signature.view().find_first_of(pointer_letters) == std::string_view::npos;
 
+    /// A null handle can be converted like any other.
+    static constexpr bool is_conversion = std::is_base_of_v<Conversion, Behaviour>;
+    /// What is in them can change from call to call.
+    static constexpr bool has_arrays = Signature.view().find_first_of("%&") != std::string_view::npos;
+    using Copy = Invocation<Call, Signature, Real, Arguments...>;
+
     static Real real(const Function& called) {
         return reinterpret_cast<Real>(real_functions[index_of(called.id)]);
     }
@@ -63,12 +73,37 @@ struct Way {
         if (thread == nullptr) [[unlikely]] {
             return pass_on(called, anchor, arguments...);
         }
-        Invocation<Signature, Real, Arguments...> call(*thread, called, anchor, arguments...);
-        call.template use_arguments<Behaviour::exempt>();
-        // A null handle can be converted like any other.
-        if constexpr (!std::is_base_of_v<Conversion, Behaviour>) checks::screen(call, called);
+        Invocation<CallScope, Signature, Real, Arguments...> call(*thread, called, anchor, arguments...);
+        if constexpr (!is_conversion) checks::watch(call);
         const checks::Turn<!Behaviour::from_any_thread> turn(call);
-        return std::apply([&](auto&... current) { return Behaviour::run(call, current...); }, call.arguments);
+        if constexpr (requires(Copy copy) { Behaviour::plan(copy, arguments...); }) {
+            const auto key = has_arrays ? trace::ArgumentsKey() : call.cite_arguments();
+            auto* const known = has_arrays ? nullptr : find_plan(*thread, key);
+            return Behaviour::carry_out(call, likely(known != nullptr) ? *known : make_plan(call, key));
+        } else {
+            admit(call, called);
+            return std::apply([&](auto&... current) { return Behaviour::run(call, current...); },
+                              call.arguments);
+        }
+    }
+
+    static void admit(auto& call, const Function& called) {
+        call.template use_arguments<Behaviour::exempt>();
+        if constexpr (!is_conversion) checks::screen(call, called);
+    }
+
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): see Call
+    [[gnu::noinline]] static Plan& make_plan(Call original, trace::ArgumentsKey key) {
+        Copy call(original);
+        const auto& called = *call.thread.state.call.function;
+        const auto reports = call.rank().misuses.count();
+        admit(call, called);
+        auto plan =
+            std::apply([&](auto... given) { return Behaviour::plan(call, given...); }, call.arguments);
+        // A function's own check can depend on more than the arguments.
+        if (has_arrays || checks::own_check_of(called) != nullptr || call.rank().misuses.count() != reports)
+            plan.holds_again = false;
+        return keep_plan(call.thread, key, std::move(plan));
     }
 
     [[gnu::noinline]] static Result pass_on(const Function& called, trace::Anchor anchor,
@@ -149,8 +184,6 @@ void* wrapper_like(int (*real)(int, ...)) {
 }
 
 }  // namespace
-
-const Function& function(FunctionId id) { return functions[index_of(id)]; }
 
 void* wrapper_of(FunctionId id) {
     checks::choose_own_check(function(id));

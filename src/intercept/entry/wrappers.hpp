@@ -5,7 +5,9 @@
 
 namespace mpitrace::intercept {
 
-const Function& function(FunctionId id);
+extern const std::array<Function, function_count> functions;
+inline const Function& function(FunctionId id) { return functions[index_of(id)]; }
+
 /// The function that records a call, and then forwards it.
 void* wrapper_of(FunctionId id);
 

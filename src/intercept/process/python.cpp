@@ -226,7 +226,7 @@ bool is_running_in(const trace::LoadedModule& module) {
     return python != nullptr && python->module == module.begin && innermost_frame(*python) != nullptr;
 }
 
-std::uint64_t fingerprint() {
+[[gnu::flatten]] std::uint64_t fingerprint() {
     const auto& python = *the_interpreter;
     std::uint64_t hash = 0;
     for_each_frame(python, [&](Object code, int position) {
@@ -238,11 +238,17 @@ std::uint64_t fingerprint() {
 [[gnu::flatten]] std::uint64_t fleeting_fingerprint() {
     const auto& python = *the_interpreter;
     if (python.layout.code.version != none) return fingerprint();
+    // Before 3.12 every frame has code, and nothing here looks into it.
+    const auto [previous, code, instruction, owner] = python.layout.frame;
+    const auto position_bits = python.layout.code.bytecode != none ? UINT64_MAX : UINT32_MAX;
     trace::ArgumentsKey key;
-    for_each_frame(python, [&](Object code, int position) {
-        key.add_item(reinterpret_cast<std::uintptr_t>(code), position);
-    });
-    return trace::mix(key.hash(), destroyed_codes.load());
+    Object frame = innermost_frame(python);
+    for (auto left = limit::stack_depth; frame != nullptr && left > 0;
+         --left, frame = read<Object>(frame, previous))
+        key.add_item(read<std::uint64_t>(frame, code),
+                     read<std::uint64_t>(frame, instruction) & position_bits);
+    key.add_item(destroyed_codes.load());
+    return key.hash();
 }
 
 std::vector<SourceLine> stack() {

@@ -21,14 +21,17 @@ void Misuses::report(const MisuseReport& report, trace::StringId text, std::uint
         cell->released_at = id_of(report.released_at);
     }
     ++cell->count;
+    ++count_;
     trace::Journal::show(*cell);
 }
 
 bool Misuses::repeat(const MisuseReport& report) {
     const std::lock_guard lock(mutex_);
     const auto found = cells_.find(report);
-    if (found != cells_.end()) ++found->second->count;
-    return found != cells_.end();
+    if (found == cells_.end()) return false;
+    ++found->second->count;
+    ++count_;
+    return true;
 }
 
 void Misuses::withdraw() {

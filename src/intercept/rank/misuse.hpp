@@ -25,12 +25,15 @@ public:
                               std::uint32_t thread = 0);
     /// Counts it once more, if it has been reported.
     bool repeat(const MisuseReport& report);
+    /// It rises with each report, and each repeat.
+    [[nodiscard]] std::uint64_t count() const { return count_.load(std::memory_order_relaxed); }
     /// Takes back all that was reported.
     void withdraw();
 
 private:
     trace::Journal& journal_;
     std::mutex mutex_;
+    std::atomic<std::uint64_t> count_ = 0;
     std::map<MisuseReport, trace::MisuseCell*> cells_;
 };
 

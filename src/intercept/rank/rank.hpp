@@ -38,7 +38,7 @@ public:
     static Rank* newest() { return newest_.load(std::memory_order_acquire); }
 
     Recorder recorder;
-    Values values{recorder.journal()};
+    Values values;
     Sites sites{recorder.journal()};
     Contexts contexts{recorder};
     Misuses misuses{recorder.journal()};

@@ -66,19 +66,19 @@ Site& Sites::intern(SiteName name, std::vector<Frame> stack, std::span<const Fra
         site.partial = partial;
         site.id = partial ? trace::SiteId::none : journal_.add_site(name.name, name.family, name.role, stack);
         site.family = name.family;
+        site.journal = &journal_;
         site.stack = std::move(stack);
     }
     return site;
 }
 
-Site& Sites::of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback) {
-    std::span<const std::uintptr_t> addresses = trace.return_addresses;
-    const auto below_python = frames_below_python(addresses);
+Site& Sites::of_call(const SiteName& name, trace::Backtrace& trace, const Site* callback) {
+    const auto below_python = frames_below_python(trace.return_addresses);
     const bool partial = below_python > 0;
-    if (partial) addresses = addresses.first(below_python);
+    if (partial) trace.cut_at(below_python);
     std::vector<Frame> stack;
     // A return address can belong to the next line, or the next function. The byte before it is in the call.
-    for (const auto address : addresses) stack.push_back(frame_at(address - 1));
+    for (const auto address : trace.return_addresses) stack.push_back(frame_at(address - 1));
     std::span<const Frame> outer;
     // The callback's own frame stands in only where a tail call has left none.
     if (trace.own_frame && callback != nullptr && !partial)

@@ -36,6 +36,7 @@ struct Site {
     std::atomic<std::uint32_t> examined = 0;  ///< Calls whose buffers were, up to a bound.
     std::atomic<std::uint64_t> longest_buffer = 0;
     std::vector<trace::Frame> stack;
+    trace::Journal* journal = nullptr;
     std::array<std::atomic<Tally*>, handle_kind_count> tallies{};
 };
 
@@ -45,8 +46,8 @@ public:
     explicit Sites(trace::Journal& journal) : journal_(journal) {}
 
     /// The site of a call that the application made. `callback` is the callback that it is running in, if
-    /// any. To be called aside.
-    Site& of_call(const SiteName& name, const trace::Backtrace& trace, const Site* callback);
+    /// any. The trace loses the frames of a Python interpreter. To be called aside.
+    Site& of_call(const SiteName& name, trace::Backtrace& trace, const Site* callback);
     /// A partial site together with this thread's Python frames.
     Site& complete(const SiteName& name, const Site& partial, trace::FlatMap<Site*>& cache);
     /// The site of a function of the application's that MPI has called, within `call` if that is known.

@@ -31,7 +31,8 @@ public:
         Guard(Solitude& solitude, SpinLock& lock) : solitude_(solitude), lock_(lock) {
             trace::poke(solitude.changing_, true);
             std::atomic_signal_fence(std::memory_order_seq_cst);
-            if (unlikely(!solitude.lasts())) lock.lock();
+            alone_ = solitude.lasts();
+            if (unlikely(!alone_)) lock.lock();
         }
         Guard(const Guard&) = delete;
         Guard& operator=(const Guard&) = delete;
@@ -42,12 +43,13 @@ public:
 
         /// For a counter that the lock does not cover.
         std::uint64_t count_up(std::uint64_t& counter) const {
-            return likely(solitude_.lasts()) ? ++counter : trace::increment(counter);
+            return likely(alone_) ? ++counter : trace::increment(counter);
         }
 
     private:
         Solitude& solitude_;
         SpinLock& lock_;
+        bool alone_;
     };
 
     [[nodiscard]] bool lasts() const { return trace::peek(lasts_); }

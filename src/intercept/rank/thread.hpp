@@ -11,6 +11,7 @@
 
 namespace mpitrace::intercept {
 
+struct Plan;
 struct StackFrames;
 
 /// What one thread needs in order to record without a lock.
@@ -116,7 +117,8 @@ public:
         const trace::StackCache<Site*>::Known* stack = nullptr;
         std::uint64_t request = 0;
         Holder* holder = nullptr;
-        trace::HandleId id{};  ///< Another thread can release the holder between two tests.
+        trace::HandleId id{};            ///< Another thread can release the holder between two tests.
+        std::uint32_t* tests = nullptr;  ///< The holder's count of them.
         trace::SiteId site = trace::SiteId::none;  ///< None if there is no spin.
     };
     Spin spin;
@@ -127,6 +129,7 @@ public:
     trace::FlatMap<Site*> callback_sites;
     trace::FlatMap<Site*> python_sites;
 
+    trace::FlatMap<Plan*> plans;
     KnownCases known_cases;
     trace::StackCache<std::shared_ptr<const StackFrames>> stack_frames;
     /// The call that it is in, unless any thread may make that. Other threads read it.

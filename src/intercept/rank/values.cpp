@@ -21,7 +21,7 @@ void Values::predefine(HandleKind kind, std::uint64_t number, std::string_view n
         value.reduction = static_cast<std::uint8_t>(reduction - reduction_names.begin());
 }
 
-Values::Values(trace::Journal& journal) : journal_(journal) {
+Values::Values() {
     static constinit std::atomic<Value*> no_slot = nullptr;
     static constexpr Table empty = {0, &no_slot, nullptr};
     for (auto& table : tables_) table = &empty;
@@ -46,25 +46,74 @@ Value& Values::insert(HandleKind kind, std::uint64_t number) {
         }
         current = larger;
     }
-    auto* value = new Value(kind, number, journal_);
+    auto* value = new Value(kind, number);
     place(*current, value);
     return *value;
 }
 
+[[gnu::noinline]] Sharing& Value::share() {
+    if (sharing_ != nullptr) return *sharing_;
+    sharing_ = std::make_unique<Sharing>();
+    if (auto* only = latest()) only->awaited_by != 0 ? void(++sharing_->claims) : sharing_->link(*only);
+    return *sharing_;
+}
+
+void Value::add_shared(Holder& holder) {
+    auto& sharing = likely(sharing_ != nullptr) ? *sharing_ : share();
+    if (sharing.size() > 0 && kind == HandleKind::request) sharing.ready_made = true;
+    sharing.orphan = nullptr;
+    sharing.link(holder);
+}
+
+Holder* Value::claim_shared(Word address) {
+    auto& sharing = *sharing_;
+    auto* const here = sharing.size() > 1 ? sharing.newest_at(address) : sharing.oldest();
+    auto* const holder = here != nullptr ? here : sharing.oldest();
+    if (holder == nullptr) return nullptr;
+    holder->guessed = here == nullptr;
+    ++sharing.claims;
+    sharing.unlink(*holder);
+    return holder;
+}
+
+void Value::restore_shared(Holder& holder) {
+    --sharing_->claims;
+    sharing_->link(holder);
+    if (latest() == nullptr) latest_.store(&holder, std::memory_order_release);
+}
+
+bool Value::remove_any(Holder& holder) {
+    if (sharing_ != nullptr) --sharing_->claims;
+    if (latest() == &holder)
+        latest_.store(sharing_ != nullptr ? sharing_->newest() : nullptr, std::memory_order_release);
+    if (const auto* own = holder.own_context(); own != nullptr && context.load() == own) context = nullptr;
+    if (holder.operation != Operation::generalized || holder.has(flag::done)) return true;
+    holder.set(flag::freed);
+    share().orphan = &holder;
+    return false;
+}
+
 Holder* Value::complete(const Site& where) {
     const std::lock_guard guard(lock);
-    if (auto* holder = latest(); holder != nullptr && orphan_ == nullptr) {
+    if (sharing_ != nullptr && sharing_->orphan != nullptr) return std::exchange(sharing_->orphan, nullptr);
+    if (auto* holder = latest()) {
         holder->set(flag::done);
         holder->note(Step::completed, where);
     }
-    return std::exchange(orphan_, nullptr);
+    return nullptr;
 }
 
 Holder* Value::holder_at(Word address) {
     const std::lock_guard guard(lock);
-    bool guessed = false;
-    auto* holder = choose(address, guessed);
-    return holder != nullptr ? holder : latest();
+    if (sharing_ == nullptr || sharing_->size() == 0) return latest();
+    auto* const here = sharing_->newest_at(address);
+    return here != nullptr ? here : sharing_->oldest();
+}
+
+bool Value::has_one_holder() {
+    const std::lock_guard guard(lock);
+    if (sharing_ == nullptr) return latest() != nullptr && latest()->awaited_by == 0;
+    return sharing_->size() == 1 && sharing_->claims == 0 && !sharing_->ready_made;
 }
 
 Value::Release Value::stale() {
@@ -72,7 +121,9 @@ Value::Release Value::stale() {
     if (predefined || kind == HandleKind::keyval || kind == HandleKind::errhandler) return {};
     if (kind == HandleKind::request && abi.is_ready_made(number)) return {};
     const std::lock_guard guard(lock);
-    return oldest_ != nullptr || claims_ > 0 || orphan_ != nullptr || ready_made_ ? Release{} : last_release_;
+    const bool may_be_held =
+        sharing_ != nullptr && (sharing_->claims > 0 || sharing_->orphan != nullptr || sharing_->ready_made);
+    return latest() != nullptr || may_be_held ? Release{} : last_release_;
 }
 
 void Value::revive() {
@@ -81,37 +132,11 @@ void Value::revive() {
     if (!predefined) unready = false;
 }
 
-Value::Sharing& Value::sharing() {
-    if (!sharing_) sharing_ = std::make_unique<Sharing>();
-    return *sharing_;
-}
-
-void Value::index_new_holders() {
-    for (auto* holder = indexed_ ? newest_ : oldest_; holder != nullptr; holder = holder->newer) {
-        holder->older_here = std::exchange(sharing().newest_at[key_of(holder->address)], holder);
-        holder->newer_here = nullptr;
-        if (holder->older_here != nullptr) holder->older_here->newer_here = holder;
-    }
-    indexed_ = true;
-}
-
-void Value::unindex(Holder& holder) {
-    indexed_ = holders_ > 0;
-    if (holder.older_here != nullptr) holder.older_here->newer_here = holder.newer_here;
-    if (holder.newer_here != nullptr) {
-        holder.newer_here->older_here = holder.older_here;
-    } else if (holder.older_here != nullptr) {
-        sharing_->newest_at[key_of(holder.address)] = holder.older_here;
-    } else {
-        sharing_->newest_at.erase(key_of(holder.address));
-    }
-}
-
 void Value::note_guess(const Holder& holder, std::uint64_t time) {
     const std::lock_guard guard(lock);
-    auto*& guess = sharing().guesses[trace::mix(0, holder.site)];
+    auto*& guess = sharing_->guesses[trace::mix(0, holder.site)];
     if (guess == nullptr) {
-        guess = &journal_.add<trace::GuessCell>();
+        guess = &holder.made_at->journal->add<trace::GuessCell>();
         guess->value = number;
         guess->kind = kind;
         guess->site = holder.site;

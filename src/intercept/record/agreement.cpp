@@ -12,7 +12,7 @@ Agreement Agreement::on_group(Call& call, mpi::Comm comm, mpi::Group group) {
         return {};
     if (value->predefined) return on_number(0);  // MPI_GROUP_EMPTY
     const auto* holder = value->latest();
-    if (holder == nullptr || holder->members == 0) return {};
+    if (holder == nullptr || holder->members() == 0) return {};
     const int first = 0;
     int leader = abi.undefined;
     int own = abi.undefined;
@@ -22,7 +22,7 @@ Agreement Agreement::on_group(Call& call, mpi::Comm comm, mpi::Group group) {
     PMPI(Group_free)(all.pointer());
     PMPI(Group_rank)(group, &own);
     if (leader == abi.undefined) return {};
-    return {on_number(leader).digest, holder->members, own == abi.undefined ? 0 : on_number(own).digest};
+    return {on_number(leader).digest, holder->members(), own == abi.undefined ? 0 : on_number(own).digest};
 }
 
 Agreement Agreement::on_grid(int dimensions, const int* lengths, const int* periodic, int reorder) {

@@ -11,23 +11,12 @@ namespace mpitrace::intercept {
 
 using trace::Transfer;
 
-/// Field by field, since a copy of the whole would need the original in memory.
-inline Buffer copy_of(const Buffer& from) {
-    return {from.address, from.count, from.layout, from.blocks, from.moved, from.sparse};
-}
-inline const VaryingBuffer& copy_of(const VaryingBuffer& buffer) { return buffer; }
-
 /// A buffer in its place among the arguments.
 template <event::Buffer event::Arguments::*Place, class AnyBuffer>
 struct Placed {
     static constexpr bool is_sent = Place == &event::Arguments::send;
     static constexpr bool is_own = Place != &event::Arguments::target;
     AnyBuffer buffer;
-
-    explicit Placed(const AnyBuffer& given) : buffer(copy_of(given)) {}
-    Placed(const Placed& other) : Placed(other.buffer) {}
-    Placed& operator=(const Placed&) = delete;
-    ~Placed() = default;
 
     void add_to(trace::ArgumentsKey& key) const { buffer.add_to(key); }
     void fill(event::Arguments& arguments) const { arguments.*Place = buffer.describe(is_sent); }
@@ -36,13 +25,13 @@ struct Placed {
 
 template <class AnyBuffer>
 auto from(const AnyBuffer& buffer) {
-    return Placed<&event::Arguments::send, AnyBuffer>(buffer);
+    return Placed<&event::Arguments::send, AnyBuffer>{buffer};
 }
 template <class AnyBuffer>
 auto into(const AnyBuffer& buffer) {
-    return Placed<&event::Arguments::receive, AnyBuffer>(buffer);
+    return Placed<&event::Arguments::receive, AnyBuffer>{buffer};
 }
-inline auto at_target(const Buffer& buffer) { return Placed<&event::Arguments::target, Buffer>(buffer); }
+inline auto at_target(const Buffer& buffer) { return Placed<&event::Arguments::target, Buffer>{buffer}; }
 
 /// Any other field of the arguments.
 template <auto Field>
@@ -106,12 +95,7 @@ inline event::ArgumentsId refer_to(Call& call, const Transfer& transfer, std::ui
     call.unfold();
     const auto key = key_of(transfer, flags, details...);
     const auto id = call.thread.events.find(key);
-    if (likely(id != event::ArgumentsId::none)) return id;
-    // It is given copies, so that the originals can stay in registers.
-    Transfer copy;
-    copy_fields(transfer, copy);
-    return
-        [&](auto... copies) { return define(call.thread.events, key, copy, flags, copies...); }(details...);
+    return id != event::ArgumentsId::none ? id : define(call.thread.events, key, transfer, flags, details...);
 }
 
 inline event::ArgumentsId refer_to(Call& call, const KeptArguments& kept) {

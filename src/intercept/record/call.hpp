@@ -136,9 +136,8 @@ public:
 
 [[gnu::noinline]] inline Site& search_site(Thread& thread, trace::Anchor anchor, const SiteName& name,
                                            std::uint64_t purpose, const Site* callback) {
-    return *thread.stacks.search(anchor, purpose, [&](const auto& trace) {
-        return &thread.rank.sites.of_call(name, trace, callback);
-    });
+    return *thread.stacks.search(
+        anchor, purpose, [&](auto& trace) { return &thread.rank.sites.of_call(name, trace, callback); });
 }
 
 /// The site of the application's call at `anchor`. `purpose` tells apart the names that one stack can call.

@@ -31,7 +31,7 @@ std::vector<Value*> lend_claims(Thread& thread, const Thread::Claims& claims,
             continue;
         }
         lent[index] = holder->held;
-        holder->failed = holder->id;
+        holder->failed = true;
         restore(thread, *holder);
         holder = nullptr;
     }

@@ -7,11 +7,10 @@ namespace mpitrace::intercept {
 /// After a request's completion has been written. Sums keep no table of requests, since any thread can
 /// complete one: they are told whose the bytes are.
 [[gnu::noinline]] inline void write_credit(Thread& thread, const Holder& request, const mpi::Status* status) {
-    const auto& transfer = request.transfer;
+    const auto transfer = request.transfer();
     if (!request.start_shown || transfer.context == trace::ContextId::none) return;
-    event::Credit credit{
-        request.times(Step::started) > 0 ? request.history[index_of(Step::started)].site : request.site, 0,
-        0};
+    const auto* started = request.find(Step::started);
+    event::Credit credit{started != nullptr ? started->site : request.site, 0, 0};
     if (transfer.operation == Operation::collective ||
         (receives(transfer) && request.has(flag::partitioned))) {
         credit.sent = transfer.sent;

@@ -14,10 +14,10 @@ Holder* partitioned(Call& call, mpi::Request request, int partition, Operation w
         return nullptr;
     };
     const bool sends = wanted == Operation::send;
-    if (!holder->has(flag::partitioned) || holder->transfer.operation != wanted)
+    if (!holder->has(flag::partitioned) || holder->operation != wanted)
         return reject({"the request is no partitioned ", sends ? "send" : "receive"},
                       sends ? "give a request from MPI_Psend_init" : "give a request from MPI_Precv_init");
-    const auto partitions = holder->kept->readied.size();
+    const auto partitions = holder->details->kept->readied.size();
     if (partition < 0 || static_cast<std::size_t>(partition) >= partitions)
         return reject({"the partition is ", partition, ", but the request has ", partitions},
                       "number the partitions from 0");
@@ -27,10 +27,10 @@ Holder* partitioned(Call& call, mpi::Request request, int partition, Operation w
 }
 
 void lend_partition(Call& call, Holder& request, std::size_t index) {
-    auto loan = request.kept->offer->front();
+    auto loan = request.details->kept->offer->front();
     if (loan.spans().size() != 1) return;
     loan.started = &call.site;
-    const auto length = loan.hull.size() / request.kept->readied.size();
+    const auto length = loan.hull.size() / request.details->kept->readied.size();
     loan.dense = true;
     loan.hull = {loan.hull.begin + index * length, loan.hull.begin + (index + 1) * length};
     auto& lendings = Lendings::of(call.rank());
@@ -43,7 +43,7 @@ void lend_partition(Call& call, Holder& request, std::size_t index) {
 void lend_to_request(Call call, Holder& request, Offer&& offer) {
     auto& lendings = Lendings::of(call.rank());
     for (auto& loan : offer) {
-        if (request.transfer.operation == Operation::rma) loan.flushes = lendings.flushes;
+        if (request.operation == Operation::rma) loan.flushes = lendings.flushes;
         lendings.lend(call.thread, request.held->loans, std::move(loan));
     }
 }
@@ -57,9 +57,9 @@ void lend_to_context(Call call, Loan*& list, Offer&& offer, std::int32_t target)
 
 void lend_again(Call call, Holder& request) {
     forget_loans(call, request.held->loans);
-    const bool by_parts = request.has(flag::partitioned) && request.transfer.operation == Operation::send;
+    const bool by_parts = request.has(flag::partitioned) && request.operation == Operation::send;
     if (by_parts || !takes_turn(call.thread, call.site)) return;
-    auto offer = *request.kept->offer;
+    auto offer = *request.details->kept->offer;
     for (auto& loan : offer) loan.started = &call.site;
     std::erase_if(
         offer, [&](const Loan& loan) { return Lendings::of(call.rank()).check_against(call.thread, loan); });
@@ -70,11 +70,11 @@ bool ready_partition(Call call, mpi::Request request, int partition) {
     auto* holder = partitioned(call, request, partition, Operation::send);
     if (holder == nullptr) return false;
     const auto index = static_cast<std::size_t>(partition);
-    if (holder->kept->readied[index].exchange(true)) {
+    if (holder->details->kept->readied[index].exchange(true)) {
         blame(call.thread, {Misuse::invalid_argument, {}, &call.site, holder->made_at, nullptr, 1},
               {"partition ", partition, " is ready already"},
               "mark each partition once after each MPI_Start");
-    } else if (holder->kept->offer && takes_turn(call.thread, call.site)) {
+    } else if (holder->details->kept->offer && takes_turn(call.thread, call.site)) {
         lend_partition(call, *holder, index);
     }
     return true;

@@ -10,9 +10,9 @@ concept OwnBuffer = Detail::is_own;
 
 template <class... Details>
 [[gnu::noinline, gnu::cold]] Offer* examine_details(Caller caller, trace::ArgumentsKey key, Term term,
-                                                    bool reads, bool writes, Details... details) {
+                                                    bool reads, bool writes, const Details&... details) {
     Buffers buffers;
-    const auto add = [&]<class Detail>(const Detail& detail) {
+    [[maybe_unused]] const auto add = [&]<class Detail>(const Detail& detail) {
         if constexpr (OwnBuffer<Detail>) {
             if (Detail::is_sent ? reads : writes)
                 (Detail::is_sent ? buffers.read : buffers.written) = detail.buffer.block();
@@ -22,24 +22,30 @@ template <class... Details>
     return examine_buffers(caller, key, term, buffers);
 }
 
+inline trace::ArgumentsKey case_of(const Call& call, const auto&... details) {
+    return key_of_details(details...).add(call.site.id);
+}
+
+/// Whether there is nothing more to learn from these buffers at this site.
+template <class... Details>
+bool is_known_case(const Call& call, const Details&... details) {
+    return !(OwnBuffer<Details> || ...) || call.thread.known_cases.has(case_of(call, details...));
+}
+
 /// Before an operation starts. Returns what it is to lend, if anything.
 template <class... Details>
 OwnedOffer inspect(Call& call, const Origin& origin, Term term, const Details&... details) {
-    if constexpr ((OwnBuffer<Details> || ...)) {
-        const auto key = key_of_details(details...).add(call.site.id);
-        if (unlikely(!call.thread.known_cases.has(key))) {
-            const auto& transfer = origin.transfer;
-            const auto operation = transfer.operation;
-            const bool has_peers = operation != Operation::collective && operation != Operation::io &&
-                                   operation != Operation::none;
-            const bool writes = !has_peers || (operation == Operation::rma ? transfer.destination
-                                                                           : transfer.source) != no_peer;
-            const bool replaces = has_peers && writes && (origin.flags & flag::in_place) != 0;
-            const bool reads = !has_peers || (transfer.destination != no_peer && !replaces);
-            return OwnedOffer(examine_details(call.caller(), key, term, reads, writes, details...));
-        }
-    }
-    return nullptr;
+    if (is_known_case(call, details...)) return nullptr;
+    const auto& transfer = origin.transfer;
+    const auto operation = transfer.operation;
+    const bool has_peers =
+        operation != Operation::collective && operation != Operation::io && operation != Operation::none;
+    const bool writes =
+        !has_peers || (operation == Operation::rma ? transfer.destination : transfer.source) != no_peer;
+    const bool replaces = has_peers && writes && (origin.flags & flag::in_place) != 0;
+    const bool reads = !has_peers || (transfer.destination != no_peer && !replaces);
+    return OwnedOffer(
+        examine_details(call.caller(), case_of(call, details...), term, reads, writes, details...));
 }
 
 // These are for an operation that has started.

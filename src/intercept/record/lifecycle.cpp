@@ -47,8 +47,14 @@ void refill_spare_cells(Thread& thread) {
     thread.spare = thread.returned.exchange(nullptr, std::memory_order_acquire);
     if (thread.spare != nullptr) return;
     thread.spare = &thread.rank.recorder.journal().add<Holder>();
-    thread.spare->owner = &thread;
     thread.spare->thread = static_cast<std::uint16_t>(thread.events.thread());
+}
+
+void add_details(Holder& holder, trace::HandleId id, const Origin& origin) {
+    auto& details = holder.add_details(id, origin.transfer);
+    details.parent = origin.parent;
+    details.members = origin.members;
+    details.own_context = origin.own_context;
 }
 
 void note_world_attribute(Call call, int keyval) {
@@ -97,8 +103,8 @@ void close_context(Call call, Context& context) {
     call.rank().contexts.close(context);
 }
 
-void return_to_owner(Holder& holder) {
-    auto& returned = holder.owner->returned;
+void return_to_owner(Rank& rank, Holder& holder) {
+    auto& returned = rank.threads.all[holder.thread]->returned;
     holder.older = returned.load(std::memory_order_relaxed);
     while (!returned.compare_exchange_weak(holder.older, &holder, std::memory_order_release,
                                            std::memory_order_relaxed)) {

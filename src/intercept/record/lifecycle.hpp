@@ -1,8 +1,6 @@
 // The creation, use and release of handles of every kind.
 #pragma once
 
-#include <tuple>
-
 #include "intercept/rank/values.hpp"
 #include "intercept/record/call.hpp"
 
@@ -18,30 +16,24 @@ struct Origin {
     trace::HandleId parent{};
     trace::HandleId second_parent{};
     Context* own_context = nullptr;
-    bool posted = false;  ///< The call has put this request into the timeline.
-};
 
-/// Field by field, since a copy of the whole would need the original in memory.
-inline void copy_fields(const trace::Transfer& from, trace::Transfer& to) {
-    const auto& [operation, collective, reduction, unused, context, destination, send_tag, source,
-                 receive_tag, root, neighbours, ordinal, sent, received, op_handle] = from;
-    std::tie(to.operation, to.collective, to.reduction, to.unused, to.context, to.destination, to.send_tag,
-             to.source, to.receive_tag, to.root, to.neighbours, to.ordinal, to.sent, to.received,
-             to.op_handle) =
-        std::tie(operation, collective, reduction, unused, context, destination, send_tag, source,
-                 receive_tag, root, neighbours, ordinal, sent, received, op_handle);
-}
+    [[nodiscard]] trace::Outline outline(HandleKind kind) const {
+        return trace::Outline::of(
+            kind, transfer,
+            kind == HandleKind::group || own_context != nullptr || (flags & flag::persistent) != 0);
+    }
+};
 
 // The rare turns of a creation.
 Tally& add_tally(Thread& thread, Site& site, HandleKind kind);
 void raise_peak(Thread& thread, Tally& tally, std::uint64_t live, std::uint64_t time);
 void refill_spare_cells(Thread& thread);
+void add_details(Holder& holder, trace::HandleId id, const Origin& origin);
 
 /// Counts the holder at its site, and shows it to the ledger and to other calls.
 inline void enrol(Call& call, HandleKind kind, Value& value, Holder& holder) {
     auto* known = call.site.tallies[index_of(kind)].load(std::memory_order_acquire);
     auto& tally = likely(known != nullptr) ? *known : add_tally(call.thread, call.site, kind);
-    holder.tally = &tally;
     std::int64_t live = 0;
     {
         const auto guard = call.thread.guard(value);
@@ -54,11 +46,6 @@ inline void enrol(Call& call, HandleKind kind, Value& value, Holder& holder) {
         raise_peak(call.thread, tally, static_cast<std::uint64_t>(live), call.time());
 }
 
-inline Holder& take_cell(Thread& thread) {
-    if (thread.spare == nullptr) refill_spare_cells(thread);
-    return *std::exchange(thread.spare, thread.spare->older);
-}
-
 /// Marks the handle that this thread last made into `address`, if it is still live.
 inline void note_at(Call& call, HandleKind kind, Word address, Step step) {
     auto* holder = call.thread.recent(address);
@@ -68,46 +55,68 @@ inline void note_at(Call& call, HandleKind kind, Word address, Step step) {
     }
 }
 
-/// Records a new handle. Returns null for a predefined value, which needs no release.
+/// A handle that is being made. Its cell is filled first, and is given back unless it gets a value.
+class NewHandle {
+public:
+    NewHandle(Call& call, trace::HandleId id, const Origin& origin, const trace::Outline& outline)
+        : call_(call), id_(id) {
+        auto& thread = call.thread;
+        if (unlikely(thread.spare == nullptr)) refill_spare_cells(thread);
+        auto& holder = *(holder_ = std::exchange(thread.spare, thread.spare->older));
+        static_cast<trace::Outline&>(holder) = outline;
+        trace::poke(holder.flags, origin.flags);
+        trace::poke(holder.first_step, 0);
+        holder.site = call.site.id;
+        holder.made_at = &call.site;
+        holder.guessed = holder.failed = false;
+        holder.creation_shown = holder.start_shown = call.on_timeline();
+        if (outline.detailed != 0) add_details(holder, id, origin);
+    }
+    NewHandle(const NewHandle&) = delete;
+    NewHandle& operator=(const NewHandle&) = delete;
+    ~NewHandle() {
+        if (unlikely(holder_ != nullptr)) holder_->older = std::exchange(call_.thread.spare, holder_);
+    }
+
+    /// Only if its outline is `detailed`.
+    [[nodiscard]] Details& details() const { return *holder_->details; }
+
+    /// Returns null for a predefined value, which needs no release.
+    Holder* establish(HandleKind kind, std::uint64_t number, Word address) {
+        auto& value = call_.values().get(kind, number);
+        if (unlikely(value.predefined.load(std::memory_order_relaxed))) return nullptr;
+        note_at(call_, kind, address, Step::overwritten);
+        auto& holder = *std::exchange(holder_, nullptr);
+        call_.thread.recent(address) = &holder;
+        trace::poke(holder.id, id_);
+        holder.value = number;
+        holder.time = call_.time();
+        holder.held = &value;
+        holder.address = address;
+        enrol(call_, kind, value, holder);
+        return &holder;
+    }
+
+private:
+    Call& call_;
+    trace::HandleId id_;
+    Holder* holder_;
+};
+
+/// Records a new handle. Returns null for a predefined value.
 inline Holder* create(Call& call, HandleKind kind, std::uint64_t number, Word address,
                       const Origin& origin = {}) {
-    auto& thread = call.thread;
-    auto& value = call.values().get(kind, number);
-    if (value.predefined.load(std::memory_order_relaxed)) return nullptr;
-    note_at(call, kind, address, Step::overwritten);
-    const bool shown = call.on_timeline();
-
-    auto& holder = take_cell(thread);
-    const auto id = origin.id != trace::HandleId::none ? origin.id : thread.take_id();
-    trace::poke(holder.id, id);
-    trace::poke(holder.flags, origin.flags);
-    trace::poke(holder.steps, 0);
-    holder.value = number;
-    holder.kind = kind;
-    holder.time = call.time();
-    holder.site = call.site.id;
-    holder.parent = origin.parent;
-    holder.members = origin.members;
-    copy_fields(origin.transfer, holder.transfer);
-    holder.held = &value;
-    holder.address = address;
-    holder.made_at = &call.site;
-    holder.own_context = origin.own_context;
-    holder.creation_shown = holder.start_shown = shown;
-    enrol(call, kind, value, holder);
-    thread.recent(address) = &holder;
-
-    if (!shown) return &holder;
+    const auto id = call.thread.take_id();
+    auto* holder = NewHandle(call, id, origin, origin.outline(kind)).establish(kind, number, address);
+    if (holder == nullptr || !call.on_timeline()) return holder;
     if (kind == HandleKind::group) {
         call.put(event::GroupCreated{id, origin.members, origin.parent, origin.second_parent});
-    } else if (origin.posted) {
-        call.put(event::PostedCreated{});
     } else if ((origin.flags & flag::internal) != 0) {
         call.put(event::InternalCreated{{kind, id}});
     } else {
         call.put(event::Created{kind, id});
     }
-    return &holder;
+    return holder;
 }
 
 inline Holder* create(Call& call, const Variable& variable, const Origin& origin = {}) {
@@ -164,7 +173,7 @@ inline trace::HandleId id_of(const Value* value) {
 /// See Value::claim.
 inline Holder* claim_from(Thread& thread, Value& value, Word address) {
     const auto guard = thread.guard(value);
-    return value.claim(address);
+    return value.claim(address, thread.events.thread());
 }
 
 /// Takes a handle's identity before a call that may release it, since another thread can be given the same
@@ -176,44 +185,38 @@ inline Holder* claim(Call& call, HandleKind kind, std::uint64_t number, Word add
         return nullptr;
     }
     auto* holder = claim_from(call.thread, *value, address);
-    if (holder == nullptr) {
-        check_stale(call.thread, call.site, *value);
-    } else {
-        holder->awaited_by = static_cast<std::uint16_t>(call.thread.events.thread() + 1);
-    }
+    if (holder == nullptr) check_stale(call.thread, call.site, *value);
     return holder;
 }
 
 inline void restore(Thread& thread, Holder& holder) {
-    holder.awaited_by = 0;
     const auto guard = thread.guard(*holder.held);
     holder.held->restore(holder);
 }
 
-void return_to_owner(Holder& holder);
+void return_to_owner(Rank& rank, Holder& holder);
 void close_context(Call call, Context& context);
 
 /// Takes a handle that has ended out of the ledger.
 inline void vacate(Thread& thread, Holder& holder) {
     trace::publish(holder.type, trace::CellType::vacant);
     trace::poke(holder.id, trace::HandleId::none);
-    if (unlikely(holder.owner != &thread)) return return_to_owner(holder);
+    if (unlikely(holder.thread != thread.events.thread())) return return_to_owner(thread.rank, holder);
     holder.older = std::exchange(thread.spare, &holder);
 }
 
 /// The part of a release that is not in the timeline.
 inline void retire(Call& call, HandleKind kind, Holder& holder) {
-    holder.awaited_by = 0;
     auto& value = *holder.held;
     if (kind == HandleKind::request) end_loans(call, value.loans);
     if (unlikely(holder.guessed)) value.note_guess(holder, call.time());
     const auto guard = call.thread.guard(value);
-    guard.count_up(holder.tally->released);
+    guard.count_up(holder.made_at->tallies[index_of(kind)].load(std::memory_order_relaxed)->released);
     if (value.remove(holder, &call.site)) vacate(call.thread, holder);
 }
 
 inline void release(Call& call, HandleKind kind, Holder& holder) {
-    auto* context = holder.own_context;
+    auto* context = holder.own_context();
     if (holder.creation_shown) call.put(event::Released{kind, holder.id, holder.times(Step::tested)});
     retire(call, kind, holder);
     if (context != nullptr) close_context(call, *context);

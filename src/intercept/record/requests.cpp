@@ -18,7 +18,6 @@ void give_new_value(Call& call, Holder& claimed, std::uint64_t number) {
     }
     claimed.held = &call.values().get(claimed.kind, number);
     claimed.value = number;
-    claimed.awaited_by = 0;
     const auto guard = call.thread.guard(*claimed.held);
     claimed.held->add(claimed);
 }
@@ -48,8 +47,8 @@ bool RequestClaims::settle(Call call, Holder& holder, bool released, const mpi::
         call.thread.events.count_progress();
         completed(call, holder, status);
         credit(call, holder, status);
-        if (holder.transfer.operation == Operation::collective &&
-            holder.transfer.collective == trace::CollectiveOp::create_handle)
+        if (holder.operation == Operation::collective &&
+            holder.transfer().collective == trace::CollectiveOp::create_handle)
             keep_promise(call, holder.id);
         if (!released) holder.note(Step::completed, call.site);
     }
@@ -89,14 +88,14 @@ void RequestClaims::before_start() {
     tests_ = false;
     for (auto* holder : holders_) {
         if (holder == nullptr || !holder->has(flag::persistent)) continue;
-        if (holder->failed == holder->id) {
+        if (holder->failed) {
             // Its last operation has ended in an error handler that did not return.
             freed_request(call_, *holder);
         } else if (holder->has(flag::active) && holder->held->latest() == holder && !holder->guessed) {
             call_.rank().misuses.report(
                 {Misuse::start_active_request, HandleKind::request, &call_.site, holder->made_at});
         }
-        for (auto& partition : holder->kept->readied) partition = false;
+        for (auto& partition : holder->details->kept->readied) partition = false;
         start_again(call_, *holder);
     }
 }
@@ -106,7 +105,7 @@ void RequestClaims::after_start(int code) {
         auto* holder = holders_[index];
         if (holder == nullptr) continue;
         holder->set(flag::active);
-        holder->failed = trace::HandleId::none;
+        holder->failed = false;
         holder->note(Step::started, call_.site);
         holder->start_shown = call_.on_timeline();
         const auto number = request_at(requests_.pointer, index);
@@ -117,7 +116,7 @@ void RequestClaims::after_start(int code) {
             holders_[index] = nullptr;
             --unsettled_;
         }
-        if (holder->has(flag::persistent) && holder->kept->offer) lend_again(call_, *holder);
+        if (holder->has(flag::persistent) && holder->details->kept->offer) lend_again(call_, *holder);
     }
 }
 
@@ -160,16 +159,16 @@ void check_freeing(Call& call, const Holder& request) {
     forget_loans(call, request.held->loans);
     // A program that has cancelled a receive, or seen that it is done, knows what it is doing.
     if (!request.has(flag::active) || request.has(flag::cancelled | flag::done) || request.guessed ||
-        request.failed == request.id)
+        request.failed)
         return;
-    if (request.transfer.source != no_peer || request.transfer.operation == Operation::collective) {
+    if (request.receives() || request.operation == Operation::collective) {
         call.rank().misuses.report(
             {Misuse::active_request_freed, HandleKind::request, &call.site, request.made_at});
     }
 }
 
 void freed_request(Call& call, const Holder& request) {
-    const auto& transfer = request.transfer;
+    const auto transfer = request.transfer();
     if (!request.has(flag::active) || !request.start_shown || !is_traced(transfer) || !is_messages(transfer))
         return;
     if (sends(transfer)) {

@@ -79,8 +79,8 @@ inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int co
         holders[index] = holder;
         if (holder == nullptr) continue;
         ++unsettled_;
-        need_statuses_ = need_statuses_ || receives(holder->transfer) ||
-                         holder->transfer.operation == Operation::io || holder->has(flag::cancelled);
+        need_statuses_ = need_statuses_ || holder->receives() || holder->operation == Operation::io ||
+                         holder->has(flag::cancelled);
     }
     expose_claims(call, requests, holders_);
 }
@@ -88,20 +88,21 @@ inline RequestClaims::RequestClaims(Call& call, const Requests& requests, int co
 // Most requests are a send or a receive to which nothing happens but that it completes. One record ends
 // those.
 inline bool RequestClaims::end_plain(Call& call, Holder& request, const mpi::Status* status) {
-    const auto& transfer = request.transfer;
-    if (trace::peek(request.flags) != flag::active || trace::peek(request.steps) != 0 ||
-        transfer.context == trace::ContextId::none) [[unlikely]] {
+    if (trace::peek(request.flags) != flag::active || trace::peek(request.first_step) != 0 ||
+        request.is_detailed() || request.context == trace::ContextId::none || request.peer == no_peer)
+        [[unlikely]] {
         return false;
     }
-    const bool sent = transfer.operation == Operation::send && sends(transfer);
-    if (!sent && (transfer.operation != Operation::receive || !receives(transfer))) return false;
     if (!request.creation_shown) [[unlikely]] {
         call.unfold();
-    } else if (sent) {
+    } else if (request.operation == Operation::send) {
         call.put(event::SendEnded{{request.id}});
     } else {
-        call.put(event::ReceiveEnded{receipt(transfer, status, request.id)});
-        credit(call, request, status);
+        const auto taken = receipt(
+            {request.context, request.peer, request.message_tag, event::unknown_length, request.id}, status);
+        call.put(event::ReceiveEnded{taken});
+        if (unlikely(call.recorder().sums()) && taken.bytes != event::unknown_length)
+            call.put(event::Credit{request.site, 0, taken.bytes});
     }
     call.thread.events.count_progress();
     retire(call, HandleKind::request, request);

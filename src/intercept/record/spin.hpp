@@ -27,7 +27,8 @@ inline void try_spin(const Function& called, trace::Anchor anchor, const void* v
     // The count of its tests must have begun, and be far from its limit.
     if (stack->is_at(anchor, index_of(called.id)) && !stack->value->partial && holder != nullptr &&
         holder->has(flag::active) && holder->times(Step::tested) - 1 < UINT32_MAX - UINT16_MAX) {
-        thread.spin = {stack, request, holder, holder->id, stack->value->id};
+        thread.spin = {stack,           request, holder, holder->id, &holder->place_of(Step::tested).count,
+                       stack->value->id};
         thread.state.call.site = stack->value;
     }
     thread.go_outside();
@@ -54,7 +55,7 @@ public:
         // After a callback the poll is no longer untimed.
         if (likely(code == mpi::success) && likely(!Form::found(given...)) &&
             thread.events.polls.fold_untimed()) {
-            auto& tests = thread.spin.holder->history[index_of(Step::tested)].count;
+            auto& tests = *thread.spin.tests;
             trace::poke(tests, trace::peek(tests) + 1);
             thread.go_outside();
             test.request_ = nullptr;

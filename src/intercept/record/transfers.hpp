@@ -24,11 +24,13 @@ inline trace::HandleId receive_id(const Transfer& transfer, trace::HandleId requ
                                                      : request;
 }
 
-/// What a receive has taken. There is no status if it cannot be trusted.
-inline event::Receive receipt(const Transfer& transfer, const mpi::Status* status, trace::HandleId request) {
-    event::Receive receive{transfer.context, transfer.source, transfer.receive_tag, event::unknown_length,
-                           request};
-    if (status != nullptr) {
+inline event::Receive awaited(const Transfer& transfer, trace::HandleId request) {
+    return {transfer.context, transfer.source, transfer.receive_tag, event::unknown_length, request};
+}
+
+/// What an awaited receive has taken. There is no status if it cannot be trusted.
+inline event::Receive receipt(event::Receive receive, const mpi::Status* status) {
+    if (likely(status != nullptr)) {
         if (unlikely(receive.source == any_peer)) receive.source = source_in(status);
         if (unlikely(receive.tag == any_tag)) receive.tag = tag_in(status);
         receive.bytes = bytes_in(status);
@@ -36,19 +38,12 @@ inline event::Receive receipt(const Transfer& transfer, const mpi::Status* statu
     return receive;
 }
 
-/// After a blocking receive has completed.
-inline void received(Call& call, const Transfer& transfer, const mpi::Status* status) {
-    if (transfer.context != trace::ContextId::none && receives(transfer))
-        call.put(receipt(transfer, status, trace::HandleId::none));
-}
-
 /// After a request's operation has completed.
 void completed(Call& call, const Holder& request, const mpi::Status* status);
 
 /// Gives a collective its number on its communicator, window or file.
-inline void count_collective(Call& call, Origin& origin) {
-    if (call.context == nullptr) return;
-    origin.number = origin.transfer.ordinal = ++call.context->collectives;
+inline void count_collective(Context* context, Origin& origin) {
+    if (context != nullptr) origin.number = origin.transfer.ordinal = ++context->collectives;
 }
 
 inline void put_collective(Call& call, const Transfer& transfer, std::uint64_t ordinal,
@@ -79,53 +74,45 @@ inline void put_start(Call& call, event::ArgumentsId arguments, trace::HandleId 
 
 /// For a call that the timeline leaves out. Its records are taken back, so a definition would never be
 /// reused.
-inline void put_awaited(Call& call, const Transfer& transfer, std::uint32_t flags) {
-    if (transfer.operation == Operation::collective)
-        return put_collective(call, transfer, transfer.ordinal, trace::HandleId::none);
-    if (!is_messages(transfer)) return;
-    if (sends(transfer)) {
-        call.put(event::Send{transfer.context, transfer.destination, transfer.send_tag, transfer.sent,
-                             trace::HandleId::none, flags});
-    }
-    if (receives(transfer)) {
-        call.put(
-            event::Await{transfer.operation, transfer.context, transfer.source, transfer.receive_tag, flags});
-    }
+void put_awaited(Call call, const Origin& origin);
+
+/// None unless the operation is in the timeline.
+inline event::ArgumentsId arguments_for(Call& call, const Origin& origin, const auto&... details) {
+    return call.on_timeline() && is_traced(origin.transfer)
+               ? refer_to(call, origin.transfer, origin.flags, details...)
+               : event::ArgumentsId::none;
 }
 
-/// Before an operation starts; it blocks unless `origin` has an id. Returns whether it is in the timeline.
-inline bool start(Call& call, const Origin& origin, const auto&... details) {
-    if (!is_traced(origin.transfer)) return false;
-    if (!call.on_timeline()) {
-        if (origin.id == trace::HandleId::none) put_awaited(call, origin.transfer, origin.flags);
-        return false;
+/// Before an operation starts; it blocks unless it has an id. Returns whether it is in the timeline.
+inline bool start_defined(Call& call, const Origin& origin, event::ArgumentsId arguments,
+                          trace::HandleId id) {
+    if (likely(arguments != event::ArgumentsId::none)) {
+        put_start(call, arguments, id, origin.number);
+        return true;
     }
-    put_start(call, refer_to(call, origin.transfer, origin.flags, details...), origin.id, origin.number);
-    return true;
+    if (id == trace::HandleId::none && !call.on_timeline()) put_awaited(call, origin);
+    return false;
 }
 
-/// Before a blocking message or collective.
+inline void start(Call& call, const Origin& origin, const auto&... details) {
+    start_defined(call, origin, arguments_for(call, origin, details...), origin.id);
+}
+
+/// Before a blocking probe, or a collective without buffers.
 inline void begin(Call& call, Origin& origin, const auto&... details) {
     const bool collective = origin.transfer.operation == Operation::collective;
     // Otherwise a pool of communicators would set the pace of its own growth.
     if (!collective || origin.transfer.collective < trace::CollectiveOp::create_handle)
         call.thread.events.count_progress();
-    if (collective) count_collective(call, origin);
-    inspect(call, origin, Term::call, details...);
+    if (collective) count_collective(call.context, origin);
     start(call, origin, details...);
-}
-
-/// After a persistent request has been made.
-inline void keep_arguments(Holder& request, const Origin& origin, const auto&... details) {
-    if (request.kept == nullptr) request.kept = new KeptArguments();
-    *request.kept = {key_of(origin.transfer, origin.flags, details...),
-                     arguments_of(origin.transfer, origin.flags, details...), origin.number};
 }
 
 /// Before a persistent request is started.
 inline void start_again(Call& call, const Holder& request) {
-    if (call.on_timeline() && is_traced(request.transfer))
-        put_start(call, refer_to(call, *request.kept), request.id, request.kept->ordinal);
+    const auto& kept = *request.details->kept;
+    if (call.on_timeline() && is_traced(request.details->transfer))
+        put_start(call, refer_to(call, kept), request.id, kept.ordinal);
 }
 
 /// Puts a status of ours in the place of MPI_STATUS_IGNORE.

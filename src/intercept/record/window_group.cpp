@@ -9,7 +9,7 @@ namespace mpitrace::intercept {
 WindowGroup::WindowGroup(Call& call, mpi::Group group, mpi::Win window) : group_(group), window_(window) {
     if (const auto* holder = call.values().latest(HandleKind::group, value_of(group))) {
         id_ = holder->id;
-        members_ = holder->members;
+        members_ = holder->members();
     }
 }
 

@@ -156,21 +156,22 @@ private:
     }
 
     void write_open_handle(const HandleCell& handle) {
+        const auto details = ledger_.details_of(handle);
         auto event = out_.at(time_);
         if (handle.awaited_by != 0) event.with(Attribute::awaited_by, handle.awaited_by - 1);
-        if (handle.kind == HandleKind::group) event.with(Attribute::size, handle.members);
-        with_transfer(event, handle.transfer)
+        if (handle.kind == HandleKind::group) event.with(Attribute::size, details.members);
+        with_transfer(event, details.transfer)
             .with(Attribute::calling_context, handle.site)
             .with(Attribute::kind, handle.kind)
             .with(Attribute::age, age(handle.time))
             .with(Attribute::thread, handle.thread)
             .with(Attribute::flags, handle.flags)
             .with(Attribute::serial, handle.serial)
-            .with_any(Attribute::parent, handle.parent)
+            .with_any(Attribute::parent, details.parent)
             .write_parameter(Parameter::open_handle, handle.id);
-        for (unsigned step = 0; step < handle.history.size(); ++step) {
-            const auto& latest = handle.history[step];
-            if ((handle.steps >> step & 1U) == 0 || !ledger_.has(latest.site)) continue;
+        for (unsigned step = 0; step < details.history.size(); ++step) {
+            const auto& latest = details.history[step];
+            if (latest.count == 0 || !ledger_.has(latest.site)) continue;
             out_.at(time_)
                 .with(Attribute::step, step)
                 .with(Attribute::calling_context, latest.site)

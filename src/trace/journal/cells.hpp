@@ -15,7 +15,7 @@
 
 namespace mpitrace::trace {
 
-inline constexpr std::uint32_t journal_format_version = 4;
+inline constexpr std::uint32_t journal_format_version = 5;
 inline constexpr std::array<char, 8> journal_magic = {'m', 'p', 'i', 't', 'r', 'a', 'c', 'e'};
 
 /// Ids within one rank.
@@ -73,7 +73,7 @@ enum class CellType : std::uint32_t {
     site,
     context,
     thread,
-    handle,
+    wide_handle,
     guess,
     tally,
     milestone,
@@ -97,6 +97,8 @@ enum class CellType : std::uint32_t {
     scheduling,
     // Only in ledgers.
     task,
+    handle,
+    details,
 };
 /// A type from here on is damage, and not a later addition.
 inline constexpr std::uint32_t cell_type_limit = 256;
@@ -272,14 +274,74 @@ struct Transfer {
     HandleId op_handle{};
 };
 
+/// The latest time that a step was taken, and how often it has been.
 struct Occurrence {
     SiteId site{};
     std::uint32_t count = 0;
 };
+using History = std::array<Occurrence, step_names.size()>;
+
+/// All that there is to tell of a send or a receive, and of a handle that moves nothing.
+struct Outline {
+    std::uint64_t bytes = 0;
+    ContextId context = ContextId::none;
+    std::int32_t peer = no_peer;  ///< A send's destination, or else the source.
+    std::int32_t message_tag = 0;
+    HandleKind kind{};
+    Operation operation = Operation::none;
+    std::uint8_t detailed = 0;  ///< The rest is in a DetailsCell.
+    std::uint8_t unused = 0;
+
+    static Outline of(HandleKind kind, const Transfer& transfer, bool more) {
+        const auto operation = transfer.operation;
+        const bool sends = operation == Operation::send;
+        return {sends ? transfer.sent : transfer.received,
+                transfer.context,
+                sends ? transfer.destination : transfer.source,
+                sends ? transfer.send_tag : transfer.receive_tag,
+                kind,
+                operation,
+                more || (!sends && operation != Operation::receive && operation != Operation::none)};
+    }
+    [[nodiscard]] Transfer transfer() const {
+        Transfer whole{.operation = operation, .context = context};
+        const bool sends = operation == Operation::send;
+        (sends ? whole.sent : whole.received) = bytes;
+        (sends ? whole.destination : whole.source) = peer;
+        (sends ? whole.send_tag : whole.receive_tag) = message_tag;
+        return whole;
+    }
+};
 
 /// A live handle. The cell is vacated at its release.
-struct HandleCell : Cell {
+struct HandleCell : Cell, Outline {
     static constexpr CellType tag = CellType::handle;
+    HandleId id{};
+    std::uint64_t value = 0;
+    std::uint64_t time = 0;
+    std::uint64_t serial = 0;
+    SiteId site{};
+    std::uint32_t flags = 0;
+    Occurrence first;  ///< Of `first_step`. Any other step is among the details.
+    std::uint16_t thread = 0;
+    std::uint16_t awaited_by = 0;  ///< A thread's number plus one.
+    std::uint8_t first_step = 0;   ///< A Step plus one.
+};
+
+/// It counts only while the handle with its id is live.
+struct DetailsCell : Cell {
+    static constexpr CellType tag = CellType::details;
+    HandleId id{};
+    HandleId parent{};
+    std::uint32_t members = 0;
+    std::uint32_t unused = 0;
+    Transfer transfer;
+    History history{};
+};
+
+/// Both in one, as formats before 5 have them.
+struct WideHandleCell : Cell {
+    static constexpr CellType tag = CellType::wide_handle;
     HandleId id{};
     std::uint64_t value = 0;
     std::uint64_t time = 0;
@@ -294,7 +356,7 @@ struct HandleCell : Cell {
     std::uint8_t steps = 0;  ///< Bit `s` says that `history[s]` is set.
     std::array<std::uint8_t, 6> unused{};
     Transfer transfer;
-    std::array<Occurrence, step_names.size()> history{};
+    History history{};
 };
 
 /// The latest time that a release of a shared value was guessed to be of a handle from `site`.
@@ -459,7 +521,7 @@ struct MeetingCell : Cell {
 
 static_assert(std::endian::native == std::endian::little, "journals are little-endian");
 static_assert(sizeof(Header) == 752 && sizeof(ContextCell) == 176 && sizeof(ThreadCell) == 376 &&
-              sizeof(HandleCell) == 200);
+              sizeof(HandleCell) == 88 && sizeof(WideHandleCell) == 200);
 
 constexpr std::size_t cell_size(std::size_t bytes) { return (bytes + 7) / 8 * 8; }
 

@@ -54,7 +54,10 @@ public:
     [[gnu::noinline]] void clear() {
         slots_ = {};
         count_ = 0;
+        ++generation_;
     }
+    /// An id holds for as long as this stays the same. It is never 0.
+    [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
 private:
     static constexpr unsigned id_bits = std::bit_width(limit::arguments);
@@ -62,6 +65,7 @@ private:
     static std::size_t home(ArgumentsKey key) { return key.hash() >> (64 - id_bits); }
     static std::uint64_t mark(ArgumentsKey key) { return key.hash() << id_bits; }
 
+    std::uint64_t generation_ = 1;
     std::uint32_t count_ = 0;
     /// The bits of a key that its place does not tell, then its id.
     std::array<std::uint64_t, std::size_t{1} << id_bits> slots_{};

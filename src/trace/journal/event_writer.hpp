@@ -39,6 +39,8 @@ public:
     /// None unless those arguments have a definition that still holds.
     [[nodiscard]] event::ArgumentsId find(ArgumentsKey key) const { return defined_.find(key); }
     event::ArgumentsId define(ArgumentsKey key, const event::Arguments& arguments);
+    /// See DefinedArguments::generation.
+    [[nodiscard]] std::uint64_t generation() const { return defined_.generation(); }
 
     /// Any folded calls have to be flushed before these.
     [[gnu::always_inline]] void enter(SiteId site, std::uint64_t time) {

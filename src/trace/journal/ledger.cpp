@@ -155,6 +155,12 @@ void Ledger::add(const Cell& cell) {
             return windows[window.thread].push_back(&window);
         }
         case CellType::handle: return handles.push_back(&as<HandleCell>(cell));
+        case CellType::details: {
+            const auto& details = as<DetailsCell>(cell);
+            details_[details.id] = &details;
+            return;
+        }
+        case CellType::wide_handle: return add_wide(as<WideHandleCell>(cell));
         case CellType::guess: return guesses.push_back(&as<GuessCell>(cell));
         case CellType::tally: return tallies.push_back(&as<TallyCell>(cell));
         case CellType::milestone: return milestones.push_back(&as<MilestoneCell>(cell));
@@ -175,6 +181,35 @@ void Ledger::add(const Cell& cell) {
     require(header.version >= 4 && index_of(cell.type) < cell_type_limit, "a cell's type is unknown");
 }
 
+void Ledger::add_wide(const WideHandleCell& wide) {
+    auto& [handle, details] =
+        from_wide_cells_.emplace_back(HandleCell{{},
+                                                 Outline::of(wide.kind, wide.transfer, true),
+                                                 wide.id,
+                                                 wide.value,
+                                                 wide.time,
+                                                 wide.serial,
+                                                 wide.site,
+                                                 wide.flags,
+                                                 {},
+                                                 wide.thread,
+                                                 wide.awaited_by},
+                                      DetailsCell{{}, wide.id, wide.parent, wide.members, 0, wide.transfer});
+    for (unsigned step = 0; step < wide.history.size(); ++step) {
+        if ((wide.steps >> step & 1U) != 0) details.history[step] = wide.history[step];
+    }
+    handles.push_back(&handle);
+    details_[wide.id] = &details;
+}
+
+DetailsCell Ledger::details_of(const HandleCell& handle) const {
+    const auto found = handle.detailed != 0 ? details_.find(handle.id) : details_.end();
+    auto details =
+        found != details_.end() ? *found->second : DetailsCell{{}, handle.id, {}, 0, 0, handle.transfer()};
+    if (handle.first_step != 0) details.history.at(handle.first_step - 1U) = handle.first;
+    return details;
+}
+
 void Ledger::check_references() {
     require(threads.size() <= limit::threads && locations.size() <= limit::threads, "too many threads");
     for (const auto& site : sites) {
@@ -192,7 +227,9 @@ void Ledger::check_references() {
                 "a communicator's size is wrong");
     }
     for (const auto* handle : handles) {
-        require(index_of(handle->transfer.operation) < operation_names.size(), "a request is wrong");
+        require(handle->first_step <= step_names.size() &&
+                    index_of(details_of(*handle).transfer.operation) < operation_names.size(),
+                "a request is wrong");
     }
     const auto later =
         std::erase_if(misuses, [](auto* misuse) { return index_of(misuse->misuse) >= misuse_names.size(); });

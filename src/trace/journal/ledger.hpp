@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -42,6 +43,8 @@ public:
         return found != context_by_id_.end() ? found->second : Context{};
     }
     [[nodiscard]] bool has(SiteId site) const { return index_of(site) < sites.size(); }
+    /// Also of a handle that has no such cell, and with its first step.
+    [[nodiscard]] DetailsCell details_of(const HandleCell& handle) const;
     [[nodiscard]] std::string_view text(Topic topic) const { return texts_.at(index_of(topic)); }
 
     std::filesystem::path path;
@@ -76,6 +79,7 @@ public:
 private:
     void read_header();
     void add(const Cell& cell);
+    void add_wide(const WideHandleCell& wide);
     void check_references();
     template <class C>
     const C& as(const Cell& cell) const;
@@ -86,6 +90,8 @@ private:
     std::string image_;  ///< Too long for a short string, so moving it keeps the pointers above.
     std::array<std::string_view, topic_count> texts_;
     std::unordered_map<ContextId, Context> context_by_id_;
+    std::unordered_map<HandleId, const DetailsCell*> details_;
+    std::deque<std::pair<HandleCell, DetailsCell>> from_wide_cells_;
 };
 
 /// Sets the size and checksum in the header at the start of `image`.

@@ -45,7 +45,8 @@ public:
     StackCache(const StackCache&) = delete;
     StackCache& operator=(const StackCache&) = delete;
 
-    /// `make(Backtrace)` gives the value of a stack that is new. `purpose` tells apart uses of one stack.
+    /// `make(Backtrace)` gives the value of a stack that is new, and may cut off what that does not depend
+    /// on. `purpose` tells apart uses of one stack.
     template <class Make>
     [[gnu::always_inline]] Value find(Anchor anchor, std::uint64_t purpose, Make make) {
         const auto& known = latest(anchor);

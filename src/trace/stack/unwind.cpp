@@ -130,12 +130,22 @@ Backtrace backtrace_of(Walked walked, Anchor anchor) {
     for (auto frame = first; frame != end; ++frame) {
         const auto caller = frame + 1 != frames.end() ? frame + 1 : frame;
         trace.return_addresses.push_back(frame->return_address);
+        trace.witnesses_up_to.push_back(frame->witnesses);
         trace.frames.push_back({{frame->stack_pointer, caller->stack_pointer}, frame->frame_pointer});
     }
     return trace;
 }
 
 }  // namespace
+
+void Backtrace::cut_at(std::size_t frame) {
+    const auto outer = witnesses.begin() + static_cast<std::ptrdiff_t>(witnesses_up_to.at(frame));
+    const auto is_of_frame = [](const Witness& witness) { return witness.address != &unloadings; };
+    witnesses.erase(std::remove_if(outer, witnesses.end(), is_of_frame), witnesses.end());
+    return_addresses.resize(frame);
+    frames.resize(frame);
+    witnesses_up_to.resize(frame);
+}
 
 [[gnu::noinline]] Backtrace unwind(Anchor anchor) {
 #ifdef MPITRACE_READ_STACK_POINTER

@@ -43,11 +43,15 @@ struct Backtrace {
     /// If all of these are unchanged at the same anchor, so is the stack. Empty if it cannot be confirmed
     /// this way.
     std::vector<Witness> witnesses;
+    std::vector<std::size_t> witnesses_up_to;  ///< For each return address, how many of those confirm it.
     /// An address in each page of witnesses that may be gone by then, as a fiber's can.
     std::vector<std::uintptr_t> doubtful_pages;
     /// The frame of mpitrace's own at which it ends, if it does. Mostly that has called the application back.
     std::optional<FrameExtent> own_frame;
     bool in_signal_handler = false;
+
+    /// Drops the frames from this one on. Its own return address is still confirmed.
+    void cut_at(std::size_t frame);
 };
 
 /// The application's frames above `anchor`, without those that start the process or thread. A stack that is
