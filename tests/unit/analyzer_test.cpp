@@ -36,9 +36,9 @@ std::string blame(std::vector<Frame> frames) {
 /// A site whose Nth handle is made at progress `when(N)`, with levels as the library keeps them.
 template <class When>
 SiteCounts site_making(std::uint64_t handles, const When& when) {
-    SiteCounts site{HandleKind::comm, CallingContextId::none, handles, 0, {handles, when(handles), 0}, {}};
+    SiteCounts site{HandleKind::comm, CallingContextId::none, handles, 0, {handles, when(handles)}, {}};
     for (std::uint64_t live = 1; live <= handles; live += std::max<std::uint64_t>(1, live / 4)) {
-        site.growth.push_back({live, when(live), 0});
+        site.growth.push_back({live, when(live)});
     }
     return site;
 }

@@ -103,7 +103,6 @@ public:
         if (key == property::timeline_gaps) rank.timeline_gaps = text;
         if (key == property::thread_multiple) rank.thread_multiple = number != 0;
         if (key == property::others_asleep) rank.others_asleep = number != 0;
-        if (key == property::pid) rank.pid = number;
         if (key == property::progress) rank.progress = number;
         if (key == property::summary_events) rank.summary_events = number;
         if (key == property::cores) rank.cores = text;
@@ -128,19 +127,18 @@ public:
         group.self = type == OTF2_GROUP_TYPE_COMM_SELF;
         group.peers_are_ranks = (flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS) != 0;
     }
-    void comm(Ref id, Ref name, Ref group, Ref parent, OTF2_CommFlag /*flags*/) {
-        if (const auto& members = groups_[group]) {
-            result_.communicators.add(CommId{id}, {result_.string(name), CommId{parent}, members, nullptr});
-        }
+    void comm(Ref id, Ref name, Ref group, Ref /*parent*/, OTF2_CommFlag /*flags*/) {
+        if (groups_[group])
+            result_.communicators.add(CommId{id}, {result_.string(name), groups_[group], nullptr});
     }
-    void inter_comm(Ref id, Ref name, Ref first, Ref second, Ref parent, OTF2_CommFlag /*flags*/) {
+    void inter_comm(Ref id, Ref name, Ref first, Ref second, Ref /*parent*/, OTF2_CommFlag /*flags*/) {
         const auto group = groups_[first];
         if (!group || !groups_[second]) return;
         if (group->sorted.empty()) {
             group->sorted = group->members;
             std::sort(group->sorted.begin(), group->sorted.end());
         }
-        result_.communicators.add(CommId{id}, {result_.string(name), CommId{parent}, group, groups_[second]});
+        result_.communicators.add(CommId{id}, {result_.string(name), group, groups_[second]});
     }
     void window(Ref id, Ref /*name*/, Ref comm, OTF2_RmaWinFlag /*flags*/) {
         result_.windows.add(WindowId{id}, {CommId{comm}});

@@ -20,7 +20,7 @@ namespace mpitrace::analyzer {
 using Ticks = std::uint64_t;
 enum class RegionId : std::uint32_t { none = UINT32_MAX };
 enum class CallingContextId : std::uint32_t { none = UINT32_MAX };
-enum class CommId : std::uint32_t { world = 0, none = UINT32_MAX };
+enum class CommId : std::uint32_t { none = UINT32_MAX };
 enum class WindowId : std::uint32_t { none = UINT32_MAX };
 enum class FileId : std::uint32_t { none = UINT32_MAX };
 
@@ -89,7 +89,6 @@ struct Group {
 
 struct Communicator {
     std::string_view name;
-    CommId parent = CommId::none;
     std::shared_ptr<const Group> group;
     std::shared_ptr<const Group> second_group;  ///< Of an inter-communicator.
 
@@ -130,7 +129,6 @@ struct Process {
     std::string_view timeline_gaps;
     bool thread_multiple = false;
     bool others_asleep = false;  ///< At its end, no thread outside MPI could act of its own accord.
-    std::uint64_t pid = 0;
     std::uint64_t progress = 0;
     std::uint64_t summary_events = 0;
     bool has_arguments = false;  ///< Its timeline says what each call was given.

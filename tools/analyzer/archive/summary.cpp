@@ -16,10 +16,6 @@ std::optional<Value> optional_of(const Event& event, Attribute attribute) {
 
 Ticks time_of(const Event& event) { return event.time - std::min(event.time, event.number(Attribute::age)); }
 
-Level level_of(const Event& event, std::uint64_t live) {
-    return {live, event.number(Attribute::progress), time_of(event)};
-}
-
 class Decoder : public EventVisitor {
 public:
     Decoder(const std::function<void(const OpenHandle&)>& take, std::filesystem::path file)
@@ -37,11 +33,14 @@ public:
                     {enum_of<Step>(event, Attribute::step, step_names.size()), event.context(), value});
             case Parameter::candidate: return candidate(event, value);
             case Parameter::call_site:
-                return summary.sites.push_back({kind_of(event), event.context(), value,
+                return summary.sites.push_back({kind_of(event),
+                                                event.context(),
+                                                value,
                                                 number(Attribute::open),
-                                                level_of(event, number(Attribute::peak))});
+                                                {number(Attribute::peak), number(Attribute::progress)}});
             case Parameter::growth:
-                if (!summary.sites.empty()) summary.sites.back().growth.push_back(level_of(event, value));
+                if (!summary.sites.empty())
+                    summary.sites.back().growth.push_back({value, number(Attribute::progress)});
                 return;
             case Parameter::misuse:
                 if (number(Attribute::misuse) < misuse_names.size())

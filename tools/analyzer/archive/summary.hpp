@@ -22,7 +22,6 @@ struct Transfer {
     std::uint64_t ordinal = 0;
 
     [[nodiscard]] bool is(std::uint32_t any_of) const { return (flags & any_of) != 0; }
-    bool operator==(const Transfer&) const = default;
 };
 
 struct HandleStep {
@@ -56,11 +55,10 @@ struct OpenHandle {
     }
 };
 
-/// When a call site first had this many live handles.
+/// At which progress a call site first had this many live handles.
 struct Level {
     std::uint64_t live = 0;
     std::uint64_t progress = 0;
-    Ticks time = 0;
 };
 
 struct SiteCounts {

@@ -63,19 +63,12 @@ CallProfile profile_of(const Clock& clock, const Row& row, bool with_site) {
     const auto percentile = [&](unsigned percent) {
         return clock.seconds(totals.durations.percentile(percent));
     };
-    return {row.site->call,
-            with_site ? row.site : nullptr,
-            row.function.family,
-            totals.calls,
-            clock.seconds(totals.total),
-            percentile(50),
-            percentile(90),
-            percentile(99),
-            clock.seconds(totals.durations.longest()),
-            totals.sent,
-            totals.received,
-            totals.moved,
-            clock.seconds(totals.in_mpi)};
+    return {row.site->call, with_site ? row.site : nullptr,
+            totals.calls,   clock.seconds(totals.total),
+            percentile(50), percentile(90),
+            percentile(99), clock.seconds(totals.durations.longest()),
+            totals.sent,    totals.received,
+            totals.moved,   clock.seconds(totals.in_mpi)};
 }
 
 /// Returns the site that took longest, of those that are not the start-up or the shut-down.

@@ -21,7 +21,6 @@ inline constexpr double percentile_error = 1.0 / 16;
 struct CallProfile {
     std::string name;
     CallSite site;  ///< Null for a row that covers all call sites. Another tool's archive has no frames.
-    Family family = Family::other;
     std::uint64_t calls = 0;
     double total = 0;  ///< For an MPI function, without the callbacks that it ran.
     double p50 = 0;

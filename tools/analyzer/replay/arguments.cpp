@@ -27,7 +27,6 @@ void ArgumentTables::define(std::uint32_t thread, const Event& event, Parameter 
         table.by_id[value] = {event.get(Attribute::operation, Operation::none),
                               event.get(Attribute::synchronization, Synchronization::none),
                               event.get<std::uint8_t>(Attribute::collective, 0),
-                              event.get<std::uint32_t>(Attribute::flags, 0),
                               event.get(Attribute::communicator, CommId::none),
                               event.get(Attribute::window, WindowId::none),
                               event.get(Attribute::file, FileId::none),

@@ -16,7 +16,6 @@ struct Posted {
     Operation operation = Operation::none;
     Synchronization synchronization = Synchronization::none;
     std::uint8_t collective = 0;
-    std::uint32_t flags = 0;
     CommId comm = CommId::none;
     WindowId window = WindowId::none;
     FileId file = FileId::none;

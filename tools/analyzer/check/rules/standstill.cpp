@@ -34,8 +34,7 @@ CallingContextId last_poll_of(const Job& job, const RankOutcome& outcome, Rank r
 
 BlockedThread blocked_in(const Job& job, const Blockage& blockage, Rank rank) {
     const auto& call = blockage.call;
-    BlockedThread blocked{rank,
-                          call.thread,
+    BlockedThread blocked{call.thread,
                           call.context,
                           blocks_of(job, blockage, rank),
                           job.definitions().clock.seconds(call.age),
@@ -74,7 +73,7 @@ BlockedRank standstill_of(const Job& job, const RankOutcome& outcome, Rank rank,
     if (!may_be_blocked(job, outcome, rank)) return blocked;
     if (const auto poll = last_poll_of(job, outcome, rank); poll != CallingContextId::none) {
         blocked.way_out = "only polls, and may give that up";
-        blocked.threads = {{rank, 0, poll, Blocks::on_any_request, 0, {}}};
+        blocked.threads = {{0, poll, Blocks::on_any_request, 0, {}}};
         for (const auto* receive : evidence.open_receives_of(rank))
             blocked.threads.front().needs.push_back({OpenOperation(*receive), poll, transfer_of(*receive)});
         return blocked;

@@ -19,7 +19,6 @@ struct Need {
 };
 
 struct BlockedThread {
-    Rank rank = 0;
     std::uint32_t thread = 0;
     CallingContextId context = CallingContextId::none;
     Blocks how = Blocks::unknown;
