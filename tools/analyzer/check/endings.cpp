@@ -35,8 +35,7 @@ std::string ending_text(const RankEnding& rank) {
 
 class Describer {
 public:
-    Describer(const Job& job, const std::vector<RankOutcome>& outcomes)
-        : job_(job), outcomes_(outcomes), attendance_(job, outcomes) {
+    Describer(const Job& job, const std::vector<RankOutcome>& outcomes) : job_(job), outcomes_(outcomes) {
         for (Rank rank = 0; rank < outcomes.size(); ++rank) {
             const auto& time = outcomes[rank].fatal_error;
             if (time && (!first_failed_ || time < outcomes[*first_failed_].fatal_error)) first_failed_ = rank;
@@ -81,7 +80,7 @@ private:
                             unfinished(rank, call.context, call.transfer),
                             {},
                             blockage.request_count};
-        if (wait.call.site->call == "MPI_Finalize") wait.call.absent = attendance_.absent_from_finalize();
+        if (wait.call.site->call == "MPI_Finalize") wait.call.absent = absent_from_finalize();
         for (const auto& request : blockage.requests) {
             if (wait.requests.size() == most_listed_requests) break;
             wait.requests.push_back(unfinished(rank, request.context, request.transfer));
@@ -90,14 +89,50 @@ private:
     }
 
     Unfinished unfinished(Rank rank, CallingContextId context, const Transfer& transfer) {
-        return {job_.sites.at(context), describe(job_.definitions(), rank, transfer),
-                attendance_.absent_from(transfer)};
+        return {job_.sites.at(context), describe(job_.definitions(), rank, transfer), absent_from(transfer)};
+    }
+
+    /// Whether the summary says how things stood when the rank stopped.
+    [[nodiscard]] bool is_current(Rank rank) const {
+        const auto ending = job_.process(rank).ending;
+        return outcomes_[rank].readable && ending != Ending::cut_short && ending != Ending::missing &&
+               ending != Ending::damaged;
+    }
+
+    /// The members that are known not to have entered this collective.
+    const RankSet& absent_from(const Transfer& collective) {
+        const auto ordinal = collective.operation == Operation::collective ? collective.ordinal : 0;
+        const auto [entry, fresh] = absent_.try_emplace({collective.comm, ordinal});
+        const auto* comm = job_.definitions().communicators.find(collective.comm);
+        if (!fresh || ordinal == 0 || comm == nullptr) return entry->second;
+        auto members = comm->all_members();
+        std::erase_if(members, [&](Rank rank) {
+            return rank >= outcomes_.size() || !is_current(rank) ||
+                   !outcomes_[rank].has_yet_to_enter(collective);
+        });
+        return entry->second = RankSet(std::move(members));
+    }
+
+    const RankSet& absent_from_finalize() {
+        if (not_finalizing_) return *not_finalizing_;
+        auto& absent = not_finalizing_.emplace();
+        const auto is_finalize = [&](const Blockage& blockage) {
+            return job_.definitions().name_of(blockage.call.context) == "MPI_Finalize";
+        };
+        for (Rank rank = 0; rank < outcomes_.size(); ++rank) {
+            if (is_current(rank) && job_.process(rank).world == WorldState::initialized &&
+                std::ranges::none_of(outcomes_[rank].blockages, is_finalize))
+                absent.add(rank);
+        }
+        return absent;
     }
 
     const Job& job_;
     const std::vector<RankOutcome>& outcomes_;
-    Attendance attendance_;
     std::optional<Rank> first_failed_;
+    // Many ranks ask the same.
+    std::map<std::pair<CommId, std::uint64_t>, RankSet> absent_;
+    std::optional<RankSet> not_finalizing_;
 };
 
 /// Equal for ranks that a report can name together.
@@ -116,46 +151,6 @@ std::string likeness(const RankEnding& ending) {
 }
 
 }  // namespace
-
-bool Attendance::current(Rank rank) const {
-    const auto ending = job_.process(rank).ending;
-    return outcomes_[rank].readable && ending != Ending::cut_short && ending != Ending::missing &&
-           ending != Ending::damaged;
-}
-
-const RankSet& Attendance::absent_from(const Transfer& collective) {
-    const auto ordinal = collective.operation == Operation::collective ? collective.ordinal : 0;
-    const auto [entry, fresh] = absent_.try_emplace({collective.comm, ordinal});
-    const auto* comm = job_.definitions().communicators.find(collective.comm);
-    if (!fresh || ordinal == 0 || comm == nullptr) return entry->second;
-    auto members = comm->all_members();
-    std::sort(members.begin(), members.end());
-    for (const auto member : members) {
-        if (member >= outcomes_.size() || !current(member)) continue;
-        // A member that has no count has freed the communicator, or is still making it.
-        const auto& entered = outcomes_[member].collectives_entered;
-        const auto count = entered.find(collective.comm);
-        if (count != entered.end() && count->second < ordinal) entry->second.add(member);
-    }
-    return entry->second;
-}
-
-bool Attendance::in_finalize(Rank rank) const {
-    const auto& blockages = outcomes_[rank].blockages;
-    return std::any_of(blockages.begin(), blockages.end(), [&](const Blockage& blockage) {
-        return job_.definitions().name_of(blockage.call.context) == "MPI_Finalize";
-    });
-}
-
-const RankSet& Attendance::absent_from_finalize() {
-    if (not_finalizing_) return *not_finalizing_;
-    auto& absent = not_finalizing_.emplace();
-    for (Rank rank = 0; rank < outcomes_.size(); ++rank) {
-        if (current(rank) && job_.process(rank).world == WorldState::initialized && !in_finalize(rank))
-            absent.add(rank);
-    }
-    return absent;
-}
 
 std::vector<RankEnding> describe_endings(const Job& job, const std::vector<RankOutcome>& outcomes) {
     Describer describer(job, outcomes);

@@ -36,26 +36,6 @@ struct RankEnding {
     [[nodiscard]] bool has_failed() const { return exit_status.value_or(0) != 0; }
 };
 
-/// Who has not reached a collective. It remembers its answers, since many ranks ask the same.
-class Attendance {
-public:
-    Attendance(const Job& job, const std::vector<RankOutcome>& outcomes) : job_(job), outcomes_(outcomes) {}
-
-    /// The members that are known not to have entered this collective.
-    const RankSet& absent_from(const Transfer& collective);
-    const RankSet& absent_from_finalize();
-    [[nodiscard]] bool in_finalize(Rank rank) const;
-
-private:
-    /// Whether the summary says how things stood when the rank stopped.
-    [[nodiscard]] bool current(Rank rank) const;
-
-    const Job& job_;
-    const std::vector<RankOutcome>& outcomes_;
-    std::map<std::pair<CommId, std::uint64_t>, RankSet> absent_;
-    std::optional<RankSet> not_finalizing_;
-};
-
 /// Those that MPI ended for an error come first, and the others in the order of their lowest ranks.
 std::vector<RankEnding> describe_endings(const Job& job, const std::vector<RankOutcome>& outcomes);
 

@@ -67,6 +67,11 @@ struct RankOutcome {
     CallingContextId last_call = CallingContextId::none;  ///< Read only for a rank that ended early.
     std::optional<Ticks> fatal_error;                     ///< When MPI ended it for one.
 
+    /// False without a count: it has freed the communicator, or is still making it.
+    [[nodiscard]] bool has_yet_to_enter(const Transfer& collective) const {
+        const auto count = collectives_entered.find(collective.comm);
+        return count != collectives_entered.end() && count->second < collective.ordinal;
+    }
     auto members() {
         return std::tie(readable, intact, blockages, has_generalized_request, collectives_entered, last_call,
                         fatal_error);

@@ -189,9 +189,7 @@ void HangGraph::add_collective(Node node, const Need& need) {
 bool HangGraph::stays_away(Rank member, const Need& need) const {
     if (member >= ranks_.size()) return false;
     const auto& own = need.transfer;
-    const auto& entered = outcomes_[member].collectives_entered;
-    if (const auto count = entered.find(own.comm); count != entered.end() && count->second < own.ordinal)
-        return true;
+    if (outcomes_[member].has_yet_to_enter(own)) return true;
     const auto kind_at = [&](CallingContextId call) {
         return kind_of_collective(job_.definitions().name_of(call));
     };
