@@ -30,7 +30,7 @@ struct Parts {
 };
 
 /// MPI_Init can take longer than all the rest. The ends of a few ranks tell where the rest is.
-std::pair<Ticks, Ticks> find_focus(const Archive& archive, const Selection& selection) {
+Parts find_focus(const Archive& archive, const Selection& selection) {
     struct Spotter : EventVisitor {
         explicit Spotter(const Definitions& all) : definitions(all) {}
         void leave(const Event& event, RegionId region) override {
@@ -62,14 +62,15 @@ std::pair<Ticks, Ticks> find_focus(const Archive& archive, const Selection& sele
     }
     const auto from = spotter.started == UINT64_MAX ? selection.from : selection.clamp(spotter.started);
     to = selection.clamp(to);
-    return from < to ? std::pair(from, to)
-                     : std::pair(selection.from, std::max(selection.to, selection.from + 1));
+    if (from < to) return {from, to, chart_parts};
+    return {selection.from, std::max(selection.to, selection.from + 1), chart_parts};
 }
 
 /// Which rows there are, and how much each may hold.
 struct Layout {
-    Layout(const Selection& selection, const std::vector<Rank>& notable, const OverviewBudget& budget,
-           const Definitions& definitions) {
+    Layout(const Archive& archive, const Selection& part, const std::vector<Rank>& notable,
+           const OverviewBudget& budget)
+        : processes(archive.definitions().ranks), selection(part), charts(find_focus(archive, part)) {
         const auto& ranks = selection.ranks;
         std::size_t slices = budget.slices;
         if (ranks.size() <= budget.rows) {
@@ -78,7 +79,7 @@ struct Layout {
             const auto shared_rows = std::max<std::size_t>(budget.rows / 4, 1);
             ranks_per_row = (ranks.size() + shared_rows - 1) / shared_rows;
             slices /= 2;
-            shared_parts = std::max<std::size_t>(slices / shared_rows, 1);
+            shared.count = std::max<std::size_t>(slices / shared_rows, 1);
             for (const auto rank : notable) {
                 if (alone.size() < budget.rows / 16 && selection.has(rank)) alone.insert(rank);
             }
@@ -87,18 +88,21 @@ struct Layout {
         }
         threads = std::max<std::size_t>(budget.rows / std::max<std::size_t>(alone.size(), 1), 2);
         std::size_t rows = 0;
-        for (const auto rank : alone) rows += rows_of(definitions.ranks[rank]);
+        for (const auto rank : alone) rows += rows_of(rank);
         row_slices = std::max<std::size_t>(slices / std::max<std::size_t>(rows, 1), 8);
     }
-    [[nodiscard]] std::size_t rows_of(const Process& process) const {
-        return std::clamp<std::size_t>(process.threads.size(), 1, threads);
+    [[nodiscard]] std::size_t rows_of(Rank rank) const {
+        return alone.contains(rank) ? std::clamp<std::size_t>(processes[rank].threads.size(), 1, threads) : 0;
     }
 
+    const std::vector<Process>& processes;
+    const Selection& selection;
+    const Parts charts;
+    Parts shared = charts;  ///< Of a row that ranks share.
     std::set<Rank> alone;
     std::size_t threads = 1;
     std::size_t row_slices = 0;
     std::size_t ranks_per_row = 1;
-    std::size_t shared_parts = 0;
 };
 
 /// How a count changed in one part of the time.
@@ -127,16 +131,11 @@ void fit(TimelineRow& row, std::size_t budget) {
 
 class RankReader : public replay::RankConsumer {
 public:
-    RankReader(const Process& process, Rank own, const Selection& selection, const Layout& layout,
-               const Parts& charts, std::function<void(RankPart)> merge)
-        : selection_(selection),
-          layout_(layout),
-          charts_(charts),
-          shared_{charts.from, charts.to, layout.shared_parts},
-          merge_(std::move(merge)) {
-        if (layout.ranks_per_row > 1) part_.shared.resize(layout.shared_parts + 2);
-        const auto rows = layout.alone.contains(own) ? layout.rows_of(process) : 0;
-        for (std::uint32_t number = 0; number < rows; ++number) part_.rows.push_back({own, own, number});
+    RankReader(Rank own, const Layout& layout, std::function<void(RankPart)> merge)
+        : layout_(layout), merge_(std::move(merge)) {
+        if (layout.ranks_per_row > 1) part_.shared.resize(layout.shared.count + 2);
+        for (std::uint32_t number = 0; number < layout.rows_of(own); ++number)
+            part_.rows.push_back({own, own, number});
     }
 
 private:
@@ -164,9 +163,9 @@ private:
     }
 
     void share(Slice slice) {
-        for (auto index = shared_.of(slice.start);; ++index) {
+        for (auto index = layout_.shared.of(slice.start);; ++index) {
             auto piece = slice;
-            piece.end = std::clamp(shared_.end_of(index), slice.start, slice.end);
+            piece.end = std::clamp(layout_.shared.end_of(index), slice.start, slice.end);
             piece.inside = piece.end - piece.start;
             part_.shared[index].absorb(piece);
             if (piece.end == slice.end) return;
@@ -186,7 +185,7 @@ private:
         count(handle, event.time, -1);
     }
     void count(const replay::Handle& handle, Ticks time, int by) {
-        const auto index = charts_.of(time);
+        const auto index = layout_.charts.of(time);
         for (const auto context : {std::optional<CallingContextId>(), std::optional(handle.maker.context)}) {
             auto& change = part_.handles[{handle.kind, context}][index];
             change.net += by;
@@ -194,24 +193,16 @@ private:
         }
     }
 
-    const Selection& selection_;
     const Layout& layout_;
-    Parts charts_;
-    Parts shared_;
+    const Selection& selection_ = layout_.selection;
     std::function<void(RankPart)> merge_;
     RankPart part_;
 };
 
 class Drawing : public replay::Consumer {
 public:
-    Drawing(const Definitions& definitions, Overview& result, CallSites& sites, const Selection& selection,
-            const Layout& layout, std::size_t arrows)
-        : definitions_(definitions),
-          result_(result),
-          sites_(sites),
-          selection_(selection),
-          layout_(layout),
-          arrows_(arrows) {}
+    Drawing(const Layout& layout, CallSites& sites, std::size_t arrows)
+        : layout_(layout), sites_(sites), arrows_(arrows) {}
 
     [[nodiscard]] Needs needs() const override { return {"drawing"}; }
     [[nodiscard]] Interest interest_in(Rank rank) const override {
@@ -219,8 +210,7 @@ public:
         return selection_.has(rank) ? Interest::calls : Interest::none;
     }
     std::unique_ptr<replay::RankConsumer> follow(Rank rank) override {
-        return std::make_unique<RankReader>(definitions_.ranks[rank], rank, selection_, layout_,
-                                            Parts{result_.focus_from, result_.focus_to, chart_parts},
+        return std::make_unique<RankReader>(rank, layout_,
                                             [this](RankPart part) { add(merged_++, std::move(part)); });
     }
     void unreadable(Rank /*rank*/, const trace::Error& error) override {
@@ -230,6 +220,25 @@ public:
         if (message.is_whole_in(selection_)) arrows_.add(message);
     }
 
+    Overview finish() && {
+        result_.focus_from = layout_.charts.from;
+        result_.focus_to = layout_.charts.to;
+        result_.ranks_per_row = layout_.ranks_per_row;
+        for (const auto rank : selection_.ranks) {
+            const auto threads = layout_.processes[rank].threads.size();
+            result_.threads_left_out +=
+                threads - std::min(threads, std::max<std::size_t>(layout_.rows_of(rank), 1));
+        }
+        for (auto& row : shared_rows_) result_.rows.push_back(std::move(row));
+        place_arrows();
+        const auto weight = [](const HandleSeries& series) {
+            return std::tuple(!series.site, series.open, std::ranges::max(series.levels));
+        };
+        std::ranges::stable_sort(result_.handles, std::greater(), weight);
+        return std::move(result_);
+    }
+
+private:
     void add(std::size_t index, RankPart part) {
         for (auto& row : part.rows) result_.rows.push_back(std::move(row));
         for (const auto& [key, changes] : part.handles)
@@ -241,16 +250,6 @@ public:
             add_shared_row(index - index % layout_.ranks_per_row, index);
     }
 
-    void finish() {
-        for (auto& row : shared_rows_) result_.rows.push_back(std::move(row));
-        place_arrows();
-        const auto weight = [](const HandleSeries& series) {
-            return std::tuple(!series.site, series.open, std::ranges::max(series.levels));
-        };
-        std::ranges::stable_sort(result_.handles, std::greater(), weight);
-    }
-
-private:
     void add_handles(HandleKind kind, const CallSite& site, const Changes& changes) {
         const auto [entry, fresh] = series_.try_emplace({kind, site.get()}, result_.handles.size());
         if (fresh) result_.handles.push_back({kind, site, 0, std::vector<std::uint64_t>(chart_parts)});
@@ -262,12 +261,11 @@ private:
     }
 
     void add_shared_row(std::size_t first, std::size_t last) {
-        const Parts parts{result_.focus_from, result_.focus_to, layout_.shared_parts};
         auto& row = shared_rows_.emplace_back(TimelineRow{selection_.ranks[first], selection_.ranks[last]});
         for (std::size_t part = 0; part < sum_.size(); ++part) {
             auto slice = std::exchange(sum_[part], {});
-            slice.start = part == 0 ? selection_.from : parts.end_of(part - 1);
-            slice.end = std::max(slice.start, selection_.clamp(parts.end_of(part)));
+            slice.start = part == 0 ? selection_.from : layout_.shared.end_of(part - 1);
+            slice.end = std::max(slice.start, selection_.clamp(layout_.shared.end_of(part)));
             slice.inside /= last - first + 1;
             if (slice.calls > 0) row.calls.add(slice, sum_.size());
         }
@@ -288,12 +286,11 @@ private:
         result_.messages_per_arrow = arrows_.one_in();
     }
 
-    const Definitions& definitions_;
-    Overview& result_;
-    CallSites& sites_;
-    const Selection& selection_;
     const Layout& layout_;
+    const Selection& selection_ = layout_.selection;
+    CallSites& sites_;
     ArrowSample arrows_;
+    Overview result_;
     std::size_t merged_ = 0;
     std::map<std::pair<HandleKind, const CallStack*>, std::size_t> series_;
     std::vector<Slice> sum_;
@@ -304,20 +301,10 @@ private:
 
 Overview overview_of(const Archive& archive, CallSites& sites, const Selection& selection,
                      const std::vector<Rank>& notable, const OverviewBudget& budget) {
-    const Layout layout(selection, notable, budget, archive.definitions());
-    Overview result;
-    std::tie(result.focus_from, result.focus_to) = find_focus(archive, selection);
-    result.ranks_per_row = layout.ranks_per_row;
-    for (const auto rank : selection.ranks) {
-        const auto threads = archive.definitions().ranks[rank].threads.size();
-        result.threads_left_out +=
-            threads - std::min(threads, layout.alone.contains(rank) ? layout.threads : 1);
-    }
-
-    Drawing drawing(archive.definitions(), result, sites, selection, layout, budget.arrows);
+    const Layout layout(archive, selection, notable, budget);
+    Drawing drawing(layout, sites, budget.arrows);
     replay::run(archive, drawing);
-    drawing.finish();
-    return result;
+    return std::move(drawing).finish();
 }
 
 }  // namespace mpitrace::analyzer::timeline
