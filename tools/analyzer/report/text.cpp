@@ -16,73 +16,57 @@
 namespace mpitrace::analyzer {
 namespace {
 
-class TextWriter {
-public:
-    TextWriter(const CheckResult& result, bool colour, std::ostream& out)
-        : result_(result), paint_(colour), out_(out) {}
-
-    void jobs(bool all_accounts) {
-        for (const auto& job : result_.jobs) {
-            out_ << paint_(Style::bold, "job ") << printable(headline_of(job)) << '\n';
-            if (!all_accounts && job.whole() && std::ranges::none_of(job.endings, &RankEnding::has_failed))
-                continue;
-            for (const auto& line : account_of(job)) out_ << "  " << printable(line) << '\n';
-        }
+void write_jobs(const CheckResult& result, bool all_accounts, const Painter& paint, std::ostream& out) {
+    for (const auto& job : result.jobs) {
+        out << paint(Style::bold, "job ") << printable(headline_of(job)) << '\n';
+        if (!all_accounts && job.whole() && std::ranges::none_of(job.endings, &RankEnding::has_failed))
+            continue;
+        for (const auto& line : account_of(job)) out << "  " << printable(line) << '\n';
     }
+}
 
-    void findings() {
-        for (const auto& group : groups_of(result_)) write(group);
-    }
-
-    void conclusion() {
-        constexpr std::array styles = {Style::good, Style::error, Style::warning};
-        out_ << '\n';
-        for (const auto& remark : result_.remarks)
-            out_ << paint_(Style::note, "note: ") << printable(remark) << '\n';
-        for (const auto& warning : result_.warnings)
-            out_ << paint_(Style::warning, "warning: ") << printable(warning) << '\n';
-        for (const auto& problem : result_.problems)
-            out_ << paint_(Style::warning, "problem: ") << printable(problem) << '\n';
-        out_ << "mpitrace: " << paint_(styles.at(index_of(result_.verdict())), conclusion_of(result_))
-             << printable(which_job()) << '\n';
-    }
-
-private:
-    /// A job that could write nothing at all leaves `latest` on the one before it.
-    [[nodiscard]] std::string which_job() const {
-        if (result_.jobs.size() != 1) return {};
-        const auto& job = result_.jobs.front();
-        const auto age = job.description.age_as_latest;
-        return age ? fmt::format(" ({}, started {} ago)", command_of(job), age_text(*age)) : "";
-    }
-
-    void write(const FindingGroup& group) {
+void write_findings(const CheckResult& result, const Painter& paint, std::ostream& out) {
+    SourceLines sources;
+    for (const auto& group : groups_of(result)) {
         const auto& finding = *group.front();
         const auto* place = finding.site->place();
-        const auto severity = finding.severity;
-        out_ << '\n'
-             << paint_(Style::bold, (place != nullptr ? place->position() : "mpitrace") + ":") << ' '
-             << paint_(severity == Severity::error ? Style::error : Style::warning,
-                       std::string(name_of(severity)) + ":")
-             << ' ' << paint_(Style::bold, headline_of(finding)) << " [" << finding.rule->name << "]\n";
-        if (const auto source = place != nullptr ? sources_.line(*place, place->line) : std::nullopt) {
-            out_ << paint_(Style::faint, fmt::format("{:>9} |", place->line)) << ' ' << printable(*source)
-                 << '\n';
-        }
-        for (const auto& detail : details_of(group, result_)) {
-            auto label = paint_(Style::note, fmt::format("{:>10}:", detail.label));
+        const auto style = finding.severity == Severity::error ? Style::error : Style::warning;
+        out << '\n'
+            << paint(Style::bold, (place != nullptr ? place->position() : "mpitrace") + ":") << ' '
+            << paint(style, std::string(name_of(finding.severity)) + ":") << ' '
+            << paint(Style::bold, headline_of(finding)) << " [" << finding.rule->name << "]\n";
+        if (const auto line = place != nullptr ? sources.line(*place, place->line) : std::nullopt)
+            out << paint(Style::faint, fmt::format("{:>9} |", place->line)) << ' ' << printable(*line)
+                << '\n';
+        for (const auto& detail : details_of(group, result)) {
+            auto label = paint(Style::note, fmt::format("{:>10}:", detail.label));
             for (const auto& line : detail.lines) {
-                out_ << label << ' ' << printable(line) << '\n';
+                out << label << ' ' << printable(line) << '\n';
                 label.assign(11, ' ');
             }
         }
     }
+}
 
-    const CheckResult& result_;
-    Painter paint_;
-    std::ostream& out_;
-    SourceLines sources_;
-};
+/// A job that could write nothing at all leaves `latest` on the one before it.
+std::string which_job(const CheckResult& result) {
+    if (result.jobs.size() != 1) return {};
+    const auto& job = result.jobs.front();
+    const auto age = job.description.age_as_latest;
+    return age ? fmt::format(" ({}, started {} ago)", command_of(job), age_text(*age)) : "";
+}
+
+void write_conclusion(const CheckResult& result, const Painter& paint, std::ostream& out) {
+    constexpr std::array styles = {Style::good, Style::error, Style::warning};
+    out << '\n';
+    for (const auto& text : result.remarks) out << paint(Style::note, "note: ") << printable(text) << '\n';
+    for (const auto& text : result.warnings)
+        out << paint(Style::warning, "warning: ") << printable(text) << '\n';
+    for (const auto& text : result.problems)
+        out << paint(Style::warning, "problem: ") << printable(text) << '\n';
+    out << "mpitrace: " << paint(styles.at(index_of(result.verdict())), conclusion_of(result))
+        << printable(which_job(result)) << '\n';
+}
 
 Table usage_table(const CheckResult& result) {
     return {"",
@@ -99,17 +83,16 @@ Table usage_table(const CheckResult& result) {
 }  // namespace
 
 void write_text(const CheckResult& result, const ReportSettings& settings, std::ostream& out) {
-    TextWriter writer(result, settings.colour, out);
-    writer.jobs(false);
-    writer.findings();
+    const Painter paint(settings.colour);
+    write_jobs(result, false, paint, out);
+    write_findings(result, paint, out);
     if (settings.call_sites) write_table_text(usage_table(result), 0, settings.colour, out);
-    writer.conclusion();
+    write_conclusion(result, paint, out);
 }
 
 void write_status_text(const CheckResult& result, bool colour, std::ostream& out) {
-    TextWriter writer(result, colour, out);
-    writer.jobs(true);
-    writer.findings();
+    write_jobs(result, true, Painter(colour), out);
+    write_findings(result, Painter(colour), out);
 }
 
 }  // namespace mpitrace::analyzer
