@@ -42,17 +42,10 @@ struct Binder {
         return app.add_option(option.names, *list, option.help)
             ->allow_extra_args(!option.names.starts_with('-'));
     }
-    template <class Number>
-    CLI::Option* operator()(Number* number) const {
-        return bind<Number>(number);
-    }
-    template <class Number>
-    CLI::Option* operator()(std::optional<Number>* number) const {
-        return bind<Number>(number);
-    }
-
-    template <class Number, class Target>
-    CLI::Option* bind(Target* target) const {
+    /// A number, which may be optional.
+    template <class Target>
+    CLI::Option* operator()(Target* target) const {
+        using Number = typename decltype(std::optional(*target))::value_type;
         const auto assign = [target, name = option.names](const std::string& text) {
             *target = parse_number<Number>(name, text);
         };

@@ -96,7 +96,10 @@ struct Communicator {
     [[nodiscard]] std::string label(CommId id) const {
         return name.empty() ? "communicator " + std::to_string(index_of(id)) : std::string(name);
     }
-    /// Those of both groups.
+    /// These two are of both groups.
+    [[nodiscard]] std::size_t size() const {
+        return group->members.size() + (second_group ? second_group->members.size() : 0);
+    }
     [[nodiscard]] std::vector<Rank> all_members() const {
         auto all = group->members;
         if (second_group) all.insert(all.end(), second_group->members.begin(), second_group->members.end());

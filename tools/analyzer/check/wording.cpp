@@ -58,11 +58,9 @@ Subject describe(const Definitions& definitions, Rank rank, const OpenHandle& ha
     const auto* comm = definitions.communicators.find(handle.transfer.comm);
     if (handle.kind == HandleKind::group && handle.size)
         subject.text = "group of " + counted(*handle.size, "rank");
-    if (handle.kind == HandleKind::comm && comm != nullptr) {
-        const auto size =
-            comm->group->members.size() + (comm->second_group ? comm->second_group->members.size() : 0);
-        subject.text = subject.communicator + ", of " + counted(std::max<std::size_t>(size, 1), "rank");
-    }
+    if (handle.kind == HandleKind::comm && comm != nullptr)
+        subject.text =
+            subject.communicator + ", of " + counted(std::max<std::size_t>(comm->size(), 1), "rank");
     return subject;
 }
 

@@ -71,7 +71,7 @@ void CollectiveJoiner::hand_on(const Instance& instance) {
     ordered_.clear();
     for (const auto& entry : placed_) ordered_.push_back(entry.second);
 
-    const auto size = first_size + (comm.second_group ? comm.second_group->members.size() : 0);
+    const auto size = comm.size();
     const bool gaps = first.has_gaps || second.has_gaps;
     auto certainty = Certainty::certain;
     // Recorded ordinals hold across gaps, but one who seems not to have come may have come in a gap.

@@ -1,6 +1,6 @@
 #include "report/source_lines.hpp"
 
-#include <algorithm>
+#include <sstream>
 
 #include "text/terminal.hpp"
 #include "trace/error.hpp"
@@ -24,21 +24,16 @@ std::string tidy(std::string_view line) {
 }
 
 std::vector<std::string> read_lines(const std::string& path) {
-    std::string content;
+    std::istringstream text;
     try {
-        content = trace::read_file(path, largest_file);
+        constexpr std::string_view mark = "\xef\xbb\xbf";
+        const auto content = trace::read_file(path, largest_file);
+        text.str(content.substr(content.starts_with(mark) ? mark.size() : 0));
     } catch (const trace::Error&) {
         return {};
     }
-    std::string_view text = content;
-    if (constexpr std::string_view mark = "\xef\xbb\xbf"; text.starts_with(mark))
-        text.remove_prefix(mark.size());
     std::vector<std::string> lines;
-    while (!text.empty()) {
-        const auto line = text.substr(0, text.find('\n'));
-        lines.push_back(tidy(line));
-        text.remove_prefix(std::min(text.size(), line.size() + 1));
-    }
+    for (std::string line; std::getline(text, line);) lines.push_back(tidy(line));
     return lines;
 }
 
