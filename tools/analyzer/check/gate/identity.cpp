@@ -29,8 +29,8 @@ Place place_of(const Frame* frame) {
     Place place{frame->file, {}, unqualified_name(frame->function)};
     if (place.file.starts_with('/')) place.file.replace(0, place.file.rfind('/') + 1, elsewhere);
     if (place.file.empty()) {
-        const auto version = frame->module.find(".so.");
-        place.module = frame->module.substr(0, version == std::string::npos ? version : version + 3);
+        const auto suffix = frame->module.find(".so.");
+        place.module = frame->module.substr(0, suffix == std::string::npos ? suffix : suffix + 3);
     }
     return place;
 }
