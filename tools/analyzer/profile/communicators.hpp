@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "profile/places.hpp"
+#include "profile/figures/places.hpp"
 #include "profile/profile.hpp"
 #include "profile/totals.hpp"
 #include "replay/consumer.hpp"

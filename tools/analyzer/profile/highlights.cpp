@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "profile/places.hpp"
+#include "profile/figures/places.hpp"
 #include "text/numbers.hpp"
 
 namespace mpitrace::analyzer {

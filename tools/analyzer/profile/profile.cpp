@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "profile/causes/causes.hpp"
+#include "profile/causes.hpp"
 #include "profile/causes/shared_cores.hpp"
 #include "profile/highlights.hpp"
 #include "replay/replay.hpp"

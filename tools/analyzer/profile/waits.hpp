@@ -1,7 +1,7 @@
 // Adds up who waited for whom.
 #pragma once
 
-#include "profile/places.hpp"
+#include "profile/figures/places.hpp"
 #include "profile/profile.hpp"
 #include "trace/flat_map.hpp"
 

@@ -1,8 +1,8 @@
 // Messages that were sent before their receives were posted, and that the receiver's MPI has to keep.
 #pragma once
 
-#include "profile/places.hpp"
-#include "profile/profile.hpp"
+#include "profile/figures/figures.hpp"
+#include "profile/figures/places.hpp"
 #include "replay/consumer.hpp"
 #include "trace/flat_map.hpp"
 

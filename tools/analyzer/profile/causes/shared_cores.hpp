@@ -1,7 +1,7 @@
 // Ranks that are bound to fewer cores than they are.
 #pragma once
 
-#include "profile/profile.hpp"
+#include "profile/figures/figures.hpp"
 
 namespace mpitrace::analyzer {
 

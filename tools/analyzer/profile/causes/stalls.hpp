@@ -3,8 +3,8 @@
 
 #include "profile/causes/stretches.hpp"
 #include "profile/causes/wait_chains.hpp"
-#include "profile/places.hpp"
-#include "profile/profile.hpp"
+#include "profile/figures/figures.hpp"
+#include "profile/figures/places.hpp"
 
 namespace mpitrace::analyzer {
 

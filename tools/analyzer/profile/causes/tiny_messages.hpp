@@ -1,8 +1,8 @@
 // Small messages that follow each other to one peer, and could travel as one.
 #pragma once
 
-#include "profile/places.hpp"
-#include "profile/profile.hpp"
+#include "profile/figures/figures.hpp"
+#include "profile/figures/places.hpp"
 #include "trace/flat_map.hpp"
 #include "trace/hash.hpp"
 

@@ -1,4 +1,4 @@
-#include "profile/places.hpp"
+#include "profile/figures/places.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "profile/causes/causes.hpp"
+#include "profile/causes.hpp"
 
 #include <fmt/core.h>
 
