@@ -178,6 +178,15 @@ TEST_CASE("a journal that cannot grow for want of a descriptor keeps what it has
 }
 #endif
 
+TEST_CASE("only a ledger that was cut short may count room that it never used") {
+    RecordedJob job;
+    job.journal.add_site("MPI_Isend", Family::p2p, Role::point_to_point, {});
+    job.journal.header().used += 64;
+    CHECK_THROWS(job.ledger());
+    job.journal.stop("no memory");
+    CHECK(job.ledger().sites.size() == 1);
+}
+
 TEST_CASE("a sealed ledger is refused if any byte of it changes") {
     RecordedJob job(1U << 16U);
     job.journal.seal(Ending::exited, 0, true);

@@ -51,6 +51,11 @@ Ledger::Ledger(std::filesystem::path file, std::string image)
     read_header();
     for (std::size_t offset = sizeof(Header); offset < header.used;) {
         const auto& cell = *reinterpret_cast<const Cell*>(image_.data() + offset);
+        // Without memory, a rank can extend its ledger and then fail to map that part.
+        if (cell.size == 0 && header.ending == Ending::cut_short && header.sealed == 0) {
+            header.used = offset;
+            break;
+        }
         require(cell.size >= sizeof(Cell) && cell.size % 8 == 0 && cell.size <= header.used - offset,
                 "a cell's size is wrong");
         add(cell);
