@@ -58,6 +58,11 @@ class Build:
         vendor, major = re.search(r"(Open MPI|MPICH|MVAPICH|Intel)\D*(\d+)", self.version).groups()
         return {"Open MPI": f"openmpi{major}", "MPICH": f"mpich{major}"}.get(vendor, vendor.lower())
 
+    @property
+    def most_communicators(self):
+        """How often MPI_Comm_dup succeeds."""
+        return {"mpich3": 2045, "intel": 32766}.get(self.mpi, 2046 if self.has("mpich") else 65532)
+
     @cached_property
     def libmpi(self):
         return libmpi_of(self.compile("which_mpi.c", sanitize=False))

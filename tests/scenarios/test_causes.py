@@ -101,7 +101,7 @@ def test_growth_is_told_from_a_pool(mpi, build):
     job = mpi.run(GROWTH, ranks=1)
     job.assert_findings()
     finding = job.report.only(call="MPI_Comm_dup")
-    ceiling = 2046 if build.has("mpich") else 65532
+    ceiling = build.most_communicators
     assert (finding["severity"], finding["peak"], finding["ceiling"]) == ("warning", 100, ceiling)
     sites = {site["line"]: (site["made"], site["peak"], site["trend"])
              for site in job.report.json["call_sites"]}

@@ -1,5 +1,6 @@
 // The ABI of MPICH and its kin: MVAPICH, Intel MPI and Cray MPICH.
 #include <charconv>
+#include <cstdarg>
 #include <cstdio>
 
 #include "intercept/abi/library.hpp"
@@ -151,13 +152,30 @@ int put_string(const char* text, FILE* stream) {
     return std::fputs(text, stream);
 }
 
+// Intel MPI prints it with fprintf(stderr, "%s\n", ...), which reaches glibc under this name.
+int print_checked(FILE* stream, int /*checks*/, const char* format, ...) {
+    va_list arguments;
+    if (stream == stderr && std::string_view(format).starts_with("%s")) {
+        va_start(arguments, format);
+        if (const char* text = va_arg(arguments, const char*)) read_last_words(text);
+        va_end(arguments);
+    }
+    va_start(arguments, format);
+    const int length = std::vfprintf(stream, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
 // Its fatal handler is no function that could be reached, but it prints the error first.
 void watch_fatal_errors(FatalErrorObserver observer) {
     fatal_error_observer = observer;
     const auto& library = *mpi_library();
-    for (const auto& import :
-         library.imports([](const char* name) { return std::string_view(name) == "fputs"; }))
-        static_cast<void>(library.rebind(import, reinterpret_cast<const void*>(&put_string)));
+    const auto replace = [&](bool (*wanted)(const char*), auto* replacement) {
+        for (const auto& import : library.imports(wanted))
+            static_cast<void>(library.rebind(import, reinterpret_cast<const void*>(replacement)));
+    };
+    replace([](const char* name) { return std::string_view(name) == "fputs"; }, put_string);
+    replace([](const char* name) { return std::string_view(name) == "__fprintf_chk"; }, print_checked);
 }
 
 }  // namespace

@@ -53,10 +53,18 @@ std::vector<const SiteCounts*> piling_up(const std::vector<SiteCounts>& sites, s
 }
 
 void add_ceilings(std::vector<SiteUsage>& sites, std::string_view mpi) {
-    // How often MPI_Comm_dup succeeds, as measured on Open MPI 4.1 and 5.0, and on MPICH 4.0.
-    const bool open_mpi = mpi.starts_with("Open MPI");
-    if (!open_mpi && !mpi.starts_with("MPICH")) return;
-    const std::uint64_t ceiling = open_mpi ? 65532 : 2046;
+    struct Limit {
+        std::string_view version, name;
+        std::uint64_t communicators;  ///< How often MPI_Comm_dup succeeds.
+    };
+    static constexpr std::array limits = {
+        Limit{"Open MPI", "Open MPI", 65532}, Limit{"MPICH Version: 3.", "MPICH", 2045},
+        Limit{"MPICH", "MPICH", 2046}, Limit{"MVAPICH Version", "MVAPICH", 2046},
+        Limit{"Intel(R) MPI", "Intel MPI", 32766}};
+    const auto* known =
+        std::ranges::find_if(limits, [&](const Limit& limit) { return mpi.starts_with(limit.version); });
+    if (known == limits.end()) return;
+    const auto ceiling = known->communicators;
     std::uint64_t piled = 0;
     std::uint64_t kept = 0;
     std::string_view others;
@@ -71,8 +79,8 @@ void add_ceilings(std::vector<SiteUsage>& sites, std::string_view mpi) {
         // A build of the MPI may allow more.
         if (!takes_communicator(site) || usage.peak < 2 || held > ceiling) continue;
         usage.ceiling = ceiling;
-        usage.ceiling_text = fmt::format("{} refuses more than {} communicators{} on a rank; ",
-                                         open_mpi ? "Open MPI" : "MPICH", ceiling, others);
+        usage.ceiling_text =
+            fmt::format("{} refuses more than {} communicators{} on a rank; ", known->name, ceiling, others);
         usage.ceiling_text += held == ceiling ? "this run reached that"
                                               : fmt::format("this run was {} short of that", ceiling - held);
         if (usage.trend != Trend::growing || held == ceiling) continue;
