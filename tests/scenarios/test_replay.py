@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import pytest
 
+from harness import expectations
 from test_export import export, read_trace_events
 
 
@@ -38,5 +39,8 @@ def test_without_room_for_the_replay_the_leaks_are_still_reported(mpi, tmp_path)
     assert "set TMPDIR" in report.json["jobs"][0]["problems"][0]
 
 
+@pytest.mark.core
 def test_a_send_that_was_cancelled_and_freed_is_not_unmatched(mpi):
-    mpi.run("check/withdrawn_send.c", ranks=2).assert_findings()
+    job = mpi.run("check/withdrawn_send.c", ranks=2, status=None)
+    assert job.report.counts == expectations("check/withdrawn_send.c")
+    assert job.report.status == (0 if job.run_untraced().status == 0 else 3)  # MPICH 5 aborts for it.

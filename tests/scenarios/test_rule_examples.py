@@ -43,17 +43,20 @@ def test_every_rule_has_an_entry():
 
 
 def test_failing_examples(mpi, program):
-    report = mpi.run(program, *(f"-{rule}" for rule in TOGETHER), env=FULL).report
+    refused = ["ready-send-early"] if mpi.build.has("mpich3") else []  # There the call fails.
+    rules = [rule for rule in TOGETHER if rule not in refused]
+    report = mpi.run(program, *(f"-{rule}" for rule in rules), env=FULL).report
     found = [(f["file"].rpartition("/")[2], f["rule"], f["severity"], f["ranks"]) for f in report.findings]
-    assert sorted(found) == sorted((rule, rule, EXAMPLES[rule][0], [0, 1]) for rule in TOGETHER)
+    assert sorted(found) == sorted((rule, rule, EXAMPLES[rule][0], [0, 1]) for rule in rules)
 
 
 @pytest.mark.parametrize("rule", [
     *ALONE, *(pytest.param(rule, marks=pytest.mark.needs(need)) for rule, need in NEEDS.items())])
 def test_a_failing_example_that_needs_its_own_job(mpi, program, rule):
-    report = mpi.run(program, f"-{rule}", status=None).check("--races")
-    severity = EXAMPLES[rule][0]
-    assert (report.only(rule=rule)["severity"], report.status) == (severity, 1 if severity == "error" else 0)
+    job = mpi.run(program, f"-{rule}", status=None)
+    report, severity = job.check("--races"), EXAMPLES[rule][0]
+    assert report.only(rule=rule)["severity"] == severity
+    assert report.status == (1 if severity == "error" else 3 if rule == "unmatched-send" and job.status else 0)
 
 
 @pytest.mark.parametrize("rule", FATAL)

@@ -4,7 +4,7 @@ namespace mpitrace::analyzer {
 
 class UnmatchedSends : public OperationRule {
 public:
-    using OperationRule::OperationRule;
+    explicit UnmatchedSends(const RuleContext& context) : OperationRule(context), ends_(context.ends) {}
 
     // The converter has already added up whether each send has its receive.
     [[nodiscard]] bool wants(Rank rank) const override {
@@ -24,8 +24,13 @@ public:
 private:
     [[nodiscard]] bool finished(Rank rank) const {
         const auto& process = definitions_.ranks[rank];
-        return process.whole() && process.world != WorldState::initialized && process.timeline_gaps.empty();
+        // From version 4.3, MPICH ends the job in MPI_Finalize if a message is left.
+        const bool finalizes = ends_[rank].finalizes && ends_[rank].intact && process.problem.empty();
+        return (finalizes || (process.whole() && process.world != WorldState::initialized)) &&
+               process.timeline_gaps.empty();
     }
+
+    const std::vector<RankEnd>& ends_;
 };
 
 template MakeOperationRule make_rule<UnmatchedSends>;
