@@ -57,6 +57,9 @@ def pytest_collection_modifyitems(config, items):
         for name in (name for marker in item.iter_markers("needs") for name in marker.args):
             if not build.has(name):
                 item.add_marker(pytest.mark.skip(reason=f"needs {name}; this is {build.mpi}"))
+        for marker in item.iter_markers("not_on"):
+            if any(map(build.has, marker.args)):
+                item.add_marker(pytest.mark.skip(reason=f"{build.mpi} {marker.kwargs['which']}"))
 
 
 def pytest_sessionfinish(session, exitstatus):

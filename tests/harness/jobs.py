@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .archive import Archive, count_calls, read_ranks, validate
 from .findings import Report, expectations
-from .process import TIME_LIMIT, Process, Result
+from .process import TIME_LIMIT, Process, Result, kill_all_with
 
 # Shared memory and loopback only, any number of ranks on any number of cores, root or not.
 LAUNCH = {
@@ -167,6 +167,7 @@ class Mpi:
                         **{name: str(value) for name, value in (env or {}).items()}}
             with Job(self, command, cwd or self.new_folder(), self.environment(**settings), sources) as job:
                 yield job
+            kill_all_with(f"TMPDIR={scratch}")
 
     def run(self, program, *arguments, status=0, timeout=TIME_LIMIT, **options):
         """Runs a job to its end, which must be `status` unless that is None. The options are `start`'s."""

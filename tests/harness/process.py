@@ -55,6 +55,20 @@ def descendants(pid):
     return found
 
 
+def kill_all_with(setting):
+    """Ends the processes whose environment has `setting`. MVAPICH's launcher leaves ranks after an abort."""
+    def none_left():
+        found = False
+        for process in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError):
+                if os.fsencode(setting) in Path(f"/proc/{process}/environ").read_bytes().split(b"\0"):
+                    os.kill(int(process), signal.SIGKILL)
+                    found = True
+        return not found
+
+    wait_until(none_left)
+
+
 class Process:
     """A running command. Leaving its `with` block kills whatever is left of it."""
 

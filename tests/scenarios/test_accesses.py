@@ -8,7 +8,7 @@ PROGRAM = "check/accesses.c"
 
 
 def notes_of(finding):
-    return [(note["text"], note["line"]) for note in finding["notes"]]
+    return [(note["text"], note.get("line")) for note in finding["notes"]]
 
 
 @pytest.mark.core
@@ -39,5 +39,6 @@ def test_an_access_outside_the_window(mpi, case, mark, note, window):
     assert (note, line_of(PROGRAM, window)) in notes_of(finding)
 
 
+@pytest.mark.not_on("mpich3", which="hangs in these fences, untraced too")
 def test_origin_and_target_types_and_the_assertions_of_a_fence(mpi):
     mpi.run(PROGRAM, "types", ranks=3).assert_findings("types")

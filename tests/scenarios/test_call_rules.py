@@ -28,7 +28,11 @@ def test_a_returned_error_is_never_more_than_a_warning(mpi, build):
     assert job.check("--strict", "--fail-on", "all").status == 1
 
 
+names_fatal_errors = pytest.mark.not_on("mpich3", which="prints a fatal error without its code")
+
+
 @pytest.mark.core
+@names_fatal_errors
 def test_a_fatal_error_comes_first_and_is_as_untraced(mpi):
     job = mpi.run(ERRORS, "fatal", status=None)
     assert job.status == job.run_untraced().status != 0
@@ -50,6 +54,7 @@ def test_the_message_of_a_fatal_error_is_untouched(mpi):
     assert traced and traced == untraced
 
 
+@names_fatal_errors
 def test_an_error_that_a_rule_explains_is_a_note_of_that(mpi):
     finding = mpi.run(ERRORS, "explained", status=None).report.only()
     assert finding["rule"] == "invalid-argument"

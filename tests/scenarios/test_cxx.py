@@ -23,6 +23,7 @@ def test_exceptions_pass_and_recording_goes_on(mpi):
     assert [call.attributes["failed"] for call in job.archive.calls("MPI_Send", "MPI_Isend")] == [1] * 4
 
 
+@pytest.mark.not_on("mpich5", "abi", which="reads past a block of its own in MPI_Init")
 def test_a_program_with_address_sanitizer(mpi):
     # The MPIs keep memory to the end.
     job = mpi.run("languages/leaky.c", flags=["-fsanitize=address"], env={"ASAN_OPTIONS": "detect_leaks=0"})

@@ -13,6 +13,10 @@ HANGS = "check/hangs.c"
 one_mpi = pytest.mark.needs("openmpi4")
 
 
+def buffered_by(*mpis):
+    return pytest.mark.not_on(*mpis, which="buffers these sends")
+
+
 def calls_by_rank(report):
     [job] = report["jobs"]
     return {rank: ending["calls"][0]
@@ -44,7 +48,7 @@ def killed(mpi, case, ranks, computing=0, **options):
 
 @pytest.mark.parametrize("case, ranks, call, cycle", [
     ("ring", 3, "MPI_Recv", [0, 2, 1]),
-    ("sends", 2, "MPI_Send", [0, 1]),
+    pytest.param("sends", 2, "MPI_Send", [0, 1], marks=buffered_by("intel")),
     ("finalize", 2, "MPI_Recv", [1, 0]),
     ("wildcard", 2, "MPI_Recv", [0, 1]),
     pytest.param("roots", 2, "MPI_Bcast", [0, 1], marks=one_mpi),
@@ -99,7 +103,8 @@ def watched(mpi, program, *arguments, seconds=1.0):
 
 
 @pytest.mark.parametrize("case, seconds", [
-    ("small sends", 1), ("idle thread", 0), ("file", 1), ("fence", 1), ("start", 1), ("lock", 1)])
+    pytest.param("small sends", 1, marks=buffered_by("mpich3", "intel")),
+    ("idle thread", 0), ("file", 1), ("fence", 1), ("start", 1), ("lock", 1)])
 def test_run_proves_what_a_kill_would_leave_open(mpi, build, case, seconds):
     [finding] = watched(mpi, build.compile(HANGS), case, seconds=seconds)["findings"]
     assert (finding["rule"], finding["cycle"]) == ("deadlock", [0, 1])
@@ -177,10 +182,10 @@ def test_status_shows_a_running_job_and_leaves_it_alone(mpi):
 
 
 @pytest.mark.needs("mpich")
-def test_a_job_that_died_of_too_many_communicators_shows_who_held_them(mpi):
+def test_a_job_that_died_of_too_many_communicators_shows_who_held_them(mpi, build):
     job = mpi.run("check/hoarder.c", ranks=1, status=None)
     [report] = job.report.json["jobs"]
     assert [(site["call"], site["count"]) for site in report["open_handles"]] == [
-        ("MPI_Comm_dup", 2046), ("MPI_Info_create", 1)]
+        ("MPI_Comm_dup", build.most_communicators), ("MPI_Info_create", 1)]
     assert (job.report.errors, job.report.status) == ([], 3)
     assert "this run reached that" in mpi.mpitrace("check", job.folder).stdout

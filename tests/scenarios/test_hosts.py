@@ -8,6 +8,8 @@ import pytest
 from harness import PROGRAMS, expectations, require
 from harness.synthetic import transit_times
 
+pytestmark = pytest.mark.not_on("intel", which="does not start on such hosts, untraced either")
+
 AGENT = PROGRAMS / "hosts/agent.sh"
 CLUSTER = ["unshare", "--map-root-user", "--net", "--uts", PROGRAMS / "hosts/network.sh"]
 STEPS = 60

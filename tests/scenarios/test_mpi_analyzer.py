@@ -9,6 +9,8 @@ from harness import wait_until
 from harness.build import output_of
 from harness.synthetic import synthetic_job
 
+pytestmark = pytest.mark.any_mpi  # The analyzer is linked with the MPI that CMake found.
+
 
 @pytest.fixture(scope="module")
 def analyzer(build):

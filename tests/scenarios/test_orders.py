@@ -8,9 +8,15 @@ from harness.build import output_of
 PROGRAM = "check/orders.c"
 
 
+def run_wrong(mpi):
+    if mpi.build.has("mpich3"):
+        pytest.skip("mpich3 buffers no message from a rank to itself, and hangs untraced too")
+    return mpi.run(PROGRAM, "wrong", ranks=3)
+
+
 @pytest.fixture(scope="module")
 def wrong(mpi):
-    return mpi.run(PROGRAM, "wrong", ranks=3)
+    return run_wrong(mpi)
 
 
 @pytest.mark.core
@@ -63,7 +69,7 @@ def test_several_processes_find_the_same(mpi, build, wrong):
 
 
 def test_findings_across_ranks_are_marked_once_and_leave_the_archive_whole(mpi):
-    job = mpi.run(PROGRAM, "wrong", ranks=3)
+    job = run_wrong(mpi)
     assert "potential-deadlock" not in output_of("otf2-marker", job.anchor)
     first = job.check("--mark")
     marked = output_of("otf2-marker", job.anchor)

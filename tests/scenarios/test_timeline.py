@@ -29,7 +29,7 @@ def test_the_job_is_clean_and_needs_no_later_step(job):
 def test_the_anchor_describes_the_job(job, build):
     anchor = output_of("otf2-print", "--show-info", "--silent", job.anchor)
     for text in ["MPITRACE::FORMAT_VERSION", "OTF2::MPI_COMMUNICATION_COMPLETE", "first try", "exchange",
-                 str(job.cwd), "MPICH" if build.has("mpich") else "Open MPI"]:
+                 str(job.cwd), " ".join(build.version.split()[:2])]:
         assert text in anchor
     for rank in range(4):
         properties = job.archive.ranks[rank]

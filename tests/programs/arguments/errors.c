@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
     MPI_Get_version(&x, &flag);
     MPI_Init(&argc, &argv);
     const int rank = world_rank();
+    MPI_Barrier(WORLD);  // No rank fails while the other is still in MPI_Init.
 
     if (is(name, "returned")) MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     if ((is(name, "returned") || is(name, "fatal")) && rank == 1)

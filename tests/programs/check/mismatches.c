@@ -5,6 +5,9 @@ static int rank, ranks;
 static _Alignas(double) char out[512], in[2048];  // For any type.
 #define IGNORE MPI_STATUS_IGNORE
 
+// Open MPI 4's mpirun can hang or crash if one rank fails while another is in MPI_Finalize.
+static void await_abort(void) { MPI_Barrier(WORLD); }
+
 static MPI_Datatype record_of(MPI_Datatype first, MPI_Datatype second) {
     MPI_Datatype type;
     MPI_Type_create_struct(2, (int[]){1, 2}, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){first, second}, &type);
@@ -127,11 +130,13 @@ static void wrong_messages(const char* name) {
     } else if (is(name, "wildcard")) {
         if (rank == 0) MPI_Send(out, 5, MPI_INT, 1, 0, WORLD);
         if (rank == 1) MPI_Recv(in, 4, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, IGNORE);  // [wildcard]
+        await_abort();
     } else if (is(name, "fatal") || is(name, "returned")) {
         if (is(name, "returned")) MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
         if (rank == 0) MPI_Send(out, 5, MPI_INT, 1, 0, WORLD);
         if (rank == 1)
             MPI_Recv(in, 4, MPI_INT, 0, 0, WORLD, IGNORE);  // expect[fatal, returned]: message-truncated
+        if (is(name, "fatal")) await_abort();
     }
 }
 

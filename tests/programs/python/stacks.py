@@ -3,7 +3,6 @@
 It needs only ctypes, so that any interpreter can run it. Each call leaks an info object.
 """
 
-import asyncio
 import ctypes
 import json
 import os
@@ -12,6 +11,8 @@ import threading
 import traceback
 
 ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL)
+import asyncio  # noqa: E402  It loads OpenSSL, of which the MPI may need a newer one.
+
 mpi = ctypes.CDLL(None)
 stacks = []
 
