@@ -1,9 +1,11 @@
 #include "intercept/memory/heap_blocks.hpp"
 
+#include <gnu/libc-version.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 
 #include "trace/file.hpp"
 #include "trace/memory/aside.hpp"
@@ -74,18 +76,32 @@ std::optional<HeapBlock> mapped_block_at(std::uint64_t address) {
     return HeapBlock{{address, chunk + size}, true, true};
 }
 
+/// The first block in a chunk of this size; 0 if none is near the heap's start.
+std::uint64_t early_block(HeapReader& reader, std::uint64_t wanted) {
+    auto chunk = heap_start();
+    for (int step = 0; step < 1000; ++step) {
+        const auto size = reader.word_at(chunk + 8).value_or(0) & ~previous_in_use;
+        if (size == wanted) return chunk + chunk_head;
+        if (size < least_chunk || size >= heap_end() - chunk) break;
+        chunk += size;
+    }
+    return 0;
+}
+
 /// A small block that was freed looks as if in use while the thread's cache has it. The main thread's cache
-/// is the first block: 64 counts, then 64 lists. Since glibc 2.32 their links are masked.
+/// is an early block: a count for each list, then the lists. Since glibc 2.32 their links are masked.
 bool is_cached(HeapReader& reader, std::uint64_t block, std::uint64_t size) {
-    constexpr std::uint64_t lists = 64;
-    constexpr std::uint64_t cache_size = chunk_head + lists * (2 + 8);
+    constexpr std::uint64_t small_lists = 64;
+    const std::uint64_t lists = strverscmp(gnu_get_libc_version(), "2.42") < 0 ? small_lists : 76;
     const auto list = (size - least_chunk) / chunk_head;
+    const auto cache_size = (lists * (2 + 8) + 8 + chunk_head - 1) / chunk_head * chunk_head;
+    const auto cache = list < small_lists ? early_block(reader, cache_size) : 0;
+    if (cache == 0) return false;
     const Span heap{heap_start(), heap_end()};
-    if (list >= lists || reader.word_at(heap.begin + 8) != cache_size + previous_in_use) return false;
     const auto is_block = [&](std::uint64_t link) {
         return link % chunk_head == 0 && heap.meets({link, link + 1});
     };
-    auto next = reader.word_at(heap.begin + chunk_head + lists * 2 + list * 8).value_or(0);
+    auto next = reader.word_at(cache + lists * 2 + list * 8).value_or(0);
     for (int step = 0; step < 16 && is_block(next) && next != block; ++step) {
         const auto link = reader.word_at(next).value_or(0);
         next = is_block(link ^ next >> 12U) ? link ^ next >> 12U : link;
