@@ -32,10 +32,15 @@ struct TaskState {
         return value;
     }
     /// It waits for a lock, a condition or another thread's end, with no time limit. So does an idle pool.
-    [[nodiscard]] bool waits_to_be_woken(bool joins) const {
+    [[nodiscard]] bool waits_to_be_woken(const std::vector<Mapping>& memory) const {
         const auto command = static_cast<int>(word(2)) & FUTEX_CMD_MASK;
+        // Another process can wake a futex that is not private, if it lies in a file. That of pthread_join
+        // does not.
+        const auto is_own = [futex = word(1)](const Mapping& mapping) {
+            return mapping.begin <= futex && futex < mapping.end && mapping.file.empty();
+        };
         return word(0) == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) &&
-               word(4) == 0 && ((word(2) & FUTEX_PRIVATE_FLAG) != 0 || joins);
+               word(4) == 0 && ((word(2) & FUTEX_PRIVATE_FLAG) != 0 || std::ranges::any_of(memory, is_own));
     }
     [[nodiscard]] bool computes_or_naps() const {
         return call == "running" || word(0) == SYS_clock_nanosleep;
@@ -76,7 +81,8 @@ std::vector<std::uint32_t> awake_threads(const Ledger& ledger) {
     const auto is_ledger = [name = '/' + ledger.path.filename().string()](const Mapping& mapping) {
         return mapping.file.ends_with(name);
     };
-    if (std::ranges::none_of(mappings(std::to_string(pid)), is_ledger)) return {TaskCell::no_thread};
+    const auto memory = mappings(std::to_string(pid));
+    if (std::ranges::none_of(memory, is_ledger)) return {TaskCell::no_thread};
 
     std::map<std::uint32_t, std::uint32_t> known;
     for (const auto* cell : ledger.tasks) known[cell->task] = cell->thread;
@@ -85,10 +91,7 @@ std::vector<std::uint32_t> awake_threads(const Ledger& ledger) {
     std::vector<std::uint32_t> awake;
     if (after.empty()) awake.push_back(TaskCell::no_thread);
     for (const auto& [task, state] : after) {
-        // Another process can wake a futex that is not private. But pthread_join waits on one that holds the
-        // id of the thread.
-        const bool joins = after.contains(static_cast<std::uint32_t>(state.word(3)));
-        if (state == before[task] && state.waits_to_be_woken(joins)) continue;
+        if (state == before[task] && state.waits_to_be_woken(memory)) continue;
         const auto thread = known.try_emplace(task, TaskCell::no_thread).first->second;
         // The program may have started a thread of its own while MPI_Init ran.
         if (thread == TaskCell::of_mpi && !state.computes_or_naps()) continue;

@@ -66,7 +66,7 @@ std::vector<Mapping> mappings(const std::string& process) {
         auto& mapping = found.emplace_back();
         const char* dash = std::from_chars(line.data(), end, mapping.begin, 16).ptr;
         if (dash != end) std::from_chars(dash + 1, end, mapping.end, 16);
-        mapping.file = line.substr(std::min(line.find('/'), line.size()));
+        mapping.file = line.substr(std::min({line.find('/'), line.find("[anon_shmem:"), line.size()}));
     }
     return found;
 }
