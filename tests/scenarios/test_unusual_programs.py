@@ -25,8 +25,8 @@ def test_completions_that_fail_with_ignored_statuses(mpi, build):
     assert job.report.errors == []
     traced, untraced = job.stdout.splitlines(), job.run_untraced().stdout.splitlines()
     differing = [ours for ours, theirs in zip(traced, untraced, strict=True) if ours != theirs]
-    if build.has("openmpi5"):
-        # The one known difference, in docs/settings.md: Open MPI 5.0.11 drops Waitall's MPI_ERR_IN_STATUS.
+    if build.has("openmpi5") or build.has("openmpi6"):
+        # The one known difference, in docs/coverage.md: these drop Waitall's MPI_ERR_IN_STATUS.
         differing = [line for line in differing if not (line.startswith("form 1,") and "error 18," in line)]
     assert differing == []
 

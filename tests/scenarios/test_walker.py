@@ -7,6 +7,8 @@ import pytest
 
 from harness import PROGRAMS, ROOT, require
 
+pytestmark = pytest.mark.any_mpi
+
 SOURCE = PROGRAMS / "anywhere/walker.cpp"
 
 

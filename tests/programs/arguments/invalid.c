@@ -51,7 +51,7 @@ int main(int argc, char** argv) {
     FAILS(MPI_Group_incl(self, 1, ranks, &part));  // "is 4, but those of the group are 0 to 0"
     int flat[1][3] = {{0, 0, 0}};
     FAILS(MPI_Group_range_incl(self, 1, flat, &part));  // "has a stride of 0"
-    MPI_Group_translate_ranks(self, 1, ranks, self, x);  // "(argument 3) is 4"
+    MPI_Group_translate_ranks(self, 1, ranks, MPI_GROUP_EMPTY, x);  // "(argument 3) is 4"
     MPI_Group_free(&self);
     MPI_Comm_remote_size(SELF, x);  // "is no inter-communicator"
     FAILS(MPI_Barrier((MPI_Comm)0));  // "(argument 1) is no handle"
