@@ -13,6 +13,7 @@ BRISK = {"OMPI_MCA_mpi_yield_when_idle": 0}
 pytestmark = pytest.mark.sanitize
 
 
+@pytest.mark.not_on("abi", which="leaves the variable of a request as it was if a handler throws")
 def test_a_spin_ends_in_a_message_an_error_or_an_exception(mpi):
     job = mpi.run(SOURCE, "endings", env=BRISK)
     in_vain = [int(line) for line in job.stdout.split()]
