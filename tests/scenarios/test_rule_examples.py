@@ -56,7 +56,8 @@ def test_a_failing_example_that_needs_its_own_job(mpi, program, rule):
     job = mpi.run(program, f"-{rule}", status=None)
     report, severity = job.check("--races"), EXAMPLES[rule][0]
     assert report.only(rule=rule)["severity"] == severity
-    assert report.status == (1 if severity == "error" else 3 if rule == "unmatched-send" and job.status else 0)
+    aborted = rule == "unmatched-send" and job.status
+    assert report.status == (1 if severity == "error" else 3 if aborted else 0)
 
 
 @pytest.mark.parametrize("rule", FATAL)
