@@ -24,7 +24,7 @@ public:
 private:
     [[nodiscard]] bool finished(Rank rank) const {
         const auto& process = definitions_.ranks[rank];
-        // From version 4.3, MPICH ends the job in MPI_Finalize if a message is left.
+        // MPICH 5 and MVAPICH end the job in MPI_Finalize if a message is left.
         const bool finalizes = ends_[rank].finalizes && ends_[rank].intact && process.problem.empty();
         return (finalizes || (process.whole() && process.world != WorldState::initialized)) &&
                process.timeline_gaps.empty();
