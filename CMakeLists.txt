@@ -9,6 +9,9 @@ option(MPITRACE_FUZZ "Build the libFuzzer target, which needs Clang" OFF)
 option(MPITRACE_WERROR "Treat warnings as errors" OFF)
 set(MPITRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
+# One build serves every MPI. Scripts may still name theirs, and get no warning for it.
+set(only_for_mpi_analyzer "${MPI_C_COMPILER}")
+
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()

@@ -19,9 +19,10 @@ function(library_layer name)
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
         target_compile_options(${layer} PRIVATE -fno-tree-slp-vectorize --param=sra-max-scalarization-size-Ospeed=256)
     endif()
-    if(NOT MPITRACE_SANITIZE)
-        target_compile_definitions(${layer} PRIVATE MPITRACE_OWN_CXX_LIBRARY)
-    elseif(MPITRACE_SANITIZE MATCHES undefined)
+    if(MPITRACE_SANITIZE)
+        target_compile_definitions(${layer} PRIVATE MPITRACE_SANITIZED)
+    endif()
+    if(MPITRACE_SANITIZE MATCHES undefined)
         # With these checks GCC cannot search a string at compile time, which is how signatures are read.
         target_compile_options(${layer} PRIVATE -fno-sanitize=nonnull-attribute,returns-nonnull-attribute)
     endif()
@@ -36,12 +37,12 @@ library_layer(record USES memory rank abi process)
 library_layer(calls USES record memory rank abi process)
 library_layer(checks USES record memory rank abi process)
 library_layer(entry USES checks calls record memory rank abi process
-              ALONE entry_points.cpp lookup.cpp migration.cpp wrappers.cpp)
+              ALONE entry_points.cpp loading.cpp lookup.cpp migration.cpp wrappers.cpp)
 
 # These have to jump, not call: a wrapper takes its caller to be the application, and so does dlsym.
 # A frame that migrates would meet another process's stack guard.
-set_source_files_properties(entry/entry_points.cpp entry/lookup.cpp entry/migration.cpp static/stubs.cpp PROPERTIES
-                            COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-stack-protector")
+set_source_files_properties(entry/entry_points.cpp entry/loading.cpp entry/lookup.cpp entry/migration.cpp
+                            static/stubs.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-stack-protector")
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_property(TARGET mpitrace PROPERTY LINK_DEPENDS ${exports})

@@ -40,22 +40,26 @@ bool make_link(const fs::path& target, const fs::path& link) {
     return false;
 }
 
-/// Such as 20260131-142501.042-lmp-5f3a9c01, in UTC so that names sort by age.
-std::string new_name(std::string_view program) {
-    const auto now = nanoseconds(CLOCK_REALTIME);
-    const auto seconds = static_cast<time_t>(now / 1'000'000'000U);
-    tm calendar{};
-    gmtime_r(&seconds, &calendar);
+std::string plain_name(std::string_view program) {
     std::string plain;
     for (const char letter : program.substr(0, 32)) {
         const bool safe =
             (letter >= '0' && letter <= '9') || ((letter | ' ') >= 'a' && (letter | ' ') <= 'z');
         plain += safe ? letter : '_';
     }
+    return plain;
+}
+
+/// Such as 20260131-142501.042-lmp-5f3a9c01, in UTC so that names sort by age.
+std::string new_name(std::string_view program) {
+    const auto now = nanoseconds(CLOCK_REALTIME);
+    const auto seconds = static_cast<time_t>(now / 1'000'000'000U);
+    tm calendar{};
+    gmtime_r(&seconds, &calendar);
     std::array<char, 128> name{};
     const auto length = strftime(name.data(), name.size(), "%Y%m%d-%H%M%S", &calendar);
     std::snprintf(name.data() + length, name.size() - length, ".%03u-%s-%08x",
-                  static_cast<unsigned>(now / 1'000'000U % 1000U), plain.c_str(),
+                  static_cast<unsigned>(now / 1'000'000U % 1000U), plain_name(program).c_str(),
                   static_cast<unsigned>(mix(now, getpid())));
     return name.data();
 }
@@ -130,8 +134,16 @@ std::optional<fs::path> JobFolder::announce(const fs::path& parent, std::string_
     return earlier;
 }
 
-void JobFolder::forget_latest(const fs::path& parent) {
-    if (!latest_in(parent).empty()) announce(parent, program_invocation_short_name);
+void JobFolder::leave_untraced(const fs::path& parent, std::string_view cause) {
+    const auto name = std::string(untraced_prefix) + plain_name(program_invocation_short_name);
+    try {
+        make_folders(parent);
+        const FileSizeSignalBlock fail_instead;
+        File(parent / name, O_WRONLY | O_CREAT | O_TRUNC).write_at(0, std::string(cause) + "\n");
+    } catch (const Error&) {
+        // The link needs no room, and may yet be made.
+    }
+    point_latest_at(parent, name);
 }
 
 void JobFolder::restore_latest(const fs::path& parent, const fs::path& earlier) {

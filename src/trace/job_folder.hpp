@@ -28,11 +28,12 @@ public:
     /// first.
     static std::optional<std::filesystem::path> announce(const std::filesystem::path& parent,
                                                          std::string_view program);
-    /// The same for a job that runs untraced, if there is a `latest`.
-    static void forget_latest(const std::filesystem::path& parent);
+    /// For a job that runs untraced: leaves a file with the cause in place of its folder, so that no later
+    /// job hides it. All such jobs of one program share the file.
+    static void leave_untraced(const std::filesystem::path& parent, std::string_view cause);
     /// Undoes `announce`, for a job that is not to be the latest.
     static void restore_latest(const std::filesystem::path& parent, const std::filesystem::path& earlier);
-    /// Whether `latest` leads to this name because of `announce`.
+    /// Whether this name comes from `announce` or `leave_untraced`.
     static bool is_untraced(const std::filesystem::path& name);
 
     [[nodiscard]] const std::filesystem::path& root() const { return root_; }

@@ -23,16 +23,23 @@ def found_as_expected(job, source):
     return dict(job.report.counts) == dict(expectations(source))
 
 
-@pytest.mark.parametrize("where", ["program", "plugin", "nowhere", "plugin without MPI"])
+@pytest.mark.parametrize("where", ["program", "plugin", "plugin, private", "nowhere", "plugin without MPI"])
 def test_a_function_exists_if_it_does_untraced(mpi, build, where):
     source = "loading/questions.c"
-    linked = ("program", "plugin")
+    linked = ("program", "plugin", "plugin, private")
     program = build.compile(source, flags=WITH_MPI, compiler=None if where == "program" else "gcc")
     plugin = [build.compile(source, flags=SHARED + WITH_MPI, compiler=None if where in linked else "gcc")]
-    job = mpi.run(program, *(plugin if where.startswith("plugin") else []), ranks=1)
+    job = mpi.run(program, *(plugin + where.split(", ")[1:] if where.startswith("plugin") else []), ranks=1)
     job.assert_as_untraced()
     assert f"MPI_Init: weak {int(where in linked)}" in job.stdout and "AMPI_Migrate: weak 0" in job.stdout
     assert job.out.exists() == (where in linked)
+
+
+def test_a_linked_library_asks_before_the_preload_has_started(mpi, build):
+    library = build.compile("loading/questions.c", flags=SHARED + WITH_MPI)
+    job = mpi.run("loading/two_leaks.c", flags=[*WITH_MPI, library], ranks=1)
+    job.assert_as_untraced()
+    assert "MPI_Init: early 1" in job.stdout and "AMPI_Migrate: early 0" in job.stdout
 
 
 @pytest.mark.parametrize("case", ["leak", "tidy"])
@@ -64,12 +71,37 @@ def test_a_deeply_bound_plugin_is_seen(mpi, build, host, binding):
     assert found_as_expected(job, source), job.report.json
 
 
-def test_mpi_that_was_started_unseen_is_inconclusive(mpi, build):
+def test_a_plugin_that_starts_mpi_as_it_is_loaded(mpi, build):
     source = "loading/plugin_host.c"
     plugin = build.compile(source, flags=[*SHARED, "-DEAGER"])
     job = mpi.run(build.compile(source, compiler="gcc"), plugin, "now")
+    assert found_as_expected(job, source), job.report.json
+
+    job = mpi.run(build.compile(source, flags=["-DPROFILED", "-rdynamic"], compiler="gcc"), plugin, "now")
     [message] = job.messages
     assert "started MPI past mpitrace" in message
+    assert mpi.mpitrace("check", cwd=job.cwd).status == 3
+
+
+@pytest.mark.needs("openmpi4")
+@pytest.mark.parametrize("how", ["lookup", "now", "lazy"])
+def test_fortran_names_past_the_preload_are_seen_or_inconclusive(mpi, build, how):
+    source = "loading/fortran_names.c"
+    job = mpi.run(source, build.compile(source, flags=[*SHARED, "-lmpi_mpifh"]), how, ranks=1)
+    if how == "lazy":
+        assert job.report.verdict == "inconclusive" and "mpi_comm_create_keyval_ past" in job.messages[0]
+    else:
+        job.assert_findings(case=how)
+
+
+@pytest.mark.needs("openmpi4")
+@pytest.mark.parametrize("first", ["idle", "asked"])
+def test_a_second_mpi_runs_unharmed(mpi, build, first):
+    plugin = build.compile("loading/plugin_host.c", flags=SHARED)
+    job = mpi.run(build.compile("loading/two_mpis.c", compiler="gcc"), "libmpich.so.12", plugin, first, ranks=1)
+    assert job.stdout == "done\n"
+    [message] = job.messages
+    assert "two MPIs" in message
     assert mpi.mpitrace("check", cwd=job.cwd).status == 3
 
 
@@ -81,6 +113,19 @@ def test_beside_a_second_tool(mpi, build, order):
     job = mpi.run("env", f"LD_PRELOAD={preload}", build.compile(source), traced=False)
     assert sorted(job.stdout.splitlines()) == [f"the tool sees MPI_Comm_{name}" for name in ("dup", "group")
                                                for _ in range(2)]
+    assert found_as_expected(job, source), job.report.json
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["ours first", "ours second"])
+@pytest.mark.parametrize("binding", ["now", "lazy"])
+def test_beside_a_tool_that_has_the_profiling_names_too(mpi, build, order, binding):
+    source = "loading/two_leaks.c"
+    tool = build.compile("loading/tool_with_both_names.c", flags=[*SHARED, "-g0", "-Wl,--as-needed"])
+    preload = ":".join([str(build.library), str(tool)][::order])
+    job = mpi.run("env", f"LD_PRELOAD={preload}", build.compile(source, flags=[f"-Wl,-z,{binding}"]),
+                  traced=False)
+    assert sorted(job.stdout.splitlines()) == [f"the tool sees PMPI_{name}"
+                                               for name in ("Barrier", "Comm_dup", "Init") for _ in range(2)]
     assert found_as_expected(job, source), job.report.json
 
 
@@ -106,6 +151,15 @@ def test_an_unknown_mpi_runs_unharmed(mpi, build):
     [message] = job.messages
     assert "Homespun MPI 9.1" in message
     assert mpi.mpitrace("check", cwd=job.cwd).status == 3
+
+    # A later job does not hide it.
+    mpi.run("failures/starts.c", "plain", cwd=job.cwd)
+    assert mpi.mpitrace("check", cwd=job.cwd).status == 0
+    both = mpi.mpitrace("check", job.out)
+    assert both.status == 3 and "Homespun MPI 9.1" in both.stdout
+    assert mpi.mpitrace("check", job.out, "--exclude-job=*unknown_mpi").status == 0
+    profile = mpi.mpitrace("profile", job.out)
+    assert profile.status == 0 and "unknown_mpi was not traced" in profile.stderr
 
 
 @pytest.mark.parametrize("binding", ["now", "lazy"])

@@ -14,7 +14,7 @@ def test_it_exports_only_names_of_mpi_and_a_few_more(build):
     exported = {line.split()[-1] for line in symbols.splitlines()}
     assert "MPI_Isend" in exported
     foreign = {name for name in exported if not re.match(r"(?i:[ap]?mpix?_)|mpitrace_", name)}
-    assert foreign <= {"__asan_default_options", "dlsym", "dlclose", "on_exit"}
+    assert foreign <= {"__asan_default_options", "__gmon_start__", "dlsym", "dlclose", "on_exit"}
 
 
 def test_it_links_no_mpi(build):

@@ -70,6 +70,10 @@ void note_blind_spot(std::string how) {
     if (!noted.compare_exchange_strong(none, kept)) delete kept;
 }
 
+void keep_blind_spot() {
+    if (auto how = find_blind_spot(); !how.empty()) note_blind_spot(std::move(how));
+}
+
 void note_lookup(std::string_view symbol, const Modules& modules) {
     if (mpi_library() != nullptr && is_undescribed(symbol, modules)) note_blind_spot(undescribed(symbol));
 }

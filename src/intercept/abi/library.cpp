@@ -19,11 +19,11 @@ bool offers_standard_abi() {
     return major == 1;
 }
 
-/// Whether the library has this symbol, or one of these names in its version.
+/// Whether the library has this symbol, or a version that starts with one of these names.
 bool is_kin(std::string_view symbol, std::initializer_list<std::string_view> kin) {
     const auto version = mpi_version();
     return mpi_library()->find(symbol) != nullptr ||
-           std::any_of(kin.begin(), kin.end(), [&](auto name) { return version.find(name) != version.npos; });
+           std::any_of(kin.begin(), kin.end(), [&](auto name) { return version.starts_with(name); });
 }
 
 void* find_in(const LinkedModule& main, const Modules& modules, std::string_view symbol) {
@@ -41,11 +41,18 @@ void* find_in_mpi(const Modules& modules, std::string_view symbol) {
     return find_in(*library, modules, symbol);
 }
 
+// Tools such as Darshan stand in for PMPI_Init too, and every copy of this library has all of MPI's names.
+bool is_an_mpi(const LinkedModule& module) {
+    return module.find("PMPI_Init") != nullptr && module.find("PMPI_Initialized") != nullptr &&
+           module.find("mpitrace_record_checkpoint") == nullptr;
+}
+
 bool find_mpi_library(const Modules& modules) {
-    const auto found = std::find_if(modules.begin(), modules.end(), [](const auto& module) {
-        // Every copy of this library has those names too.
-        return module.find("PMPI_Init") != nullptr && module.find("mpitrace_record_checkpoint") == nullptr;
+    // If a tool has every name, only the file's tells the two apart.
+    auto found = std::find_if(modules.begin(), modules.end(), [](const auto& module) {
+        return module.is_part_of_mpi() && is_an_mpi(module);
     });
+    if (found == modules.end()) found = std::find_if(modules.begin(), modules.end(), is_an_mpi);
     if (found == modules.end()) return false;
     const auto* const main = new LinkedModule(*found);
     for (std::size_t index = 0; index < function_count; ++index) {

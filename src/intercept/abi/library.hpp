@@ -7,6 +7,7 @@
 
 namespace mpitrace::intercept {
 
+bool is_an_mpi(const LinkedModule& module);
 /// Looks for it among `modules`, and fills `real_functions`. Calls nothing of MPI's. To be called from
 /// with_modules, until it has returned true.
 bool find_mpi_library(const Modules& modules);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <mutex>
 
 #include "intercept/abi/blind_spots.hpp"
@@ -13,8 +12,10 @@
 #include "intercept/entry/wrappers.hpp"
 #include "intercept/process/launcher.hpp"
 #include "intercept/process/settings.hpp"
+#include "intercept/rank/rank.hpp"
 #include "trace/job_folder.hpp"
 #include "trace/memory/aside.hpp"
+#include "trace/unnoticed.hpp"
 
 namespace mpitrace::intercept {
 namespace {
@@ -71,24 +72,49 @@ std::string find_obstacle() {
     return started != 0 ? "a library started MPI past mpitrace while it was being loaded" : "";
 }
 
+void run_untraced(const std::string& obstacle) {
+    if (!speaks_for_host()) return;
+    trace::JobFolder::leave_untraced(Settings::read().directory, obstacle);
+    tell(obstacle + ", so the program runs untraced.");
+}
+
+/// Only one MPI can be traced, and the program may use the other.
+void give_way(const std::string& cause) {
+    note_blind_spot(cause);
+    if (auto undecided = Verdict::no_mpi; verdict.compare_exchange_strong(undecided, Verdict::untraced))
+        return run_untraced(cause);
+    auto* rank = Rank::newest();
+    if (rank != nullptr && !rank->recorder.active() && !rank->recorder.finalized())
+        rank->recorder.journal().stop(cause);
+}
+
 bool look_for_mpi() {
-    relink();
+    follow_loader();
     if (mpi_library() == nullptr) return false;
+    keep_mpi_loaded();
     // The MPI may call its own functions while it is asked what it is.
     static std::recursive_mutex mutex;
     const std::lock_guard lock(mutex);
     if (verdict != Verdict::no_mpi) return is_bound();
     verdict = Verdict::asking;
     const auto obstacle = find_obstacle();
-    if (!obstacle.empty() && speaks_for_host()) {
-        trace::JobFolder::announce(Settings::read().directory, program_invocation_short_name);
-        tell(obstacle + ", so the program runs untraced.");
-    }
+    if (!obstacle.empty()) run_untraced(obstacle);
     verdict = obstacle.empty() ? Verdict::traced : Verdict::untraced;
     return is_bound();
 }
 
 }  // namespace
+
+void follow_loader() {
+    const auto second = relink();
+    if (second.empty()) return;
+    const trace::Unnoticed unnoticed;
+    // An MPI that all modules can see hides any later one.
+    if (next_definition("PMPI_Initialized") == mpi_library()->find("PMPI_Initialized")) return;
+    trace::aside([&] {
+        give_way("the program has loaded two MPIs, " + std::string(mpi_library()->name()) + " and " + second);
+    });
+}
 
 bool find_mpi() { return is_decided() ? is_bound() : trace::aside(look_for_mpi); }
 

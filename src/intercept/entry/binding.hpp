@@ -5,6 +5,9 @@
 
 namespace mpitrace::intercept {
 
+/// To be called when modules may have been loaded. It calls none of them.
+void follow_loader();
+
 /// Looks for the MPI that is loaded, unless it has been found. Returns whether it can be traced.
 bool find_mpi();
 /// The same answer, without looking.

@@ -1,6 +1,6 @@
 // The library has a C++ runtime of its own, which the program does not see. Here it gets its own heap, since
 // a call can come from a signal handler that has interrupted malloc.
-#ifdef MPITRACE_OWN_CXX_LIBRARY
+#ifndef MPITRACE_SANITIZED
 
 #include <cstring>
 #include <new>

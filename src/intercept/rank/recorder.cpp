@@ -19,7 +19,7 @@ Recorder::Recorder()
       journal_(settings_.monotonic_clock ? trace::Clock() : trace::Clock::fastest(), settings_.max_size,
                {[this](const std::string& cause) {
                     conditions_ |= stopped;
-                    if (!job_) trace::JobFolder::forget_latest(settings_.directory);
+                    if (!job_) trace::JobFolder::leave_untraced(settings_.directory, cause);
                     complain(cause + ". Recording stops here, and the program runs on.");
                 },
                 [this](const char* reason) { job_ ? cut_timeline(reason) : close_timeline(reason); }}) {

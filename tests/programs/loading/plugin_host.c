@@ -1,6 +1,6 @@
 // plugin_host PLUGIN now|lazy: loads a plugin with RTLD_DEEPBIND, runs it and unloads it. The host has no MPI
 // unless it is built with WITH_MPI. With LIBRARY, the plugin; with EAGER too, one that starts MPI as it is
-// loaded.
+// loaded. With PROFILED, a host that has gprof's start-up function for all modules.
 #include <dlfcn.h>
 #include <stddef.h>
 #if defined(LIBRARY) || defined(WITH_MPI)
@@ -20,6 +20,9 @@ void work(void) {
 }
 void finish(void) { MPI_Finalize(); }
 #else
+#ifdef PROFILED
+void __gmon_start__(void) {}
+#endif
 int main(int argc, char** argv) {
 #ifdef WITH_MPI
     MPI_Init(&argc, &argv);

@@ -1,6 +1,6 @@
-// questions [PLUGIN]: asks in each way whether functions exist, and prints the answers. With PLUGIN, that
-// file, which is this program too, asks after it has been loaded. No header is included, so that it links
-// without MPI.
+// questions [PLUGIN [private]]: asks in each way whether functions exist, as it is loaded and later, and
+// prints the answers. With PLUGIN, that file, which is this program too, asks in its place. No header is
+// included, so that it links without MPI.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
@@ -20,6 +20,11 @@ static void ask_one(const char* name, int weak) {
            dlsym(RTLD_NEXT, name) != NULL, dlsym(dlopen(NULL, RTLD_LAZY), name) != NULL);
 }
 
+__attribute__((constructor)) static void ask_early(void) {
+#define ASK_EARLY(name) printf("%s: early %d\n", #name, name != NULL);
+    FUNCTIONS(ASK_EARLY)
+}
+
 void ask(void) {
 #define ASK(name) ask_one(#name, name != NULL);
     FUNCTIONS(ASK)
@@ -29,6 +34,8 @@ void ask(void) {
 }
 
 int main(int argc, char** argv) {
-    (argc > 1 ? (void (*)(void))dlsym(dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL), "ask") : ask)();
+    const int scope = argc > 2 ? RTLD_LOCAL : RTLD_GLOBAL;
+    (argc > 1 ? (void (*)(void))dlsym(dlopen(argv[1], RTLD_NOW | scope), "ask") : ask)();
+    ask_one("MPI_Comm_rank", 0);
     return 0;
 }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
+#include <functional>
 #include <set>
 #include <thread>
 
+#include "text/terminal.hpp"
 #include "trace/error.hpp"
 #include "trace/job_folder.hpp"
 #include "trace/recovery.hpp"
@@ -114,7 +116,7 @@ std::string JobPath::name() const { return (anchor == JobPath{}.anchor ? folder 
 
 bool JobPath::is_untraced() const {
     std::error_code error;
-    return trace::JobFolder::is_untraced(folder.filename()) && !fs::exists(folder, error);
+    return trace::JobFolder::is_untraced(folder.filename()) && !fs::is_directory(folder, error);
 }
 
 std::optional<double> JobPath::age() const {
@@ -141,11 +143,13 @@ std::vector<JobPath> jobs_in(const fs::path& folder) {
     std::error_code error;
     if (!fs::is_directory(folder, error)) return jobs;
     for (const auto& entry : visible_entries(folder)) {
+        if (const JobPath job{entry}; job.is_untraced()) jobs.push_back(job);
         if (entry.filename() == latest || !fs::is_directory(entry, error)) continue;
         for (auto& job : is_run_folder(entry) ? jobs_in(entry) : jobs_at(entry))
             jobs.push_back(std::move(job));
     }
-    if (const JobPath job{folder / fs::read_symlink(folder / latest, error)}; job.is_untraced())
+    if (const JobPath job{folder / fs::read_symlink(folder / latest, error)};
+        job.is_untraced() && !fs::exists(job.folder, error))
         jobs.push_back(job);
     if (jobs.empty() && is_own_job(folder / latest)) return jobs_at(folder / latest);
     return jobs;
@@ -161,6 +165,16 @@ std::vector<JobPath> find_jobs(const std::vector<std::string>& paths) {
                 jobs.push_back(std::move(job));
         }
     }
+    return jobs;
+}
+
+std::vector<JobPath> find_traced_jobs(const std::vector<std::string>& paths) {
+    auto jobs = find_jobs(paths);
+    const auto untraced = std::stable_partition(jobs.begin(), jobs.end(), std::not_fn(&JobPath::is_untraced));
+    if (untraced == jobs.begin()) return jobs;
+    for (auto job = untraced; job != jobs.end(); ++job)
+        print_error(job->name() + " was not traced, and is left out");
+    jobs.erase(untraced, jobs.end());
     return jobs;
 }
 

@@ -15,7 +15,8 @@ struct JobPath {
 
     /// What reports call the job.
     [[nodiscard]] std::string name() const;
-    /// The job began to start MPI, and has no folder.
+    /// The job began to start MPI, and has no folder. A file in its place says why, if the library could
+    /// tell.
     [[nodiscard]] bool is_untraced() const;
     /// The seconds since it started, if its name tells.
     [[nodiscard]] std::optional<double> age() const;
@@ -30,6 +31,9 @@ std::vector<JobPath> jobs_in(const std::filesystem::path& folder);
 /// Each path is an anchor file, a job's folder or a folder of jobs; no path means the latest job.
 /// Each job comes once. Throws trace::Error for a path that holds no trace.
 std::vector<JobPath> find_jobs(const std::vector<std::string>& paths);
+
+/// The same without the jobs that have no trace, unless there are no others. Says which it leaves out.
+std::vector<JobPath> find_traced_jobs(const std::vector<std::string>& paths);
 
 /// Gives jobs that are still running two seconds to end: a launcher can exit before the ranks that it has
 /// killed.

@@ -25,7 +25,7 @@ public:
         if (otf2 && (output_.empty() || output_ == "-"))
             throw std::runtime_error("an OTF2 archive is a folder: name a new one with -o");
         const auto scope = scope_.scope();
-        const auto jobs = find_jobs(paths_);
+        const auto jobs = find_traced_jobs(paths_);
         if (jobs.size() > 1) {
             throw std::runtime_error("export takes one job, and these are " + std::to_string(jobs.size()) +
                                      ": name one, such as " + jobs.back().name());

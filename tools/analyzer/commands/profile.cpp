@@ -55,7 +55,7 @@ public:
         if (depth_ == 0) throw std::runtime_error("--depth must be 1 or more");
         StackTable stacks{source_.root()};
         std::vector<Profile> profiles;
-        for (const auto& job : find_jobs(paths_))
+        for (const auto& job : find_traced_jobs(paths_))
             sort_calls(
                 profiles.emplace_back(profile_of(Archive(job, Archive::Foreign::accept), stacks, scope)),
                 sort_);
@@ -100,7 +100,8 @@ public:
     int run() override {
         if (paths_.size() != 2)
             throw std::runtime_error("diff takes two paths: the run before and the run after");
-        const auto diff = diff_of({find_jobs({paths_[0]}), find_jobs({paths_[1]})}, source_.root());
+        const auto diff =
+            diff_of({find_traced_jobs({paths_[0]}), find_traced_jobs({paths_[1]})}, source_.root());
         Output output(output_);
         view_.colour = output.colour();
         format_ == "json" ? write_diff_json(diff, output.stream())

@@ -56,8 +56,8 @@ LinkedMpi identify(const std::filesystem::path& library, const Linkage& linkage)
 }  // namespace
 
 std::optional<LinkedMpi> find_mpi(const Linkage& linkage) {
-    // Another tool defines MPI_Init too, but leaves the profiling name to the MPI.
-    for (const auto* function : {"PMPI_Init", "MPI_Init"}) {
+    // Another tool defines MPI_Init too, and perhaps its profiling name.
+    for (const auto* function : {"PMPI_Initialized", "MPI_Init"}) {
         for (const auto& library : linkage.libraries) {
             if (ElfImage(library).exports(function)) return identify(library, linkage);
         }
