@@ -2,13 +2,14 @@
 
 import contextlib
 import os
+import subprocess
 import tempfile
 from functools import cached_property, partial
 from pathlib import Path
 
 from .archive import Archive, count_calls, read_ranks, validate
 from .findings import Report, expectations
-from .process import TIME_LIMIT, Process, Result, kill_all_with
+from .process import TIME_LIMIT, Process, Result, kill_all_with, wait_until
 
 # Shared memory and loopback only, any number of ranks on any number of cores, root or not.
 LAUNCH = {
@@ -70,9 +71,18 @@ class Job(Process):
         return f"Job({' '.join(self.command)}: {self.result})"
 
     def wait(self, timeout=TIME_LIMIT):
+        if self._mpi.build.has("mpich"):
+            self._end_if_abort_is_lost(timeout)
         self.result = super().wait(timeout)
         assert_no_sanitizer_report(self.result)
         return self.result
+
+    def _end_if_abort_is_lost(self, timeout):
+        """Traced or not, Hydra overlooks one abort in twenty inside MPI_Finalize, and then waits for ever."""
+        wait_until(lambda: not self.running or "Fatal error in internal_Finalize" in self.stderr, timeout)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._child.wait(3)
+        self.kill()
 
     def _text(self, index):
         return (self.result.stdout, self.result.stderr)[index] if self.result else super()._text(index)

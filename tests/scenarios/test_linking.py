@@ -98,7 +98,8 @@ def test_fortran_names_past_the_preload_are_seen_or_inconclusive(mpi, build, how
 @pytest.mark.parametrize("first", ["idle", "asked"])
 def test_a_second_mpi_runs_unharmed(mpi, build, first):
     plugin = build.compile("loading/plugin_host.c", flags=SHARED)
-    job = mpi.run(build.compile("loading/two_mpis.c", compiler="gcc"), "libmpich.so.12", plugin, first, ranks=1)
+    host = build.compile("loading/two_mpis.c", compiler="gcc")
+    job = mpi.run(host, "libmpich.so.12", plugin, first, ranks=1)
     assert job.stdout == "done\n"
     [message] = job.messages
     assert "two MPIs" in message

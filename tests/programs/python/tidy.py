@@ -68,4 +68,4 @@ for thread in threads:
 for thread in threads:
     thread.join()
 if len(sys.argv) > 1:
-    ctypes.CDLL(None).MPI_Finalize()
+    ctypes.CDLL(MPI.__file__).MPI_Finalize()
