@@ -95,6 +95,14 @@ def test_an_exit_without_finalize(mpi):
     assert job.validate() == 100
 
 
+@pytest.mark.needs("mpich")
+def test_a_rank_that_deserts_its_peers_under_hydra_is_not_converted(mpi):
+    # If the converter took its place, Hydra 5 would now and then overlook its end, and the job would hang.
+    job = mpi.run(DYING, "exit", status=None)
+    assert not list(job.folder.rglob("*.evt"))
+    assert_nothing_lost(job, mpi, "exited", "MPI_Recv")
+
+
 def test_one_rank_fails_while_the_others_still_write(mpi):
     job = mpi.run(WORKER, 30_000, "one-fails", ranks=3, status=9)
     assert job.stdout.startswith(f"total {3 * sum(range(30_000))}\n")

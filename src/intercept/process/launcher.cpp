@@ -31,6 +31,8 @@ bool is_set(const char* name) { return !variable(name).empty(); }
 
 int number_in(const std::string& text) { return static_cast<int>(std::strtol(text.c_str(), nullptr, 10)); }
 
+bool has_pmi() { return is_set("PMI_FD") || is_set("PMI_PORT"); }
+
 bool under_gforker() { return is_set("MPI_APPNUM") && is_set("MPI_UNIVERSE_SIZE"); }
 
 /// The socket on which MPI talks to its launcher, or -1. With PMI_PORT, MPI has opened it and tells nobody.
@@ -72,8 +74,7 @@ std::string name_of_process() {
 }
 
 std::string name_from_launcher(std::uint32_t ranks) {
-    if ((is_set("MPI_LOCALNRANKS") || under_gforker()) && (is_set("PMI_FD") || is_set("PMI_PORT")))
-        return ask_launcher();
+    if (under_hydra() || (under_gforker() && has_pmi())) return ask_launcher();
     if (is_set("PMIX_NAMESPACE")) {
         // The namespace alone repeats from one container to the next. The server's address differs between
         // hosts.
@@ -119,9 +120,11 @@ std::optional<Seat> foreseen_seat() {
         if (is_set(rank) && seat.rank < seat.ranks)
             return job_key(seat.ranks) ? std::optional(seat) : std::nullopt;
     }
-    const bool launched = is_set("PMI_FD") || is_set("PMI_PORT") || !name_from_launcher(1).empty();
+    const bool launched = has_pmi() || !name_from_launcher(1).empty();
     return launched ? std::nullopt : std::optional(Seat{});
 }
+
+bool under_hydra() { return is_set("MPI_LOCALNRANKS") && has_pmi(); }
 
 bool speaks_for_host() {
     if (under_gforker() && is_set("PMI_RANK")) return variable("PMI_RANK") == "0";

@@ -23,6 +23,9 @@ struct Seat {
 /// Where MPI_Init is going to put this process, if the launcher tells that, and the job's key, beforehand.
 std::optional<Seat> foreseen_seat();
 
+/// The launcher of MPICH and its relatives. It kills all ranks as soon as one exits while MPI is active.
+bool under_hydra();
+
 /// True for one rank of each host, so that what holds for them all is said once.
 bool speaks_for_host();
 

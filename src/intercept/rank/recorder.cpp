@@ -171,8 +171,10 @@ bool Recorder::end() {
 }
 
 std::optional<trace::SealedRank> Recorder::seal(Ending ending, int status) {
-    // A job that MPI is bringing down should not linger. Its journals are recovered later.
-    const bool convert = ending != Ending::failed && !settings_.convert_later;
+    // A job that is going down should not linger. Its journals are recovered later. Hydra would even hang: it
+    // spares the peers if it reaps a process before it sees its socket close, and a converter ends that fast.
+    const bool deserts_peers = active() && seat_.value_or(Seat{}).ranks > 1 && under_hydra();
+    const bool convert = ending != Ending::failed && !deserts_peers && !settings_.convert_later;
     const auto rank = journal_.header().rank;
     journal_.seal(ending, status, !convert);
     return convert ? std::optional(trace::SealedRank{job_->root(), rank}) : std::nullopt;
