@@ -16,8 +16,10 @@ scripts/packages.sh "$1"
 root=$(scripts/mpi.sh "$1")
 shift
 
+# All of the C library's headers come from that folder: the cross compiler's may be of another version.
 cmake -S . -B "build-$processor" -G Ninja --log-level=WARNING -DMPITRACE_ANALYZER=OFF -DMPITRACE_WERROR=ON \
     -DCMAKE_SYSTEM_NAME=Linux "-DCMAKE_SYSTEM_PROCESSOR=$processor" "-DCMAKE_PREFIX_PATH=$root/usr" \
-    "-DCMAKE_C_COMPILER=$triplet-gcc" "-DCMAKE_CXX_COMPILER=$triplet-g++"
+    "-DCMAKE_C_COMPILER=$triplet-gcc" "-DCMAKE_CXX_COMPILER=$triplet-g++" \
+    "-DCMAKE_CXX_FLAGS=-isystem $root/usr/include -isystem $root/usr/include/$triplet"
 cmake --build "build-$processor" --parallel "$(nproc)"
 scripts/test.sh openmpi -k "test_processors and $processor" "--foreign-library=build-$processor/lib/libmpitrace.so" "$@"
