@@ -1,7 +1,7 @@
 // Who needs whom in a collective.
 #pragma once
 
-#include "trace/journal/cells.hpp"
+#include "trace/collective.hpp"
 
 namespace mpitrace::trace {
 

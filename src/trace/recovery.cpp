@@ -12,6 +12,7 @@
 #include <set>
 #include <sstream>
 
+#include "trace/checksums.hpp"
 #include "trace/convert/finish.hpp"
 #include "trace/convert/rank.hpp"
 #include "trace/error.hpp"

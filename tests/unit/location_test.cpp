@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "catch.hpp"
+#include "trace/checksums.hpp"
 #include "trace/convert/otf2_archive.hpp"
 
 namespace mpitrace::trace {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "archive/otf2.hpp"
+#include "trace/checksums.hpp"
 
 namespace mpitrace::analyzer {
 

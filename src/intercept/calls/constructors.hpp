@@ -6,6 +6,7 @@
 #include "intercept/record/callbacks.hpp"
 #include "intercept/record/epochs.hpp"
 #include "intercept/record/mpi4py.hpp"
+#include "trace/checksums.hpp"
 
 namespace mpitrace::intercept::calls {
 

@@ -3,6 +3,7 @@
 
 #include "intercept/entry/binding.hpp"
 #include "intercept/record/call.hpp"
+#include "trace/checksums.hpp"
 
 namespace mpitrace::intercept {
 namespace {

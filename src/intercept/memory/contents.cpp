@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "intercept/process/linkage.hpp"
+#include "trace/checksums.hpp"
 #include "trace/hash.hpp"
 #include "trace/memory/aside.hpp"
 #include "trace/stack/address_space.hpp"

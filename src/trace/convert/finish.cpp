@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "trace/checksums.hpp"
 #include "trace/convert/attributes.hpp"
 #include "trace/convert/buffer_verdicts.hpp"
 #include "trace/convert/communicators.hpp"

@@ -5,7 +5,7 @@
 
 #include "trace/flat_map.hpp"
 #include "trace/hash.hpp"
-#include "trace/journal/cells.hpp"
+#include "trace/journal/receipt_cells.hpp"
 
 namespace mpitrace::trace {
 

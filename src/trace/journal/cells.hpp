@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "mpitrace/vocabulary.hpp"
-#include "trace/checksums.hpp"
 #include "trace/clock.hpp"
+#include "trace/collective.hpp"
 
 namespace mpitrace::trace {
 
@@ -226,34 +226,6 @@ struct WindowCell : Cell {
     std::uint64_t defined_anew = 0;  ///< Calls from here on refer to no arguments that were defined before.
     std::uint64_t sums_length = 0;
 };
-
-/// OTF2's numbers for collective operations.
-enum class CollectiveOp : std::uint8_t {
-    barrier,
-    bcast,
-    gather,
-    gatherv,
-    scatter,
-    scatterv,
-    allgather,
-    allgatherv,
-    alltoall,
-    alltoallv,
-    alltoallw,
-    allreduce,
-    reduce,
-    reduce_scatter,
-    scan,
-    exscan,
-    reduce_scatter_block,
-    create_handle,
-    destroy_handle,
-};
-
-/// OTF2's values for the root of a collective, where it is not a rank.
-inline constexpr std::int32_t no_root = -1;
-inline constexpr std::int32_t root_is_self = -2;
-inline constexpr std::int32_t root_in_this_group = -3;
 
 /// What a request or a call moves.
 struct Transfer {
@@ -484,39 +456,6 @@ struct SchedulingCell : Cell {
     std::uint64_t preemptions = 0;
     std::uint64_t preempted_ns = 0;  ///< It could have run, and had no core. 0 if the kernel does not say.
     std::uint64_t length = 0;
-};
-
-struct ConversionCell : Cell {
-    static constexpr CellType tag = CellType::conversion;
-    std::uint64_t begin = 0;
-    std::uint64_t end = 0;
-    std::uint64_t progress = 0;
-    std::uint64_t summary_events = 0;
-    std::uint64_t balance =
-        0;  ///< Hashes of messages sent, less those received: 0 over a job that lost none.
-    std::uint64_t leaks = 0;
-};
-
-struct LocationCell : Cell {
-    static constexpr CellType tag = CellType::location;
-    std::uint64_t events = 0;
-    FileDigest digest;
-};
-
-struct MarkerCell : Cell {
-    static constexpr CellType tag = CellType::marker;
-    std::uint64_t time = 0;
-    SiteId site{};
-    std::uint16_t thread = 0;
-    HandleKind kind{};
-};
-
-/// This rank's part in a message or a collective. No rank's `before` is truly later than another's `after`.
-struct MeetingCell : Cell {
-    static constexpr CellType tag = CellType::meeting;
-    std::uint64_t id = 0;      ///< The same on all its ranks.
-    std::uint64_t before = 0;  ///< 0 if no other rank waits for this one.
-    std::uint64_t after = 0;   ///< 0 if this one waits for no other.
 };
 
 static_assert(std::endian::native == std::endian::little, "journals are little-endian");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "trace/journal/cells.hpp"
+#include "trace/journal/receipt_cells.hpp"
 
 namespace mpitrace::trace {
 

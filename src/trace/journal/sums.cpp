@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "trace/checksums.hpp"
 #include "trace/error.hpp"
 #include "trace/hash.hpp"
 #include "trace/likely.hpp"

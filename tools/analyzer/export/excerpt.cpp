@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "replay/replay.hpp"
+#include "trace/checksums.hpp"
 #include "trace/error.hpp"
 
 namespace mpitrace::analyzer {

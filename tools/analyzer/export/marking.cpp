@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "archive/otf2.hpp"
+#include "trace/checksums.hpp"
 #include "trace/convert/otf2_archive.hpp"
 #include "trace/error.hpp"
 
