@@ -95,6 +95,7 @@ def test_an_exit_without_finalize(mpi):
     assert job.validate() == 100
 
 
+@pytest.mark.core
 @pytest.mark.needs("mpich")
 def test_a_rank_that_deserts_its_peers_under_hydra_is_not_converted(mpi):
     # If the converter took its place, Hydra 5 would now and then overlook its end, and the job would hang.
