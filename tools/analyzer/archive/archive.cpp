@@ -109,8 +109,11 @@ void Archive::verify_file(const std::string& name) const {
 }
 
 void Archive::verify(const Location& location) const {
+    if (const std::lock_guard lock(mutex_); verified_.contains(location.id)) return;
     for (const auto* extension : {".def", ".evt"})
         verify_file("traces/" + std::to_string(location.id) + extension);
+    const std::lock_guard lock(mutex_);
+    verified_.insert(location.id);
 }
 
 std::vector<std::string> Archive::verify_other_files() const {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -65,6 +67,8 @@ private:
     std::filesystem::path anchor_;
     Origin origin_ = Origin::finished;
     std::optional<trace::Checksums> checksums_;
+    mutable std::mutex mutex_;
+    mutable std::set<std::uint64_t> verified_;  ///< Locations. Hashing one takes a tenth of reading it.
     std::uint64_t chunk_size_ = 0;
     JobDescription description_;
     Definitions definitions_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -38,7 +39,7 @@ private:
 template <class Value>
 class Stream {
 public:
-    static constexpr std::size_t block_size = 1024;
+    static constexpr std::size_t block_size = std::bit_floor((128U << 10U) / sizeof(Value));
 
     explicit Stream(Spool& spool) : spool_(&spool) {}
 
@@ -49,8 +50,9 @@ public:
         if (!block.empty()) blocks_.push_back(spool_->append(std::as_bytes(block)));
         size_ += block.size();
     }
-    void overwrite(std::uint64_t index, const Value& value) {
-        spool_->write(offset_of(index), std::as_bytes(std::span(&value, 1)));
+    /// They must lie in one block.
+    void overwrite(std::uint64_t first, std::span<const Value> values) {
+        spool_->write(offset_of(first), std::as_bytes(values));
     }
     /// Reads up to `most` values, but not past the end of a block.
     void read(std::uint64_t first, std::size_t most, std::vector<Value>& into) const {
@@ -74,11 +76,23 @@ public:
     explicit StreamWriter(Spool& spool) : stream_(spool) {}
 
     [[nodiscard]] std::uint64_t size() const { return stream_.size() + block_.size(); }
-    void push_back(const Value& value) {
-        block_.push_back(value);
-        if (block_.size() < Stream<Value>::block_size) return;
-        stream_.append(block_);
-        block_.clear();
+    void push_back(const Value& value) { append({&value, 1}); }
+    void append(std::span<const Value> values) {
+        block_.insert(block_.end(), values.begin(), values.end());
+        auto left = std::span(block_);
+        for (; left.size() >= block_size; left = left.subspan(block_size))
+            stream_.append(left.first(block_size));
+        block_.erase(block_.begin(), block_.end() - std::ssize(left));
+    }
+    void overwrite(std::uint64_t first, std::span<const Value> values) {
+        while (!values.empty()) {
+            const auto place = first % block_size;
+            const auto piece = values.first(std::min(values.size(), block_size - place));
+            first < stream_.size() ? stream_.overwrite(first, piece)
+                                   : void(std::ranges::copy(piece, &block_[place]));
+            first += piece.size();
+            values = values.subspan(piece.size());
+        }
     }
     Stream<Value> finish() && {
         stream_.append(block_);
@@ -86,6 +100,8 @@ public:
     }
 
 private:
+    static constexpr std::size_t block_size = Stream<Value>::block_size;
+
     Stream<Value> stream_;
     std::vector<Value> block_;
 };
@@ -98,11 +114,7 @@ public:
 
     /// Null at the end. The value lasts until the call after the next `take`.
     Value* peek() {
-        if (next_ == buffer_.size()) {
-            stream_->read(read_, buffered_, buffer_);
-            read_ += buffer_.size();
-            next_ = 0;
-        }
+        if (next_ == buffer_.size()) refill();
         return buffer_.empty() ? nullptr : &buffer_[next_];
     }
     [[nodiscard]] std::uint64_t position() const { return read_ - (buffer_.size() - next_); }
@@ -114,6 +126,12 @@ public:
     }
 
 private:
+    [[gnu::noinline]] void refill() {
+        stream_->read(read_, buffered_, buffer_);
+        read_ += buffer_.size();
+        next_ = 0;
+    }
+
     const Stream<Value>* stream_;
     std::size_t buffered_;
     std::uint64_t read_;
@@ -130,11 +148,11 @@ std::size_t share_of_buffers(std::size_t readers) {
 
 /// Calls `visit(index, value)` for the values of each stream in their order. Streams take short turns, and
 /// the next is the one whose value has the earliest `start`. So none runs far ahead of the others.
-template <class Value, class Visit>
+template <class Reader, class Value, class Visit>
 void interleave(const std::vector<Stream<Value>>& streams, const Visit& visit) {
     using Turn = std::pair<std::uint64_t, std::size_t>;
     std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
-    std::vector<StreamReader<Value>> readers;
+    std::vector<Reader> readers;
     for (const auto& stream : streams) {
         turns.emplace(0, readers.size());
         readers.emplace_back(stream, share_of_buffers<Value>(streams.size()));

@@ -39,9 +39,10 @@ public:
         if (!std::exchange(totals_.has_events, true)) begin_ = {period_.clip(call.from), 0};
         if (function.family == Family::region) ++depth_of(thread, call);
         if (!function.is_mpi()) return;
-        if (const auto stretch = finder_.entered(thread)) {
+        if (const auto* stretch = finder_.entered(thread)) {
             auto& time = stretches_[stretch->id.key()];
-            time = {stretch->id, totals_.rank, time.ticks + static_cast<std::int64_t>(stretch->own)};
+            if (time.ticks == 0) time = {stretch->id, totals_.rank};
+            time.ticks += static_cast<std::int64_t>(stretch->own);
             if (under_way_ > 0 && !stretch->has_polls && stretch->to - stretch->from > shortest_stall_)
                 absences_.add({stretch->from, stretch->to, stretch->id, totals_.rank});
         }

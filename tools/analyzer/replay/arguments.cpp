@@ -46,7 +46,7 @@ void ArgumentTables::store_latest(ThreadTable& table) {
     if (table.latest == 0) return;
     table.by_id[std::exchange(table.latest, 0)].arguments = writer_->size();
     writer_->push_back(table.words.size());
-    for (const auto word : table.words) writer_->push_back(word);
+    writer_->append(table.words);
     table.words.clear();
 }
 

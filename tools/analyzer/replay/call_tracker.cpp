@@ -110,13 +110,6 @@ bool CallTracker::spins_at(Ticks time) const {
     return thread_->spin_until > 0 && time <= thread_->spin_until + slack;
 }
 
-std::optional<Ticks> CallTracker::blocked_since(const OpenCall& call) const {
-    if (call.function->is(trait::polls | trait::waits | trait::receives | trait::matched) &&
-        spins_at(call.from))
-        return std::min(thread_->spin_from, call.from);
-    return call.function->is(trait::waits) ? std::optional(call.from) : std::nullopt;
-}
-
 const OpenCall& CallTracker::call_at(const Event& event) {
     if (!thread_->calls.empty()) return thread_->calls.back();
     outside_.from = event.time;

@@ -39,7 +39,12 @@ protected:
     /// The innermost call. For a record outside any, it is a call of no function that starts with the record.
     const OpenCall& call_at(const Event& event);
     /// Since when the thread has waited for what this call completes; nothing for a test that ends no spin.
-    [[nodiscard]] std::optional<Ticks> blocked_since(const OpenCall& call) const;
+    [[nodiscard]] std::optional<Ticks> blocked_since(const OpenCall& call) const {
+        if (call.function->is(trait::polls | trait::waits | trait::receives | trait::matched) &&
+            spins_at(call.from))
+            return std::min(thread_->spin_from, call.from);
+        return call.function->is(trait::waits) ? std::optional(call.from) : std::nullopt;
+    }
     TrackedHandle* find(std::uint64_t id) { return handles_.find(trace::mix(0, id)); }
     /// The reference lasts until the next handle is added.
     TrackedHandle& start_request(const Event& event, std::uint64_t id);

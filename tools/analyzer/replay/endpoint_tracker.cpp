@@ -238,8 +238,9 @@ RankLog EndpointTracker::finish() && {
     }
     for (const auto slot : log_.open_slots()) close(slot);
 
-    RankLog log{
-        std::move(log_).finish(), std::move(arguments_).finish(*spool_), {}, std::move(channel_users_), {}};
+    const auto size = log_.size();
+    RankLog log{std::move(log_).finish(),  size, std::move(arguments_).finish(*spool_), {},
+                std::move(channel_users_), {}};
     for (auto& family : lanes_) {
         std::uint32_t number = 0;
         for (auto& [request, lane] : family.second) {
@@ -251,7 +252,7 @@ RankLog EndpointTracker::finish() && {
     }
     for (const auto& [series, ordinal] : reached_) log.census.series[series][ordinal] = 1;
     log.census.windows = std::move(windows_);
-    if (has_events_ || log.endpoints.size() > 0) log.census.ranks.emplace(rank_, std::move(omissions_));
+    if (has_events_ || size > 0) log.census.ranks.emplace(rank_, std::move(omissions_));
     return log;
 }
 

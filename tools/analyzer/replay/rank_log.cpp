@@ -37,21 +37,23 @@ void Census::merge(Census other) {
 }
 
 EndpointLog::EndpointLog(Spool* spool) {
-    if (spool != nullptr) stream_.emplace(*spool);
+    if (spool != nullptr) writer_.emplace(stream_.emplace(*spool));
 }
 
 Endpoint& EndpointLog::add() {
-    if (size_ - stored_ == ring_size) store_block();
+    static const Endpoint blank;
+    if (size_ - stored_ == ring_size) store_oldest();
     if (ring_.size() < ring_size) ring_.emplace_back();
     open_[size_ % ring_size] = true;
-    auto& endpoint = ring_[size_ % ring_size] = Endpoint();
+    auto& endpoint = ring_[size_ % ring_size] = blank;
     endpoint.number = size_++;
     return endpoint;
 }
 
 void EndpointLog::close(Slot slot) {
     if (slot >= stored_) return void(open_[slot % ring_size] = false);
-    if (stream_) stream_->overwrite(slot, overdue_.at(slot));
+    const auto& [endpoint, place] = overdue_.at(slot);
+    if (writer_) writer_->replace(place, endpoint);
     overdue_.erase(slot);
 }
 
@@ -65,19 +67,19 @@ std::vector<Slot> EndpointLog::open_slots() const {
     return slots;
 }
 
-void EndpointLog::store_block() {
-    const auto block =
-        std::span(ring_).subspan(stored_ % ring_size, std::min<Slot>(block_size, size_ - stored_));
-    if (stream_) stream_->append(block);
-    for (const auto& endpoint : block) {
-        if (open_[stored_ % ring_size]) overdue_.emplace(stored_, endpoint);
-        ++stored_;
+void EndpointLog::store_oldest() {
+    const auto& endpoint = ring_[stored_ % ring_size];
+    if (open_[stored_ % ring_size]) {
+        overdue_.try_emplace(stored_, endpoint, writer_ ? writer_->add_whole(endpoint) : 0);
+    } else if (writer_) {
+        writer_->add(endpoint);
     }
+    ++stored_;
 }
 
-Stream<Endpoint> EndpointLog::finish() && {
-    while (stored_ < size_) store_block();
-    return std::move(stream_.value());
+PackedEndpoints EndpointLog::finish() && {
+    while (stored_ < size_) store_oldest();
+    return std::move(stream_.value()).finish();
 }
 
 }  // namespace mpitrace::analyzer::replay

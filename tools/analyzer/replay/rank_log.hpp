@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "replay/call_tracker.hpp"
+#include "replay/packing.hpp"
 
 namespace mpitrace::analyzer::replay {
 
@@ -72,7 +73,8 @@ struct Census {
 
 /// One rank's endpoints, in the order in which MPI matches them.
 struct RankLog {
-    Stream<Endpoint> endpoints;
+    PackedEndpoints endpoints;
+    Slot size;
     Stream<std::uint64_t> arguments;
     std::unordered_map<std::uint64_t, std::uint32_t> lanes;  ///< By request.
     /// For each bucket of channels, the one thread that used it. Empty if the rank has only one.
@@ -100,27 +102,29 @@ public:
     [[nodiscard]] Slot size() const { return size_; }
     /// The new endpoint's number is its slot. References last until the next is added.
     Endpoint& add();
-    Endpoint& operator[](Slot slot) { return slot >= stored_ ? ring_[slot % ring_size] : overdue_.at(slot); }
+    Endpoint& operator[](Slot slot) {
+        return slot >= stored_ ? ring_[slot % ring_size] : overdue_.at(slot).first;
+    }
     void close(Slot slot);
     [[nodiscard]] bool is_open(Slot slot) const {
         return slot >= stored_ ? open_[slot % ring_size] : overdue_.contains(slot);
     }
     [[nodiscard]] std::vector<Slot> open_slots() const;
     /// Needs a spool.
-    Stream<Endpoint> finish() &&;
+    PackedEndpoints finish() &&;
 
 private:
-    static constexpr std::size_t block_size = Stream<Endpoint>::block_size;
-    static constexpr std::size_t ring_size = 4 * block_size;
+    static constexpr std::size_t ring_size = 4096;
 
-    void store_block();
+    void store_oldest();
 
-    std::optional<Stream<Endpoint>> stream_;
+    std::optional<StreamWriter<std::uint32_t>> stream_;
+    std::optional<EndpointWriter> writer_;
     Slot size_ = 0;
     Slot stored_ = 0;
     std::vector<Endpoint> ring_;  ///< The newest, since most are closed soon.
     std::array<bool, ring_size> open_{};
-    std::unordered_map<Slot, Endpoint> overdue_;
+    std::unordered_map<Slot, std::pair<Endpoint, std::uint64_t>> overdue_;  ///< With their places.
 };
 
 }  // namespace mpitrace::analyzer::replay

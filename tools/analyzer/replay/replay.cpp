@@ -77,7 +77,8 @@ private:
     template <class Visit>
     void read_own_endpoints(const Visit& visit, Schedule* schedule = nullptr) {
         trace::FlatMap<std::uint64_t> started;
-        std::vector<std::uint64_t> read(streams_.size());
+        std::vector<Slot> left;
+        for (const auto& log : logs_) left.push_back(log.size);
         const auto complete = [&](std::size_t index, Endpoint& endpoint) {
             const auto& log = logs_[index];
             if (!log.channel_users.empty() && is_of_message(endpoint))
@@ -95,12 +96,13 @@ private:
                 if (schedule != nullptr) schedule->begin(endpoint);
                 visit(endpoint);
             }
-            if (++read[index] < streams_[index].size()) return;
+            if (--left[index] > 0) return;
             Endpoint last;
             last.rank = own_ranks_[index];
             visit(last);
         };
-        schedule != nullptr ? schedule->read(streams_, complete) : interleave(streams_, complete);
+        schedule != nullptr ? schedule->read(streams_, complete)
+                            : interleave<EndpointReader>(streams_, complete);
     }
 
     /// Both ends of a message, and all members of a collective, come to the same answer.
@@ -122,12 +124,14 @@ private:
 
     void exchange_what_crosses() {
         constexpr std::size_t most_remembered = 1U << 18U;
-        Mail<Endpoint> endpoints(processes_, spool_);
+        Mail<std::uint32_t> endpoints(processes_, spool_);
+        std::vector<EndpointWriter> writers;
+        for (unsigned to = 0; to < processes_.size(); ++to) writers.emplace_back(endpoints.to(to));
         Mail<std::uint64_t> arguments(processes_, spool_);
         trace::FlatMap<std::optional<std::uint64_t>> copies;
         read_own_endpoints([&](Endpoint endpoint) {
             if (endpoint.kind == Kind::none) {
-                for (unsigned to = 0; to < processes_.size(); ++to) endpoints.to(to).push_back(endpoint);
+                for (auto& writer : writers) writer.add(endpoint);
                 return;
             }
             const auto to = joiner_of(endpoint);
@@ -138,7 +142,7 @@ private:
                     copy = copy_arguments(own_arguments(endpoint.rank), endpoint.arguments, arguments.to(to));
                 endpoint.arguments = *copy;
             }
-            endpoints.to(to).push_back(endpoint);
+            writers[to].add(endpoint);
         });
         delivered_ = std::move(endpoints).deliver();
         delivered_arguments_ = std::move(arguments).deliver();
@@ -147,7 +151,8 @@ private:
     template <class Visit>
     void read_endpoints_to_join(const Visit& visit, Schedule* schedule = nullptr) {
         if (processes_.size() == 1) return read_own_endpoints(visit, schedule);
-        interleave(delivered_, [&](std::size_t /*process*/, const Endpoint& endpoint) { visit(endpoint); });
+        interleave<EndpointReader>(
+            delivered_, [&](std::size_t /*process*/, const Endpoint& endpoint) { visit(endpoint); });
     }
 
     static bool is_of_message(const Endpoint& endpoint) {
@@ -223,10 +228,10 @@ private:
     Census census_;
     // For each of this process's ranks that is joined.
     std::vector<Rank> own_ranks_;
-    std::vector<Stream<Endpoint>> streams_;
+    std::vector<PackedEndpoints> streams_;
     std::vector<RankLog> logs_;
     // From each process.
-    std::vector<Stream<Endpoint>> delivered_;
+    std::vector<PackedEndpoints> delivered_;
     std::vector<WordStream> delivered_arguments_;
     std::uint64_t joined_ = 0;
 };

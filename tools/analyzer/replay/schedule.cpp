@@ -35,12 +35,12 @@ Schedule::Schedule(const Definitions& definitions, const Census& census, Consume
         consumer.precedence_ = &order_.emplace(static_cast<Rank>(ranks_.size()));
 }
 
-void Schedule::read(const std::vector<Stream<Endpoint>>& streams,
+void Schedule::read(const std::vector<PackedEndpoints>& streams,
                     const std::function<void(std::size_t, Endpoint&)>& visit) {
-    std::vector<StreamReader<Endpoint>> readers;
+    std::vector<EndpointReader> readers;
     for (const auto& stream : streams) {
         turns_.emplace(0, readers.size());
-        readers.emplace_back(stream, share_of_buffers<Endpoint>(streams.size()));
+        readers.emplace_back(stream, share_of_buffers<std::uint32_t>(streams.size()));
     }
     const auto turn = std::clamp<std::size_t>(1024 / streams.size(), 4, 64);
     for (Rank first = 0; first < ranks_.size();) {

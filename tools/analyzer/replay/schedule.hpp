@@ -23,7 +23,7 @@ public:
     ~Schedule() override { consumer_.precedence_ = nullptr; }
 
     /// Like `interleave`, for a stream of each rank. `visit` must `begin` an endpoint, and then join it.
-    void read(const std::vector<Stream<Endpoint>>& streams,
+    void read(const std::vector<PackedEndpoints>& streams,
               const std::function<void(std::size_t, Endpoint&)>& visit);
     void begin(Endpoint& endpoint);
 

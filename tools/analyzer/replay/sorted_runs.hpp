@@ -1,6 +1,8 @@
 // Sorts more values than fit in memory, by their `<`.
 #pragma once
 
+#include <future>
+
 #include "parallel/spool.hpp"
 
 namespace mpitrace::analyzer::replay {
@@ -15,20 +17,30 @@ public:
     explicit RunWriter(StreamWriter<Value>& out) : out_(out) {}
 
     void push_back(const Value& value) {
-        run_.push_back(value);
-        if (run_.size() == run_length<Value>) finish();
+        run_.emplace_back() = value;
+        if (run_.size() < run_length<Value>) return;
+        if (writing_.valid()) writing_.get();
+        std::swap(run_, last_run_);
+        writing_ = std::async([this] { write(last_run_); });
     }
     /// After the last value.
     void finish() {
-        // A merge sort, since they come almost in order.
-        std::stable_sort(run_.begin(), run_.end());
-        for (const auto& value : run_) out_.push_back(value);
-        run_.clear();
+        if (writing_.valid()) writing_.get();
+        write(run_);
     }
 
 private:
+    void write(std::vector<Value>& run) {
+        // A merge sort, since they come almost in order.
+        std::stable_sort(run.begin(), run.end());
+        out_.append(run);
+        run.clear();
+    }
+
     StreamWriter<Value>& out_;
     std::vector<Value> run_;
+    std::vector<Value> last_run_;  ///< Another thread writes it meanwhile.
+    std::future<void> writing_;
 };
 
 /// Calls `visit(value)` for all that RunWriters have written to these streams, in order.

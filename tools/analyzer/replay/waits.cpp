@@ -112,17 +112,19 @@ void WaitFinder::add_ideally(const Collective& collective, std::size_t first_gro
     meet(all.subspan(first_group), all.first(first_group));
 }
 
-void WaitFinder::add(const Endpoint& endpoint, Arrival late, bool synchronises) {
+void WaitFinder::add(const Endpoint& endpoint, const Arrival& other, bool synchronises) {
     const auto& call = endpoint.completion;
     if (!wanted_ || call.awaited == 0 || call.to <= call.from) return;
     // A call that returned before the other rank came has not waited for it, unless it must have: then the
     // clocks differ.
-    if (late.time >= call.to) late.time = synchronises ? call.to : 0;
-    if (call.awaited == 1 && late.time <= call.from) return;
+    const auto time = other.time < call.to ? other.time : synchronises ? call.to : 0;
+    if (call.awaited == 1 && time <= call.from) return;
 
+    const Arrival late{time, other.rank, other.thread, other.call};
     const auto kind = endpoint.kind == Endpoint::Kind::send         ? WaitKind::late_receiver
                       : endpoint.kind == Endpoint::Kind::collective ? WaitKind::collective
                                                                     : WaitKind::late_sender;
+    if (call.awaited == 1) return consumer_.waited({kind, endpoint.rank, call, call.from, late});
     const Blocking need{call.from, call, late, endpoint.rank, kind};
     if (processes_.size() == 1) return take(need);
     mail_.to(processes_.owner_of(endpoint.rank, ranks_)).push_back(need);
@@ -130,10 +132,8 @@ void WaitFinder::add(const Endpoint& endpoint, Arrival late, bool synchronises) 
 
 void WaitFinder::take(const Blocking& need) {
     const auto& call = need.call;
-    BlockedCall alone;
-    const auto key =
-        call.awaited == 1 ? 0 : trace::mix(std::uint64_t{need.rank} << 32U | call.thread, call.from, call.to);
-    auto& blocked = call.awaited == 1 ? alone : calls_[key];
+    const auto key = trace::mix(std::uint64_t{need.rank} << 32U | call.thread, call.from, call.to);
+    auto& blocked = calls_[key];
     if (blocked.added == 0) blocked.sender = {call.from, call, {}, need.rank};
     if (need.kind == WaitKind::late_receiver) {
         keep_later(blocked.receiver, need.late);
@@ -142,7 +142,7 @@ void WaitFinder::take(const Blocking& need) {
     }
     if (++blocked.added < call.awaited) return;
     close(blocked);
-    if (call.awaited > 1) calls_.erase(key);
+    calls_.erase(key);
 }
 
 void WaitFinder::close(const BlockedCall& blocked) {
@@ -155,8 +155,8 @@ void WaitFinder::close(const BlockedCall& blocked) {
 
 void WaitFinder::finish() {
     if (!wanted_) return;
-    interleave(std::move(mail_).deliver(),
-               [&](std::size_t /*process*/, const Blocking& need) { take(need); });
+    interleave<StreamReader<Blocking>>(std::move(mail_).deliver(),
+                                       [&](std::size_t /*process*/, const Blocking& need) { take(need); });
     calls_.for_each([&](const BlockedCall& blocked) { close(blocked); });
     windows_.finish();
     const auto ideal = std::move(ideal_).finish(ranks_);

@@ -41,7 +41,7 @@ private:
     static Arrival arrival_of(const Endpoint& end) { return {end.start, end.rank, end.thread, end.call}; }
     void add_among_neighbours(const Collective& collective);
     void add_ideally(const Collective& collective, std::size_t first_group);
-    void add(const Endpoint& endpoint, Arrival late, bool synchronises);
+    void add(const Endpoint& endpoint, const Arrival& other, bool synchronises);
     void take(const Blocking& need);
     void close(const BlockedCall& blocked);
 

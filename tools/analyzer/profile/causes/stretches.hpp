@@ -34,9 +34,9 @@ class StretchFinder {
 public:
     explicit StretchFinder(bool foreign) : foreign_(foreign) {}
 
-    /// The stretch that this call ends, if there is one.
-    std::optional<Stretch> entered(const replay::Thread& thread) {
-        if (!is_open_ || !is_boundary(thread)) return std::nullopt;
+    /// The stretch that this call ends, or null. It lasts until the call is left.
+    const Stretch* entered(const replay::Thread& thread) {
+        if (!is_open_ || !is_boundary(thread)) return nullptr;
         is_open_ = false;
         const auto length = thread.now - open_.from;
         open_.id.before = thread.calls.back().id;
@@ -48,7 +48,7 @@ public:
         } else {
             open_.from = std::clamp(thread.spin_until, open_.from, thread.now);
         }
-        return open_.own > 0 ? std::optional(open_) : std::nullopt;
+        return open_.own > 0 ? &open_ : nullptr;
     }
 
     void left(const replay::Thread& thread) {

@@ -24,7 +24,7 @@ public:
             if (to <= from) continue;
             const auto rank = owner_.value_or(span.late);
             auto& sum = sums_[owner_ ? key : trace::mix(key, rank)];
-            sum.first = {stretch.id, rank};
+            if (sum.second == 0) sum.first = {stretch.id, rank};
             sum.second += span.weight * static_cast<double>(to - from) * density;
         }
     }
@@ -50,8 +50,8 @@ public:
           job_(job) {}
 
     void entered(const replay::Thread& thread) override {
-        const auto stretch = finder_.entered(thread);
-        if (!stretch || stretch->to == stretch->from) return;
+        const auto* stretch = finder_.entered(thread);
+        if (stretch == nullptr || stretch->to == stretch->from) return;
         const auto key = stretch->id.key();
         const auto density =
             static_cast<double>(stretch->own) / static_cast<double>(stretch->to - stretch->from);
