@@ -125,14 +125,20 @@ void point_latest_at(const fs::path& folder, const fs::path& target) {
         unlink(draft.c_str());
 }
 
-std::optional<fs::path> JobFolder::announce(const fs::path& parent, std::string_view program) {
+JobFolder::Announcement JobFolder::announce(const fs::path& parent, std::string_view program,
+                                            std::uint64_t key) {
+    const auto name =
+        std::string(untraced_prefix) + plain_name(program) + "-" + std::to_string(key % 1'000'000'000);
     auto earlier = latest_in(parent);
-    if (is_untraced(earlier)) return std::nullopt;
     std::error_code ignored;
     if (earlier.empty()) fs::create_directories(parent, ignored);
-    point_latest_at(parent, std::string(untraced_prefix) + new_name(program));
-    return earlier;
+    if (const int file = open_descriptor((parent / name).c_str(), O_WRONLY | O_CREAT); file >= 0) close(file);
+    if (earlier == name) return {parent / name, std::nullopt};
+    point_latest_at(parent, name);
+    return {parent / name, is_untraced(earlier) ? std::nullopt : std::optional(std::move(earlier))};
 }
+
+void JobFolder::Announcement::withdraw() const { unlink(file.c_str()); }
 
 void JobFolder::leave_untraced(const fs::path& parent, std::string_view cause) {
     const auto name = std::string(untraced_prefix) + plain_name(program_invocation_short_name);

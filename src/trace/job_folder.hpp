@@ -23,11 +23,19 @@ public:
     /// Finds or makes the job's folder, and makes the rank's ledger in it, empty. Throws Error.
     static JobFolder claim(const Claim& claim);
 
-    /// Makes `latest` name a job that has no folder, so that an earlier job does not pass for it. `claim`
-    /// undoes that. Returns where the link led (empty if there was none), unless another rank has been here
-    /// first.
-    static std::optional<std::filesystem::path> announce(const std::filesystem::path& parent,
-                                                         std::string_view program);
+    /// An empty file that stands for a job while it starts MPI and has no folder. If the job dies there,
+    /// neither an earlier nor a later one hides it.
+    struct Announcement {
+        std::filesystem::path file;
+        /// Where `latest` led (empty if there was none), unless another rank has been here first.
+        std::optional<std::filesystem::path> earlier;
+
+        /// Once the job has its folder, or has said why not.
+        void withdraw() const;
+    };
+    /// Also makes `latest` lead to the file, which `claim` undoes. Ranks with one `key` share the file.
+    static Announcement announce(const std::filesystem::path& parent, std::string_view program,
+                                 std::uint64_t key);
     /// For a job that runs untraced: leaves a file with the cause in place of its folder, so that no later
     /// job hides it. All such jobs of one program share the file.
     static void leave_untraced(const std::filesystem::path& parent, std::string_view cause);

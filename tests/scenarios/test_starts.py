@@ -1,6 +1,8 @@
-"""A job that leaves no trace does not pass for the one before it."""
+"""A job that leaves no trace does not pass for the one before it, and is not hidden by the next."""
 
 import re
+import shlex
+import tempfile
 
 import pytest
 
@@ -23,7 +25,19 @@ def test_a_job_that_dies_inside_init(mpi, tmp_path, is_first):
     assert mpi.check(cwd=tmp_path).verdict == "inconclusive"
 
     mpi.run(STARTS, "plain", cwd=tmp_path)
+    assert mpi.mpitrace("check", cwd=tmp_path).status == 0
+    assert mpi.mpitrace("check", "mpitrace-out", cwd=tmp_path).status == 3
+    [left] = (tmp_path / "mpitrace-out").glob("untraced-starts-*")
+    left.unlink()
     assert mpi.mpitrace("check", "mpitrace-out", cwd=tmp_path).status == 0
+
+
+def test_a_suite_in_which_a_job_dies_inside_init(mpi, build, tmp_path):
+    launch = shlex.join(map(str, [build.mpirun, "-n", "2", build.compile(STARTS)]))
+    suite = f"{launch} plain; {launch} killed; {launch} plain"
+    with tempfile.TemporaryDirectory(prefix="mpi", ignore_cleanup_errors=True) as scratch:
+        result = mpi.mpitrace("run", "--", "sh", "-c", suite, cwd=tmp_path, env={"TMPDIR": scratch})
+    assert result.status == 3 and "in 3 jobs, of which 1 was not seen whole" in result.stdout
 
 
 def test_a_job_that_cannot_write_its_journal(mpi):

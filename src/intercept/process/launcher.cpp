@@ -110,6 +110,13 @@ std::optional<std::uint64_t> job_key(std::uint32_t ranks, Ranks kind) {
     return trace::mix(trace::hash_bytes(name), ranks);
 }
 
+std::uint64_t launch_key() {
+    // These launchers have a process for each job and host, and are not to be asked before MPI has done so.
+    if (under_hydra() || (under_gforker() && has_pmi())) return trace::mix(getppid());
+    const auto name = name_from_launcher(0);
+    return trace::hash_bytes(name.empty() ? name_of_process() : name);
+}
+
 std::optional<Seat> foreseen_seat() {
     const auto number = [](const char* name) {
         return static_cast<std::uint32_t>(number_in(variable(name)));

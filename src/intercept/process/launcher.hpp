@@ -15,6 +15,10 @@ enum class Ranks {
 /// gives no way to tell. To be called once MPI has started.
 std::optional<std::uint64_t> job_key(std::uint32_t ranks, Ranks kind = Ranks::processes);
 
+/// The same before MPI has started, when only the environment can tell: a job may have several of these, such
+/// as one for each host.
+std::uint64_t launch_key();
+
 struct Seat {
     std::uint32_t rank = 0;
     std::uint32_t ranks = 1;

@@ -38,10 +38,11 @@ Recorder::Recorder()
 
 void Recorder::announce() {
     const std::lock_guard lock(mutex_);
-    if (seat_ || earlier_job_) return;
+    if (seat_ || announcement_) return;
     const trace::Unnoticed unnoticed;
     const OnProcessHeap heap;
-    earlier_job_ = trace::JobFolder::announce(settings_.directory, program_invocation_short_name);
+    announcement_ =
+        trace::JobFolder::announce(settings_.directory, program_invocation_short_name, launch_key());
 }
 
 void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
@@ -61,7 +62,8 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
             throw trace::Error("the launcher gives the job no name by which its ranks could find one folder");
         describe_process();
         prepare_exit();
-        if (spawned && earlier_job_) trace::JobFolder::restore_latest(settings_.directory, *earlier_job_);
+        if (spawned && announcement_ && announcement_->earlier)
+            trace::JobFolder::restore_latest(settings_.directory, *announcement_->earlier);
         job_ = trace::JobFolder::claim({settings_.directory, *key, program_invocation_short_name, rank,
                                         settings_.buffer_directory, !spawned});
         journal_.attach(job_->ledger(rank), rank, ranks);
@@ -72,12 +74,13 @@ void Recorder::start(std::uint32_t rank, std::uint32_t ranks, bool spawned) {
     } catch (const std::exception& error) {
         journal_.stop(error.what());
     }
+    if (announcement_) announcement_->withdraw();
 }
 
 void Recorder::start_early() {
     if (abi.running_rank != nullptr || !recording()) return;
     trace::aside([&] {
-        if (const std::lock_guard lock(mutex_); seat_ || earlier_job_) return;
+        if (const std::lock_guard lock(mutex_); seat_ || announcement_) return;
         if (const auto seat = foreseen_seat()) start(seat->rank, seat->ranks);
     });
 }

@@ -37,7 +37,7 @@ public:
     trace::Journal& journal() { return journal_; }
     static std::uint64_t now() { return clock_.now(); }
 
-    /// MPI is about to be started. If the process dies in that, no earlier job may pass for this one.
+    /// MPI is about to be started. If the process dies in that, no other job may pass for this one.
     void announce();
     /// Takes the rank's place in its job, unless it has one already.
     void start(std::uint32_t rank, std::uint32_t ranks, bool spawned = false);
@@ -112,7 +112,7 @@ private:
     trace::Journal journal_;
     std::mutex mutex_;
     std::optional<trace::JobFolder> job_;
-    std::optional<std::filesystem::path> earlier_job_;  ///< Where `latest` led, if `announce` changed that.
+    std::optional<trace::JobFolder::Announcement> announcement_;
     std::optional<Seat> seat_;
     bool awaits_seal_ = false;
     bool aborted_ = false;

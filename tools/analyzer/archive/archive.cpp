@@ -43,10 +43,9 @@ Archive::Archive(const JobPath& job, Foreign foreign) : anchor_(job.folder / job
     description_.name = job.name();
     if (job.is_untraced()) {
         const auto cause = trace::read_system_file(job.folder.c_str());
-        throw Error(job.folder, !cause.empty()
-                                    ? "the job has no trace: " + cause
-                                    : "the latest job has no trace: it has not got through MPI_Init, or "
-                                      "mpitrace said on its stderr why it could not record it");
+        throw Error(job.folder, !cause.empty() ? "the job has no trace: " + cause
+                                               : "the job has no trace: it has not got through MPI_Init, or "
+                                                 "mpitrace said on its stderr why it could not record it");
     }
     if (job.is_latest) description_.age_as_latest = job.age();
     if (job.anchor == JobPath{}.anchor) finish_job(job);
