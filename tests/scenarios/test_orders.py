@@ -76,3 +76,14 @@ def test_findings_across_ranks_are_marked_once_and_leave_the_archive_whole(mpi):
     assert "ready-send-early" in marked and "rank 0 may wait for rank 1" in marked
     assert (job.check("--mark").json, output_of("otf2-marker", job.anchor)) == (first.json, marked)
     job.validate(matched=False)
+    job.check("--mark", "--ignore", "all")
+    assert "ready-send-early" not in output_of("otf2-marker", job.anchor)
+
+
+def test_markers_that_find_no_room_leave_the_archive_as_it_was(mpi):
+    job = run_wrong(mpi)
+    before = {path: path.read_bytes() for path in job.folder.rglob("*") if path.is_file()}
+    # The limit would stop the report too, since the harness keeps stdout in a file.
+    result = mpi.mpitrace("check", "--mark", "-o/dev/null", job.folder, prefix=["prlimit", "--fsize=1000"])
+    assert result.status == 0 and "the findings were not marked" in result.stderr
+    assert {path: path.read_bytes() for path in job.folder.rglob("*") if path.is_file()} == before

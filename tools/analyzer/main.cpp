@@ -6,10 +6,7 @@
 #include <cmath>
 
 #include "commands/command.hpp"
-#include "commands/threads.hpp"
-#include "parallel/map_ranks.hpp"
 #include "parallel/processes.hpp"
-#include "replay/replay.hpp"
 #include "text/terminal.hpp"
 
 namespace {
@@ -53,43 +50,38 @@ struct Binder {
     }
 };
 
-void add_option(CLI::App& app, const Option& option) {
-    auto* added = std::visit(Binder{app, option}, option.target);
-    added->type_name(option.value_name);
-    if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
-}
-
-/// Where an option keeps a command's list of arguments, if it does.
-std::vector<std::string>* argument_list(const Option& option) {
-    const auto* list = std::get_if<std::vector<std::string>*>(&option.target);
-    return list != nullptr && !option.names.starts_with('-') ? *list : nullptr;
+void parse(CLI::App& app, CLI::App& command, const Options& options, int argc, char** argv) {
+    std::vector<std::string>* arguments = nullptr;
+    for (const auto& option : options) {
+        auto* added = std::visit(Binder{command, option}, option.target);
+        added->type_name(option.value_name);
+        if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
+        const auto* list = std::get_if<std::vector<std::string>*>(&option.target);
+        if (list != nullptr && !option.names.starts_with('-')) arguments = *list;
+    }
+    // What follows "--" stays as it is. CLI11 would split "[a,b]", and take "++" as meant for itself.
+    auto* const end = argv + argc;
+    const bool takes_rest = arguments != nullptr && command.get_name() == argv[1];
+    auto* const dashes = takes_rest ? std::find(argv, end, std::string_view("--")) : end;
+    app.parse(static_cast<int>(dashes - argv), argv);
+    if (dashes != end) arguments->insert(arguments->end(), dashes + 1, end);
 }
 
 int run(int argc, char** argv) {
     CLI::App app("Checks and profiles the MPI jobs that libmpitrace.so recorded.", "mpitrace");
     app.set_version_flag("--version", "mpitrace " MPITRACE_VERSION);
     app.require_subcommand(0, 1);
-    std::uint64_t threads = 0;
-    bool statistics = false;
-    std::vector<std::string>* arguments = nullptr;
-    std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
-    for (const auto& entry : all_commands()) {
-        auto* parser = app.add_subcommand(std::string(entry.name), std::string(entry.summary));
-        auto command = entry.make();
-        for (const auto& option : command->options()) {
-            add_option(*parser, option);
-            if (argc > 1 && argv[1] == entry.name && arguments == nullptr) arguments = argument_list(option);
-        }
-        add_option(*parser, threads_option(threads));
-        add_option(*parser, statistics_option(statistics));
-        commands.emplace_back(parser, std::move(command));
-    }
+    for (const auto& command : all_commands())
+        app.add_subcommand(std::string(command.name), std::string(command.summary));
     try {
-        // What follows "--" stays as it is. CLI11 would split "[a,b]", and take "++" as meant for itself.
-        auto* const end = argv + argc;
-        auto* const dashes = arguments != nullptr ? std::find(argv, end, std::string_view("--")) : end;
-        app.parse(static_cast<int>(dashes - argv), argv);
-        if (dashes != end) arguments->insert(arguments->end(), dashes + 1, end);
+        for (int index = 1; index < argc; ++index) {
+            const auto command = std::ranges::find(all_commands(), argv[index], &Command::name);
+            if (command == all_commands().end()) continue;
+            return command->run([&](const Options& options) {
+                parse(app, *app.get_subcommand(argv[index]), options, argc, argv);
+            });
+        }
+        app.parse(argc, argv);
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
@@ -97,11 +89,6 @@ int run(int argc, char** argv) {
         const auto command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
         print_error(std::string(error.what()) + " (see 'mpitrace " + command + "--help')");
         return status_unusable;
-    }
-    set_thread_count(static_cast<unsigned>(std::min<std::uint64_t>(threads, UINT32_MAX)));
-    replay::show_statistics(statistics);
-    for (const auto& [parser, command] : commands) {
-        if (parser->parsed()) return command->run();
     }
     std::cerr << app.help();
     return status_unusable;

@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "commands/threads.hpp"
+#include "commands/command.hpp"
 #include "launch/preload.hpp"
 #include "report/formats.hpp"
 #include "trace/file.hpp"
@@ -45,7 +45,7 @@ Words choices_of(const Option& option) {
     return formats;
 }
 
-void write_man(const CommandEntry& command, const Options& options, std::ostream& out) {
+void write_man(const Command& command, const Options& options, std::ostream& out) {
     const auto roff = [](std::string_view text) { return escaped(text, {{'-', "\\-"}, {'\\', "\\e"}}); };
     out << ".SS mpitrace " << command.name << " \\fR[\\fIOPTION\\fR]...";
     for (const auto& option : options) {
@@ -61,7 +61,7 @@ void write_man(const CommandEntry& command, const Options& options, std::ostream
     }
 }
 
-void write_bash(const CommandEntry& command, const Options& options, std::ostream& out) {
+void write_bash(const Command& command, const Options& options, std::ostream& out) {
     Words names = {"--help"};
     for (const auto& option : options) {
         if (is_argument(option)) continue;
@@ -75,7 +75,7 @@ void write_bash(const CommandEntry& command, const Options& options, std::ostrea
     out << "    options[" << command.name << "]='" << joined(names, " ") << "'\n";
 }
 
-void write_zsh(const CommandEntry& command, const Options& options, std::ostream& out) {
+void write_zsh(const Command& command, const Options& options, std::ostream& out) {
     const auto quoted = [](std::string_view text) {
         return escaped(text, {{'\'', "'\\''"}, {'[', "\\["}, {']', "\\]"}, {':', "\\:"}});
     };
@@ -100,14 +100,16 @@ int main(int argc, char** argv) try {
     const std::map<std::string, decltype(&write_man)> writers = {
         {"man", write_man}, {"bash", write_bash}, {"zsh", write_zsh}};
     std::ostringstream commands;
-    for (const auto& entry : all_commands()) {
-        std::uint64_t threads = 0;
-        bool statistics = false;
-        const auto command = entry.make();
-        auto options = command->options();
-        options.push_back(threads_option(threads));
-        options.push_back(statistics_option(statistics));
-        writers.at(argv[1])(entry, options, commands);
+    for (const auto& command : all_commands()) {
+        struct Described {};
+        try {
+            command.run([&](const Options& options) {
+                writers.at(argv[1])(command, options, commands);
+                throw Described();
+            });
+        } catch (const Described&) {
+            // That has kept the command from going on.
+        }
     }
     const std::string_view mark = "%COMMANDS%\n";
     auto text = mpitrace::trace::read_file(argv[2], 1U << 20U);

@@ -10,30 +10,6 @@
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer {
-namespace {
-
-class CheckCommand : public Command {
-public:
-    Options options() override {
-        const Option mark = {"--mark", &mark_, "",
-                             "Add markers to the archive for the findings that involve several ranks"};
-        return check_.options() + Options{mark} + job_paths_option(paths_);
-    }
-
-    int run() override {
-        check_.validate();
-        const auto result = check_.check(find_jobs(paths_));
-        if (mark_) mark_findings(result);
-        return report_unreadable(result) ? status_unusable : check_.report(result);
-    }
-
-private:
-    CheckOptions check_;
-    std::vector<std::string> paths_;
-    bool mark_ = false;
-};
-
-}  // namespace
 
 Options SourceOptions::options() {
     return {{"--source-root", &folder_, "DIR",
@@ -53,11 +29,8 @@ bool report_unreadable(const CheckResult& result) {
     return true;
 }
 
-Options CheckOptions::options() {
-    Options options = {
-        {"--format", &formats_, "FORMAT[=FILE]",
-         "One of " + comma_list(all_formats(), &Format::name) + "; repeat it for several (default: text)"},
-        {"-o,--output", &output_, "FILE", "Write the report to FILE"},
+Options CheckOptions::verdict_options() {
+    return {
         {"--fail-on", &gate_settings_.fail_on, "RULES",
          "The rules that fail the gate: names, error, warning or none, with commas (default: error)"},
         {"--strict", &gate_settings_.strict, "",
@@ -68,16 +41,29 @@ Options CheckOptions::options() {
         {"--ignore", &gate_settings_.ignore, "RULES", "Leave out the findings of these rules"},
         {"--suppressions", &gate_settings_.suppressions, "FILE",
          "Leave out the findings that FILE matches; may be repeated"},
-        {"--gen-suppressions", &gen_suppressions_, "", "Print a suppression file for the findings"},
-        {"--baseline", &gate_settings_.baseline, "FILE", "Report only what is new or worse than in FILE"},
+        {"--baseline", &gate_settings_.baseline, "FILE", "Report only what is new or worse than in FILE"}};
+}
+
+Options CheckOptions::page_options() {
+    output_ = "report.html";
+    return Options{{"-o,--output", &output_, "FILE", "The page to write (default: report.html)"}} +
+           verdict_options() + selection_.options() + source_.options();
+}
+
+Options CheckOptions::options() {
+    const Options first = {
+        {"--format", &formats_, "FORMAT[=FILE]",
+         "One of " + comma_list(all_formats(), &Format::name) + "; repeat it for several (default: text)"},
+        {"-o,--output", &output_, "FILE", "Write the report to FILE"}};
+    const Options more = {
         {"--write-baseline", &gate_settings_.write_baseline, "FILE",
          "Accept the findings, and list them in FILE"},
+        {"--gen-suppressions", &gen_suppressions_, "", "Print a suppression file for the findings"},
         {"--from-checkpoint", &checkpoints_.from, "NAME",
          "Take as leaks only the handles made after this checkpoint,"},
         {"--to-checkpoint", &checkpoints_.to, "NAME", "and not released before this one"},
-        {"--call-sites", &call_sites_, "", "List the peak and trend of every call site that made a handle"},
-    };
-    return options + selection_.options() + source_.options();
+        {"--call-sites", &call_sites_, "", "List the peak and trend of every call site that made a handle"}};
+    return first + verdict_options() + more + selection_.options() + source_.options();
 }
 
 std::vector<std::pair<const Format*, std::string>> CheckOptions::reports() const {
@@ -165,6 +151,17 @@ int CheckOptions::report(const CheckResult& result) const {
     return result.exit_status();
 }
 
-std::unique_ptr<Command> make_check_command() { return std::make_unique<CheckCommand>(); }
+int check_command(const Parse& parse) {
+    CheckOptions check;
+    std::vector<std::string> paths;
+    bool mark = false;
+    const Options own = {
+        {"--mark", &mark, "", "Add markers to the archive for the findings that involve several ranks"}};
+    parse(check.options() + own + job_paths_option(paths));
+    check.validate();
+    const auto result = check.check(find_jobs(paths));
+    if (mark) mark_findings(result, true);
+    return report_unreadable(result) ? status_unusable : check.report(result);
+}
 
 }  // namespace mpitrace::analyzer

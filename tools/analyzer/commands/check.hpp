@@ -31,6 +31,10 @@ using JobSink = std::function<void(const JobPath&)>;
 class CheckOptions {
 public:
     Options options();
+    /// Only those that `report` takes. Its page is the output, so that it cannot name one of the gate's
+    /// files.
+    Options page_options();
+    [[nodiscard]] const std::string& output() const { return output_; }
     /// Throws for bad usage. It reads the gate's files, so call it first, and before any long work.
     void validate();
     [[nodiscard]] CheckResult check(const std::vector<JobPath>& jobs) const;
@@ -47,6 +51,7 @@ public:
     [[nodiscard]] int report(const CheckResult& result) const;
 
 private:
+    Options verdict_options();
     /// Each format with its file, which is empty for stdout.
     [[nodiscard]] std::vector<std::pair<const Format*, std::string>> reports() const;
     void protect_gate_files() const;

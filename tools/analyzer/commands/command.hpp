@@ -1,8 +1,8 @@
-// To add a command, derive from Command in a file of this folder, and list it in commands.cpp.
+// To add a command, write its function in a file of this folder, and list it in commands.cpp.
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,21 +34,20 @@ Options job_paths_option(std::vector<std::string>& paths);
 
 inline constexpr int status_unusable = 2;  ///< Bad usage, or no trace could be read.
 
-class Command {
-public:
-    virtual ~Command() = default;
-    /// The targets are members of the command.
-    virtual Options options() = 0;
-    /// Returns the exit status. An exception becomes its message and status_unusable.
-    virtual int run() = 0;
-};
+/// A command calls this first, with its options. It fills in their targets, and throws if the command is not
+/// to go on.
+using Parse = std::function<void(const Options&)>;
 
-struct CommandEntry {
+struct Command {
     std::string_view name;
     std::string_view summary;
-    std::unique_ptr<Command> (*make)();
+    /// Returns the exit status. An exception becomes its message and status_unusable.
+    int (*function)(const Parse& parse);
+
+    /// Calls that, and adds the options that every command takes.
+    int run(const Parse& parse) const;
 };
 
-const std::vector<CommandEntry>& all_commands();
+const std::vector<Command>& all_commands();
 
 }  // namespace mpitrace::analyzer

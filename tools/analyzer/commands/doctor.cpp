@@ -134,30 +134,20 @@ private:
     bool undecided_ = false;
 };
 
-class DoctorCommand : public Command {
-public:
-    Options options() override {
-        return {{"PROGRAM", &program_, "", "An MPI program, or a Python that has mpi4py"}};
-    }
-
-    int run() override {
-        const auto program = find_program(program_);
-        if (!program && !program_.empty()) throw std::runtime_error(program_ + ": no such executable file");
-        Output output("");
-        Examination examination(output);
-        examination.installation();
-        if (program) examination.program(*program);
-        const int status = examination.conclude(program ? program_ : "MPI programs");
-        output.finish();
-        return status;
-    }
-
-private:
-    std::string program_;
-};
-
 }  // namespace
 
-std::unique_ptr<Command> make_doctor_command() { return std::make_unique<DoctorCommand>(); }
+int doctor_command(const Parse& parse) {
+    std::string name;
+    parse({{"PROGRAM", &name, "", "An MPI program, or a Python that has mpi4py"}});
+    const auto program = find_program(name);
+    if (!program && !name.empty()) throw std::runtime_error(name + ": no such executable file");
+    Output output("");
+    Examination examination(output);
+    examination.installation();
+    if (program) examination.program(*program);
+    const int status = examination.conclude(program ? name : "MPI programs");
+    output.finish();
+    return status;
+}
 
 }  // namespace mpitrace::analyzer

@@ -32,8 +32,11 @@ std::string marker_text(const Finding& finding) {
 
 }  // namespace
 
-void mark_findings(const CheckResult& result) {
+void mark_findings(const CheckResult& result, bool again) {
     std::map<std::size_t, std::vector<Marker>> by_job;
+    for (std::size_t job = 0; again && job < result.jobs.size(); ++job) {
+        if (result.jobs[job].readable) by_job[job];
+    }
     for (const auto& finding : result.findings) {
         if (!needs_several_ranks(*finding.rule)) continue;
         for (const auto& place : places_of(finding)) {

@@ -43,39 +43,29 @@ bool recover(const JobPath& job, std::ostream& out) {
     return damages.empty();
 }
 
-class RecoverCommand : public Command {
-public:
-    Options options() override {
-        return Options{{"-o,--output", &output_, "FILE", "Write the account of what was done to FILE"}} +
-               job_paths_option(paths_);
-    }
-
-    int run() override {
-        const auto jobs = find_jobs(paths_);
-        Output output(output_);
-        await_ending_jobs(jobs);
-        std::size_t failures = 0;
-        bool complete = true;
-        for (const auto& job : jobs) {
-            try {
-                complete = recover(job, output.stream()) && complete;
-            } catch (const std::runtime_error& error) {
-                print_error(error.what());
-                ++failures;
-            }
-        }
-        output.finish();
-        if (failures == jobs.size()) return status_unusable;
-        return complete && failures == 0 ? 0 : status_incomplete;
-    }
-
-private:
-    std::string output_;
-    std::vector<std::string> paths_;
-};
-
 }  // namespace
 
-std::unique_ptr<Command> make_recover_command() { return std::make_unique<RecoverCommand>(); }
+int recover_command(const Parse& parse) {
+    std::string file;
+    std::vector<std::string> paths;
+    parse(Options{{"-o,--output", &file, "FILE", "Write the account of what was done to FILE"}} +
+          job_paths_option(paths));
+    const auto jobs = find_jobs(paths);
+    Output output(file);
+    await_ending_jobs(jobs);
+    std::size_t failures = 0;
+    bool complete = true;
+    for (const auto& job : jobs) {
+        try {
+            complete = recover(job, output.stream()) && complete;
+        } catch (const std::runtime_error& error) {
+            print_error(error.what());
+            ++failures;
+        }
+    }
+    output.finish();
+    if (failures == jobs.size()) return status_unusable;
+    return complete && failures == 0 ? 0 : status_incomplete;
+}
 
 }  // namespace mpitrace::analyzer

@@ -68,71 +68,45 @@ Profile profile_if_possible(const Archive& archive, StackTable& stacks, const Sc
     }
 }
 
-class ReportCommand : public Command {
-public:
-    Options options() override {
-        constexpr std::array shared = {"--fail-on",     "--ignore",      "--suppressions",
-                                       "--baseline",    "--exclude-job", "--expect-jobs",
-                                       "--source-root", "--wrapper",     "--only-repeated-leaks",
-                                       "--strict",      "--races"};
-        auto options = scope_.options();
-        for (auto& option : check_.options()) {
-            if (option.names == "-o,--output") {
-                // Shared too, so that it cannot name one of the gate's files.
-                output_ = std::get<std::string*>(option.target);
-                *output_ = "report.html";
-                option.help = "The page to write (default: report.html)";
-            } else if (std::ranges::find(shared, option.names) == shared.end()) {
-                continue;
-            }
-            options.push_back(std::move(option));
-        }
-        return options + job_paths_option(paths_);
-    }
-
-    int run() override {
-        check_.validate();
-        const auto scope = scope_.scope();
-        auto jobs = find_jobs(paths_);
-        const auto result = check_.check(jobs);
-        std::erase_if(jobs, [&](const JobPath& job) { return check_.excludes(job); });
-        if (jobs.empty()) throw std::runtime_error("--exclude-job left no job to report");
-        std::vector<bool> foreign;
-        for (std::size_t job = 0; job < jobs.size(); ++job)
-            foreign.push_back(!result.jobs.at(job).readable && is_foreign(jobs[job]));
-        const auto drawn = jobs_to_draw(result, foreign);
-        if (drawn.empty() && report_unreadable(result)) return status_unusable;
-
-        Page page(result, drawn);
-        StackTable stacks(check_.source_root());
-        for (const auto job : drawn) {
-            const Archive archive(jobs[job], Archive::Foreign::accept);
-            const Selection selection(archive, scope);
-            CallSites sites(archive.definitions(), stacks);
-            const auto profile = profile_if_possible(archive, stacks, scope);
-            const auto overview =
-                overview_of(archive, sites, selection, notable_ranks(result, job, profile), page.budget());
-            page.add({archive, sites, selection, profile, overview});
-        }
-        const bool checked = std::ranges::find(foreign, false) != foreign.end();
-        Output output(*output_);
-        page.write(checked, output.stream());
-        output.finish();
-        const auto more = jobs.size() > 1 ? " and " + std::to_string(jobs.size() - 1) + " more" : "";
-        print_error("wrote " + (*output_ == "-" ? "the report" : *output_) + " for " + jobs.front().name() +
-                    more + (checked ? ": " + conclusion_of(result) : ""));
-        return 0;
-    }
-
-private:
-    std::string* output_ = nullptr;
-    ScopeOptions scope_;
-    CheckOptions check_;
-    std::vector<std::string> paths_;
-};
-
 }  // namespace
 
-std::unique_ptr<Command> make_report_command() { return std::make_unique<ReportCommand>(); }
+int report_command(const Parse& parse) {
+    ScopeOptions part;
+    CheckOptions check;
+    std::vector<std::string> paths;
+    parse(part.options() + check.page_options() + job_paths_option(paths));
+    check.validate();
+    const auto scope = part.scope();
+    auto jobs = find_jobs(paths);
+    const auto result = check.check(jobs);
+    std::erase_if(jobs, [&](const JobPath& job) { return check.excludes(job); });
+    if (jobs.empty()) throw std::runtime_error("--exclude-job left no job to report");
+    std::vector<bool> foreign;
+    for (std::size_t job = 0; job < jobs.size(); ++job)
+        foreign.push_back(!result.jobs.at(job).readable && is_foreign(jobs[job]));
+    const auto drawn = jobs_to_draw(result, foreign);
+    if (drawn.empty() && report_unreadable(result)) return status_unusable;
+
+    Page page(result, drawn);
+    StackTable stacks(check.source_root());
+    for (const auto job : drawn) {
+        const Archive archive(jobs[job], Archive::Foreign::accept);
+        const Selection selection(archive, scope);
+        CallSites sites(archive.definitions(), stacks);
+        const auto profile = profile_if_possible(archive, stacks, scope);
+        const auto overview =
+            overview_of(archive, sites, selection, notable_ranks(result, job, profile), page.budget());
+        page.add({archive, sites, selection, profile, overview});
+    }
+    const bool checked = std::ranges::find(foreign, false) != foreign.end();
+    const auto& file = check.output();
+    Output output(file);
+    page.write(checked, output.stream());
+    output.finish();
+    const auto more = jobs.size() > 1 ? " and " + std::to_string(jobs.size() - 1) + " more" : "";
+    print_error("wrote " + (file == "-" ? "the report" : file) + " for " + jobs.front().name() + more +
+                (checked ? ": " + conclusion_of(result) : ""));
+    return 0;
+}
 
 }  // namespace mpitrace::analyzer

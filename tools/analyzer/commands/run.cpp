@@ -38,9 +38,9 @@ std::string verdict_text(int check_status) {
     }
 }
 
-class RunCommand : public Command {
+class Run {
 public:
-    Options options() override {
+    Options options() {
         Options options = {
             {"--mpi", &mpi_, "NAME",
              "The path of another libmpitrace.so to preload; the name of an MPI, such as mpich, has no "
@@ -58,7 +58,7 @@ public:
         return options + check_.options() + Options{{"COMMAND", &command_, "", "What to run, after --"}};
     }
 
-    int run() override {
+    int run() {
         if (command_.empty())
             throw std::runtime_error("name a command, as in: mpitrace run -- mpirun -n 4 ./app");
         check_.validate();
@@ -76,7 +76,7 @@ public:
             auto result = check_.check([&](const JobSink& add) { trace(environment, folder, suite, add); });
             add_problems(result);
             // An outer run may be reading them.
-            if (!folder.nested()) mark_findings(result);
+            if (!folder.nested()) mark_findings(result, false);
             if (!report_unreadable(result)) check_status = check_.report(result);
             if (folder.close()) print_error("the traces are in " + folder.path().string());
         } catch (const std::runtime_error& error) {
@@ -102,9 +102,8 @@ private:
         const auto meanwhile = [&] {
             if (keep_ != "all") take(folder.take_finished());
         };
-        outcome_ = Child(command_, environment.variables()).wait(timeout_, meanwhile, [&] {
-            folder.note_running();
-        });
+        outcome_ =
+            run_child(command_, environment.variables(), timeout_, meanwhile, [&] { folder.note_running(); });
         take(folder.take_rest());
     }
 
@@ -158,6 +157,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Command> make_run_command() { return std::make_unique<RunCommand>(); }
+int run_command(const Parse& parse) {
+    Run run;
+    parse(run.options());
+    return run.run();
+}
 
 }  // namespace mpitrace::analyzer

@@ -1,5 +1,7 @@
 #include "export/marking.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "archive/otf2.hpp"
@@ -57,19 +59,22 @@ private:
 void set_markers(const Archive& archive, std::span<const Marker> markers) {
     constexpr const char* name = "traces.marker";
     if (const auto damage = archive.verify_other_files(); !damage.empty()) throw trace::Error(damage.front());
-    const ScratchFolder scratch;
-    MarkerFile file(scratch.path() / "marked");
-    read_markers(open_otf2(archive.anchor()).get(), archive.anchor(), file);
+    const auto folder = archive.anchor().parent_path();
+    // The reader comes first: opening it takes OTF2's one error callback, which the writer needs.
+    const auto reader = open_otf2(archive.anchor());
+    // Both files are whole before either is moved into place.
+    const ScratchFolder staging(folder / (".marking-" + std::to_string(getpid())));
+    MarkerFile file(staging.path());
+    read_markers(reader.get(), archive.anchor(), file);
     const auto& clock = archive.definitions().clock;
     for (const auto& marker : markers) file.add(marker, clock.start + clock.length);
     file.close();
 
-    const auto folder = archive.anchor().parent_path();
-    const auto marked = scratch.path() / "marked" / name;
     auto checksums = trace::Checksums::read(folder);
-    checksums.add(name, trace::digest_file(marked));
-    trace::replace_file(folder / name, trace::read_file(marked, UINT64_MAX));
-    checksums.write(folder);
+    checksums.add(name, trace::digest_file(staging.path() / name));
+    checksums.write(staging.path());
+    std::filesystem::rename(staging.path() / name, folder / name);
+    std::filesystem::rename(trace::Checksums::path_in(staging.path()), trace::Checksums::path_in(folder));
 }
 
 }  // namespace mpitrace::analyzer

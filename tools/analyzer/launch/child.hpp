@@ -1,10 +1,6 @@
 // Runs other programs.
 #pragma once
 
-#include <sys/types.h>
-
-#include <chrono>
-#include <csignal>
 #include <functional>
 #include <map>
 #include <optional>
@@ -28,32 +24,10 @@ struct CommandOutcome {
     bool timed_out = false;
 };
 
-/// A command that shares our terminal and gets our signals. Only one can exist at a time.
-class Child {
-public:
-    /// A command that cannot be started says why, and has the status 126 or 127.
-    Child(const Words& command, const Variables& variables);
-    Child(const Child&) = delete;
-    Child& operator=(const Child&) = delete;
-    ~Child();
-
-    /// Waits for the command, calling `meanwhile` a few times a second. If it is interrupted or its time is
-    /// up, `last_look` is called, and whatever it started is ended too.
-    CommandOutcome wait(std::optional<double> seconds, const std::function<void()>& meanwhile,
-                        std::function<void()> last_look);
-
-private:
-    /// Returns whether any child is left.
-    bool reap();
-    void await_signal();
-    void look_once();
-    void end_all();
-
-    sigset_t awaited_{};
-    sigset_t before_{};
-    pid_t pid_ = 0;  ///< 0 once it has ended.
-    CommandOutcome outcome_;
-    std::function<void()> last_look_;
-};
+/// Runs a command that shares our terminal and gets our signals, calling `meanwhile` a few times a second. If
+/// it is interrupted or its time is up, `last_look` is called, and whatever it started is ended too. A
+/// command that cannot be started says why, and has the status 126 or 127.
+CommandOutcome run_child(const Words& command, const Variables& variables, std::optional<double> seconds,
+                         const std::function<void()>& meanwhile, std::function<void()> last_look);
 
 }  // namespace mpitrace::analyzer

@@ -48,7 +48,7 @@ LinkedMpi identify(const std::filesystem::path& library, const Linkage& linkage)
     if (const auto version = mpi.name == "openmpi" ? open_mpi_version(linkage) : ""; !version.empty()) {
         mpi.name += version.substr(0, version.find('.'));
         mpi.title += " " + version;
-        if (version < "5") mpi.launcher = Launcher::open_mpi_4;
+        if (std::stoi(version) < 5) mpi.launcher = Launcher::open_mpi_4;
     }
     return mpi;
 }

@@ -27,7 +27,7 @@ std::string bytes_text(std::uint64_t bytes) {
     if (bytes < 1024) return bytes == 0 ? "0" : fmt::format("{} B", bytes);
     auto scaled = static_cast<double>(bytes);
     std::size_t unit = 0;
-    for (; scaled >= 1024; scaled /= 1024) ++unit;
+    for (; scaled >= 1023.95; scaled /= 1024) ++unit;
     return fmt::format("{:.1f} {}", scaled, units.at(unit));
 }
 
