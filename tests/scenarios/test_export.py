@@ -119,7 +119,8 @@ def printed(anchor, *options):
 @pytest.mark.sanitize
 @pytest.mark.parametrize("program, ranks", [
     ("timeline/exchange.c", 4), ("timeline/intercommunicator.c", 3), ("handles/request_makers.c", 2),
-    ("handles/other_kinds.c", 2), ("handles/threads.c", 2), ("handles/completions.c", 2)])
+    ("handles/other_kinds.c", 2), ("handles/threads.c", 2), ("handles/completions.c", 2),
+    ("timeline/handed_over.c", 2)])
 def test_an_excerpt_of_everything_loses_no_record(mpi, tmp_path, program, ranks):
     job = mpi.run(program, ranks=ranks)
     export(mpi, "--format", "otf2", "-o", tmp_path / "all", job.folder)

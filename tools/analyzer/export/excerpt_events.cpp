@@ -1,13 +1,11 @@
 // Copies each kind of event that mpitrace writes. Records that belong together are kept together, and those
 // of them outside the window are moved to its edge.
 #include <map>
-#include <set>
-#include <tuple>
 #include <utility>
 
 #include "archive/location_reader.hpp"
 #include "export/excerpt.hpp"
-#include "replay/replay.hpp"
+#include "export/kept_records.hpp"
 
 namespace mpitrace::analyzer {
 namespace {
@@ -15,49 +13,11 @@ namespace {
 using Ref = std::uint32_t;
 using std::uint32_t;
 using std::uint64_t;
-constexpr Ref no_ref = OTF2_UNDEFINED_UINT32;
-
-/// Follows a rank ahead of the copy, since whether to keep a beginning depends on its end.
-class Plan : public replay::RankConsumer {
-public:
-    Plan(const Excerpt& excerpt, const KeptEndpoints& endpoints, Rank rank)
-        : selection_(excerpt.selection),
-          endpoints_(endpoints),
-          kept_(excerpt.source.definitions().ranks[rank].threads.size()) {}
-
-    /// For a record of a call, a message or a collective.
-    [[nodiscard]] bool keeps(std::size_t thread, uint64_t position) const {
-        return position < kept_[thread].size() && kept_[thread][position];
-    }
-
-private:
-    void left(const replay::Thread& thread, const Event& leave) override {
-        if (!selection_.touches(thread.calls.back().from, leave.time)) return;
-        keep(thread, thread.calls.back().position);
-        keep(thread, leave.position);
-    }
-    void started(const replay::Thread& thread, const Event& event,
-                 const replay::Endpoint& endpoint) override {
-        if (endpoints_.has(endpoint)) keep(thread, event.position);
-    }
-    void ended(const replay::Thread& thread, const Event& event, const replay::Endpoint& endpoint) override {
-        started(thread, event, endpoint);
-    }
-    void keep(const replay::Thread& thread, uint64_t position) {
-        auto& bits = kept_[thread.number];
-        if (bits.size() <= position) bits.resize(position + 1);
-        bits[position] = true;
-    }
-
-    const Selection& selection_;
-    const KeptEndpoints& endpoints_;
-    std::vector<std::vector<bool>> kept_;
-};
 
 class EventCopier {
 public:
-    EventCopier(Excerpt& excerpt, const Plan& plan, Rank rank)
-        : excerpt_(excerpt), plan_(plan), rank_(rank) {}
+    EventCopier(Excerpt& excerpt, const KeptRecords& kept, Rank rank)
+        : excerpt_(excerpt), kept_(kept), rank_(rank) {}
 
     void turn_to(std::size_t thread, const trace::Otf2Archive& out, OTF2_EvtWriter* writer) {
         thread_ = thread;
@@ -66,7 +26,7 @@ public:
     }
     void begin(Ticks time, uint64_t position, OTF2_AttributeList* attributes) {
         time_ = time;
-        is_kept_ = plan_.keeps(thread_, position);
+        is_kept_ = kept_.has(thread_, position);
         attributes_ = attributes;
         if (time < excerpt_.selection.from) return;
         // A counter starts the window with the value that it had.
@@ -97,37 +57,19 @@ public:
         if_kept<record>(op, comm, root, fields...);
     }
 
-    /// A one-sided operation, whose last field matches it with its completion.
     template <auto record, class... Fields>
-    void rma(Ref window, uint32_t target, Fields... fields) {
-        const auto peer = new_target(window, target);
-        if (peer != no_ref &&
-            opens({Pending::rma, window, std::get<sizeof...(Fields) - 1>(std::tuple(fields...))}))
-            always<record>(window, peer, fields...);
+    void on_target(Ref window, uint32_t target, Fields... fields) {
+        const auto comm = excerpt_.source.definitions().comm_of(WindowId{window});
+        if (is_kept_) always<record>(window, excerpt_.new_peer(comm, rank_, target), fields...);
     }
-    void rma_complete(Ref window, uint64_t id) {
-        if (closes({Pending::rma, window, id})) always<OTF2_EvtWriter_RmaOpCompleteNonBlocking>(window, id);
-    }
-    void lock(Ref window, uint32_t target, uint64_t id, OTF2_LockType type) {
-        const auto peer = new_target(window, target);
-        const bool of_all = target == no_ref;
-        if ((of_all || peer != no_ref) && opens({Pending::lock, window, target}))
-            always<OTF2_EvtWriter_RmaRequestLock>(window, peer, id, type);
-    }
-    void unlock(Ref window, uint32_t target, uint64_t id) {
-        if (closes({Pending::lock, window, target}))
-            always<OTF2_EvtWriter_RmaReleaseLock>(window, new_target(window, target), id);
-    }
-    void io_begin(Ref file, OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags, uint64_t bytes,
-                  uint64_t id) {
-        if (opens({Pending::io, file, id}))
-            always<OTF2_EvtWriter_IoOperationBegin>(file, mode, flags, bytes, id);
-    }
+    /// It comes from the call that has begun its access.
     void io_issued(Ref file, uint64_t id) {
-        if (pending_.contains({Pending::io, file, id})) always<OTF2_EvtWriter_IoOperationIssued>(file, id);
+        if (last_io_is_kept_) always<OTF2_EvtWriter_IoOperationIssued>(file, id);
     }
-    void io_complete(Ref file, uint64_t bytes, uint64_t id) {
-        if (closes({Pending::io, file, id})) always<OTF2_EvtWriter_IoOperationComplete>(file, bytes, id);
+    template <auto record, class... Fields>
+    void io_begin(Fields... fields) {
+        last_io_is_kept_ = is_kept_;
+        if_kept<record>(fields...);
     }
 
     void metric(Ref id, std::uint8_t count, const OTF2_Type* types, const OTF2_MetricValue* values) {
@@ -151,29 +93,17 @@ public:
     }
 
 private:
-    enum class Pending : std::uint8_t { rma, lock, io };
-    using Key = std::tuple<Pending, Ref, uint64_t>;
-
-    uint32_t new_target(Ref window, uint32_t target) {
-        return excerpt_.new_peer(excerpt_.source.definitions().comm_of(WindowId{window}), rank_, target);
-    }
-    bool opens(const Key& key) {
-        if (excerpt_.selection.covers(time_)) pending_.insert(key);
-        return excerpt_.selection.covers(time_);
-    }
-    bool closes(const Key& key) { return pending_.erase(key) > 0; }
-
     Excerpt& excerpt_;
-    const Plan& plan_;
+    const KeptRecords& kept_;
     Rank rank_;
     std::size_t thread_ = 0;
     const trace::Otf2Archive* out_ = nullptr;
     OTF2_EvtWriter* writer_ = nullptr;
     Ticks time_ = 0;
     bool is_kept_ = false;
+    bool last_io_is_kept_ = false;
     OTF2_AttributeList* attributes_ = nullptr;
     std::map<Ref, OTF2_MetricValue> counters_;
-    std::set<Key> pending_;
 };
 
 /// `Action` is a lambda without captures that takes the copier and the record's fields.
@@ -207,15 +137,15 @@ void set_callbacks(OTF2_EvtReaderCallbacks* all) {
     COPY(NonBlockingCollectiveComplete, collective_end);
     COPY(RmaCollectiveBegin, if_kept);
     COPY(RmaCollectiveEnd, if_kept);
-    COPY(RmaPut, rma);
-    COPY(RmaGet, rma);
-    COPY(RmaAtomic, rma);
-    ON(RmaOpCompleteNonBlocking, rma_complete);
-    ON(RmaRequestLock, lock);
-    ON(RmaReleaseLock, unlock);
-    ON(IoOperationBegin, io_begin);
+    COPY(RmaPut, on_target);
+    COPY(RmaGet, on_target);
+    COPY(RmaAtomic, on_target);
+    COPY(RmaOpCompleteNonBlocking, if_kept);
+    COPY(RmaRequestLock, on_target);
+    COPY(RmaReleaseLock, on_target);
+    COPY(IoOperationBegin, io_begin);
     ON(IoOperationIssued, io_issued);
-    ON(IoOperationComplete, io_complete);
+    COPY(IoOperationComplete, if_kept);
     ON(Metric, metric);
     ON(ParameterUnsignedInt, parameter);
     // What these create may be used in the window.
@@ -258,9 +188,8 @@ uint64_t copy_location(const Excerpt& excerpt, const Location& location, std::si
 }  // namespace
 
 void copy_events(Excerpt& excerpt, const KeptEndpoints& kept, Rank rank) {
-    Plan plan(excerpt, kept, rank);
-    replay::follow(excerpt.source, rank, plan);
-    EventCopier copier(excerpt, plan, rank);
+    const KeptRecords records(excerpt.source, excerpt.selection, kept, rank);
+    EventCopier copier(excerpt, records, rank);
     const auto& threads = excerpt.source.definitions().ranks[rank].threads;
     for (std::size_t thread = 0; thread < threads.size(); ++thread)
         excerpt.events[threads[thread].id] = copy_location(excerpt, threads[thread], thread, copier);
