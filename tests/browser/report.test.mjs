@@ -161,6 +161,16 @@ await visit(
   { javaScriptEnabled: false },
 );
 
+await visit(
+  "a window with no room for the matrix still shows the page",
+  "wide",
+  async (page) => {
+    await page.getByRole("application", { name: "Communication matrix" }).press("ArrowRight");
+    assert.match(await readout(page, "matrix"), /^ranks? 0/);
+  },
+  { viewport: { width: 150, height: 900 } },
+);
+
 await visit("the filter finds all that a card shows", "halo", async (page) => {
   for (const words of ["&everyone", "error: group-leak history"]) {
     await page.getByLabel("Filter findings").fill(words);

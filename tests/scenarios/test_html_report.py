@@ -168,6 +168,11 @@ def test_damage_is_reported_and_the_rest_is_drawn(mpi, halo, tmp_path):
     assert [any(calls_in(row)) for row in rows] == [True, True, False, True]
 
 
+def test_a_rank_that_failed_after_mpi_finalize_is_named(mpi, tmp_path):
+    job = mpi.run("failures/exits.c", "main", ranks=1, status=4)
+    assert "<pre>rank 0: exited with status 4" in write_report(mpi, tmp_path / "report.html", job.folder)
+
+
 def test_the_gates_options_apply(mpi, halo, hostile, tmp_path):
     html = write_report(mpi, tmp_path / "report.html", "--exclude-job", "*<img*", "--ignore", "group-leak",
                         hostile.folder, halo.folder)
@@ -186,12 +191,12 @@ def test_without_a_trace_an_earlier_report_stays(mpi, tmp_path):
 
 def test_calls_inside_a_library_have_names_of_their_own(mpi, build, tmp_path):
     library = build.compile("check/solver/phases.c", flags=["-shared", "-fPIC", "-g0"])
-    job = mpi.run("check/app/uses_solver.c", ranks=1, flags=[library])
+    job, again = (mpi.run("check/app/uses_solver.c", ranks=1, flags=[library]) for _ in range(2))
     data = data_of(write_report(mpi, tmp_path / "report.html", job.folder))
     [table] = [table for table in data["jobs"][0]["tables"] if table["title"] == "Call sites"]
     places = [data["sites"][row[0]]["place"] for row in table["rows"]]
     assert len(set(places)) == len(places) == 3 and all(" in meet, via " in place for place in places)
     assert places[0] in data["jobs"][0]["headlines"][0]
-    for command in (["profile", job.folder], ["diff", job.folder, job.folder]):
+    for command in (["profile", job.folder], ["diff", job.folder, again.folder]):
         text = mpi.mpitrace(*command, "--source-root", ROOT).stdout
         assert all(place in text for place in places)

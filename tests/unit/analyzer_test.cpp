@@ -8,6 +8,8 @@
 #include "check/rank_state.hpp"
 #include "check/rules/wait_graph.hpp"
 #include "parallel/map_ranks.hpp"
+#include "profile/traffic.hpp"
+#include "text/numbers.hpp"
 #include "text/terminal.hpp"
 
 using namespace mpitrace;
@@ -186,4 +188,25 @@ TEST_CASE("parts are merged in rank order, and few exist at once") {
     CHECK(merged == expected);
     CHECK(most_alive <= 2 * threads + 1);
     set_thread_count(0);
+}
+
+TEST_CASE("a size that rounds up to the next unit is written in it") {
+    CHECK(bytes_text(1'048'575) == "1.0 MiB");
+    CHECK(bytes_text(1'048'500) == "1023.9 KiB");
+}
+
+TEST_CASE("traffic between too many pairs is summed in the narrowest blocks that fit, in any order") {
+    constexpr Rank ranks = 513;
+    TrafficTotals few;
+    TrafficTotals all;
+    for (Rank from = 0; from < ranks; ++from) {
+        for (Rank to = 0; to < ranks; ++to) (from == 1 && to < 2 ? few : all).add(from, to, 8);
+    }
+    CHECK(few.block() == 1);
+    few.merge(all);
+    const auto pairs = few.pairs();
+    CHECK(few.block() == 2);
+    REQUIRE(pairs.size() == 257 * 257);
+    CHECK((pairs.front().messages == 4 && pairs.front().bytes == 32));
+    CHECK((pairs.back().from == 512 && pairs.back().to == 512 && pairs.back().messages == 1));
 }

@@ -35,8 +35,8 @@ struct Transcript : EventVisitor {
     void access(const Event& event, const AccessRecord& a) override {
         note(event, 5, a.window, a.target, a.sent, a.received, a.id);
     }
-    void file_access(const Event& event, FileId file, uint64_t bytes) override {
-        note(event, 6, file, bytes);
+    void file_access(const Event& event, FileId file, uint64_t bytes, uint64_t id) override {
+        note(event, 6, file, bytes, id);
     }
     void created(const Event& event, HandleKind kind, uint64_t id) override { note(event, 7, kind, id); }
     void parameter(const Event& event, Parameter parameter, uint64_t value) override {

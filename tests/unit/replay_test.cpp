@@ -295,6 +295,20 @@ TEST_CASE("a cycle is told only if no wildcard in it could have matched another 
     CHECK(witness.messages == 3);
 }
 
+TEST_CASE("a send to a rank without endpoints is handed on at once, and not held to the end") {
+    struct Witness : replay::Consumer {
+        void unpaired(const Endpoint& /*send*/, replay::Unpaired /*why*/) override { order += 'u'; }
+        void message(const replay::Message& /*message*/) override { order += 'm'; }
+        std::string order;
+    } witness;
+    Script script;
+    script.send(0, 2, 1);
+    script.send(0, 1, 1);
+    script.receive(1, 0);
+    replay::run(script.finish(), witness);
+    CHECK(witness.order == "um");
+}
+
 TEST_CASE("an error of one process reaches the leader, and all go on to the next task") {
     Script script;
     const auto& archive = script.finish();

@@ -87,8 +87,11 @@ public:
         visitor_.locked(event, window, static_cast<std::int32_t>(peer), Synchronization::unlock);
     }
     void io(FileId file, OTF2_IoOperationMode /*mode*/, OTF2_IoOperationFlag /*flags*/, uint64_t bytes,
-            uint64_t /*id*/) {
-        visitor_.file_access(event, file, bytes);
+            uint64_t id) {
+        visitor_.file_access(event, file, bytes, id);
+    }
+    void io_complete(FileId file, uint64_t /*bytes*/, uint64_t id) {
+        visitor_.file_access_completed(event, file, id);
     }
     void metric(Ref kind, std::uint8_t /*count*/, OTF2_Type /*type*/, uint64_t value) {
         if (kind < handle_kind_count) visitor_.live_handles(event, static_cast<HandleKind>(kind), value);
@@ -212,6 +215,7 @@ struct Reading {
     X(RmaRequestLock, rma_request_lock, lock)                                               \
     X(RmaReleaseLock, rma_release_lock, unlock)                                             \
     X(IoOperationBegin, io_operation_begin, io)                                             \
+    X(IoOperationComplete, io_operation_complete, io_complete)                              \
     X(ParameterUnsignedInt, parameter_unsigned_int, parameter)
 
 /// The two ways in which a record's fields come to its method.

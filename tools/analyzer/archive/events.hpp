@@ -109,7 +109,9 @@ public:
     virtual void locked(const Event& /*event*/, WindowId /*window*/, std::int32_t /*target*/,
                         Synchronization /*how*/) {}
     /// `bytes` may be unknown_length.
-    virtual void file_access(const Event& /*event*/, FileId /*file*/, std::uint64_t /*bytes*/) {}
+    virtual void file_access(const Event& /*event*/, FileId /*file*/, std::uint64_t /*bytes*/,
+                             std::uint64_t /*id*/) {}
+    virtual void file_access_completed(const Event& /*event*/, FileId /*file*/, std::uint64_t /*id*/) {}
 
     // These come only from mpitrace's own archives.
     virtual void created(const Event& /*event*/, HandleKind /*kind*/, std::uint64_t /*handle*/) {}

@@ -165,9 +165,11 @@ RankState read_rank_state(const Job& job, Rank rank) {
 void serve_states(const Archive& archive, const std::string& /*terms*/, Processes& processes) {
     StackTable stacks{SourceRoot()};
     CallSites sites(archive.definitions(), stacks);
-    processes.serve_shared_ranks(archive.ranks(), [&](Rank rank) {
-        return pack(read_rank_state({archive, sites}, rank));
-    });
+    processes.map_shared_ranks(archive.ranks(), "",
+                               [&](Rank rank) {
+                                   return pack(read_rank_state({archive, sites}, rank));
+                               },
+                               {});
 }
 
 RankState unpack_state(const Job& job, const std::string& bytes) {
@@ -194,8 +196,12 @@ const Usage* RankState::usage_of(HandleKind kind, const CallSite& site) const {
 
 void map_rank_states(const Job& job, const std::function<Merge(RankState)>& work) {
     replay::share_job<serve_states>(job.archive, {}, [&](Processes& processes) {
+        const auto ranks = job.archive.ranks();
+        if (processes.size() == 1)
+            return map_in_order(ranks, "checking",
+                                [&](Rank rank) { return work(read_rank_state(job, rank)); });
         processes.map_shared_ranks(
-            job.archive.ranks(), "checking", [&](Rank rank) { return work(read_rank_state(job, rank)); },
+            ranks, "checking", [&](Rank rank) { return pack(read_rank_state(job, rank)); },
             [&](const std::string& bytes) { return work(unpack_state(job, bytes)); });
     });
 }

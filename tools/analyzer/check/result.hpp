@@ -1,6 +1,7 @@
 // All that a check has found in some jobs.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "check/endings.hpp"
@@ -26,6 +27,10 @@ struct JobReport {
 
     /// Whether every rank was seen from start to end.
     [[nodiscard]] bool whole() const;
+    /// Whether a report has to say how its ranks ended.
+    [[nodiscard]] bool needs_account() const {
+        return !whole() || std::ranges::any_of(endings, &RankEnding::has_failed);
+    }
     /// The label if there is one, else the path.
     [[nodiscard]] const std::string& title() const;
 };

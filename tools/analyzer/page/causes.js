@@ -23,15 +23,11 @@ function causesView({ causes }, timeline) {
  * @type {(packed: string, rows: Row[]) => Leg[]}
  */
 function unpackPath(packed, rows) {
-  const numbers = unpack(packed);
-  const legs = [];
-  for (let i = 0; i < numbers.length; i += 3) {
-    const [rank, from, to] = numbers.slice(i, i + 3);
+  return unpackRecords(packed, 3).flatMap(([rank, from, to]) => {
     // A rank's own row comes before any that it shares.
     const row = rows.find(({ first, last }) => first <= rank && rank <= last);
-    if (row) legs.push({ rank, row, from, to });
-  }
-  return legs;
+    return row ? [{ rank, row, from, to }] : [];
+  });
 }
 
 /** @type {(pen: CanvasRenderingContext2D, legs: Leg[], scale: Scale) => void} */

@@ -23,6 +23,12 @@ function unpack(packed) {
   return numbers;
 }
 
+/** The same for records of `width` numbers. @type {(packed: string, width: number) => number[][]} */
+function unpackRecords(packed, width) {
+  const numbers = unpack(packed);
+  return Array.from({ length: numbers.length / width }, (_, i) => numbers.slice(i * width, (i + 1) * width));
+}
+
 /** @type {(value: number, least: number, most: number) => number} */
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 

@@ -12,17 +12,14 @@ function heat(share) {
 /** @param {Job} job */
 function matrixView(job) {
   const { size, ranksPerCell } = job.matrix;
-  const numbers = unpack(job.matrix.cells);
-  /** @type {Map<number, {messages: number, bytes: number}>} */
-  const cells = new Map();
-  for (let i = 0; i < numbers.length; i += 3) {
-    cells.set(numbers[i], { messages: numbers[i + 1], bytes: numbers[i + 2] });
-  }
+  const cells = new Map(
+    unpackRecords(job.matrix.cells, 3).map(([index, messages, bytes]) => [index, { messages, bytes }]),
+  );
   const heading = make("h2", {}, "Communication");
   if (cells.size === 0) return [bar(heading), note("No point-to-point message was sent.")];
 
   const [left, top, height] = [56, 36, 400];
-  const side = () => Math.min(height - top - 4, canvas.clientWidth - left - 90) / size;
+  const side = () => clamp(canvas.clientWidth - left - 90, 1, height - top - 4) / size;
   let cursor = -1;
   const { canvas, paint } = picture(height, (pen) => {
     const key = measure.value === "bytes" ? "bytes" : "messages";

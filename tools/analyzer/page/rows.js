@@ -101,13 +101,9 @@ function layOutRows(packed) {
 
 /** @type {(packed: string, rows: Row[]) => Arrow[]} */
 function unpackArrows(packed, rows) {
-  const numbers = unpack(packed);
-  const arrows = [];
-  for (let i = 0; i < numbers.length; i += 6) {
-    const [from, to, sent, received, bytes, tag] = numbers.slice(i, i + 6);
-    arrows.push({ from: rows[from], to: rows[to], sent, received, bytes, tag });
-  }
-  return arrows;
+  return unpackRecords(packed, 6).map(([from, to, sent, received, bytes, tag]) => {
+    return { from: rows[from], to: rows[to], sent, received, bytes, tag };
+  });
 }
 
 /**
@@ -176,12 +172,10 @@ const callsOf = (row) => /** @type {Lane} */ (row.lanes.find(({ role }) => role 
 function stuckCalls(job, rows) {
   const calls = new Map();
   for (const { ranks, thread, site, subject, ending } of job.stuck) {
-    const ranges = unpack(ranks);
+    const ranges = unpackRecords(ranks, 2);
     for (const row of rows.filter((each) => each.thread === thread && each.first === each.last)) {
       const slice = callsOf(row).slices.at(-1);
-      const among = ranges.some(
-        (first, i) => i % 2 === 0 && first <= row.first && row.first <= ranges[i + 1],
-      );
+      const among = ranges.some(([first, last]) => first <= row.first && row.first <= last);
       // A window of time may end before that call.
       if (!among || slice?.site !== site) continue;
       const { call, place } = report.sites[site];
@@ -242,7 +236,7 @@ function describeSlice(row, { start, end, site, calls, inside, longest }) {
 /** @param {Arrow} arrow */
 function describeArrow({ from, to, sent, received, bytes, tag }) {
   return [
-    `Message of ${bytesText(bytes)}, tag ${tag}`,
+    `Message of ${bytes < 2 ** 63 ? bytesText(bytes) : "unknown length"}, tag ${tag}`,
     `${from.label} to ${to.label}`,
     `received ${durationText(Math.abs(received - sent))} ${received < sent ? "before" : "after"} it was sent`,
   ];

@@ -101,6 +101,7 @@ private:
 }  // namespace
 
 void set_thread_count(unsigned threads) { chosen_threads = threads; }
+unsigned chosen_thread_count() { return chosen_threads; }
 
 void map_in_order(Rank ranks, std::string_view activity, const Work& work) {
     ProgressLine progress(activity, ranks);

@@ -14,6 +14,7 @@ using Rank = std::uint32_t;
 
 /// How many threads map_ranks uses from now on; 0 is one for each core that this process may use.
 void set_thread_count(unsigned threads);
+unsigned chosen_thread_count();
 
 /// What a rank's work leaves to do.
 using Merge = std::function<void()>;

@@ -19,15 +19,13 @@ std::vector<Processes::Serve>& tasks() {
     return all;
 }
 
-/// The first of this process's ranks in the round that starts with that rank, and how many they are.
-std::pair<Rank, Rank> part_of_round(const Processes& processes, Rank round, Rank ranks) {
-    const auto count = std::min(ranks - round, ranks_at_once * processes.size());
-    const auto each = (count + processes.size() - 1) / processes.size();
-    const auto before = std::min(count, processes.own_number() * each);
-    return {round + before, std::min(each, count - before)};
-}
+struct Assignment {
+    std::size_t task = 0;
+    std::string terms;
+    unsigned threads = 0;
 
-using Assignment = std::pair<std::size_t, std::string>;
+    auto members() { return std::tie(task, terms, threads); }
+};
 
 /// An empty assignment dismisses the others.
 std::string assign(Network& network, const std::string& assignment) {
@@ -47,9 +45,10 @@ int run_on_processes(Network* network, const std::function<int()>& command) {
     }
     for (std::string bytes; !(bytes = assign(*network, {})).empty();) {
         const auto assignment = unpack<Assignment>(bytes);
+        set_thread_count(assignment.threads);
         try {
             Processes(network).run(
-                [&](Processes& all) { tasks().at(assignment.first)(assignment.second, all); });
+                [&](Processes& all) { tasks().at(assignment.task)(assignment.terms, all); });
         } catch (const std::exception&) {
             // The leader has it too, and tells the user.
         }
@@ -63,7 +62,7 @@ std::size_t Processes::add_task(Serve serve) {
 }
 
 void Processes::share(std::size_t task, const std::string& terms, const Work& work) {
-    if (the_network != nullptr) assign(*the_network, pack(Assignment{task, terms}));
+    if (the_network != nullptr) assign(*the_network, pack(Assignment{task, terms, chosen_thread_count()}));
     Processes(the_network).run(work);
 }
 
@@ -99,29 +98,25 @@ std::vector<std::string> Processes::gather(std::string message) {
     return exchange(std::move(messages));
 }
 
-void Processes::map_shared_ranks(Rank ranks, std::string_view activity, const std::function<Merge(Rank)>& own,
+void Processes::map_shared_ranks(Rank ranks, std::string_view activity,
+                                 const std::function<std::string(Rank)>& make,
                                  const std::function<Merge(const std::string&)>& take) {
-    if (size() == 1) return map_in_order(ranks, activity, own);
     for (Rank round = 0; round < ranks; round += ranks_at_once * size()) {
-        map_in_order(part_of_round(*this, round, ranks).second, activity,
-                     [&](Rank index) { return own(round + index); });
-        const auto messages = gather({});
-        for (unsigned process = leader + 1; process < size(); ++process) {
-            const auto parts = unpack<std::vector<std::string>>(messages[process]);
+        const auto count = std::min(ranks - round, ranks_at_once * size());
+        const auto start_of = [&](unsigned process) {
+            return round + static_cast<Rank>(std::uint64_t{count} * process / size());
+        };
+        const auto first = start_of(own_number());
+        std::vector<std::string> own;
+        map_ranks(
+            start_of(own_number() + 1) - first, activity, [&](Rank index) { return make(first + index); },
+            [&](Rank /*index*/, std::string part) { own.push_back(std::move(part)); });
+        for (const auto& message : gather(pack(std::move(own)))) {
+            if (own_number() != leader) break;
+            const auto parts = unpack<std::vector<std::string>>(message);
             map_in_order(static_cast<Rank>(parts.size()), activity,
                          [&](Rank index) { return take(parts[index]); });
         }
-    }
-}
-
-void Processes::serve_shared_ranks(Rank ranks, const std::function<std::string(Rank)>& pack_for_leader) {
-    for (Rank round = 0; round < ranks; round += ranks_at_once * size()) {
-        const auto own = part_of_round(*this, round, ranks);
-        std::vector<std::string> parts;
-        map_ranks(
-            own.second, "", [&](Rank index) { return pack_for_leader(own.first + index); },
-            [&](Rank /*index*/, std::string part) { parts.push_back(std::move(part)); });
-        gather(pack(std::move(parts)));
     }
 }
 

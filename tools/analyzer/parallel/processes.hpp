@@ -68,11 +68,10 @@ public:
         for (const auto& part : parts) own.merge(unpack<Value>(part));
     }
 
-    /// map_ranks for work that any process can do. The leader calls `own` for its ranks, and `take` with what
-    /// `pack_for_leader` gave on another process. Both return the rank's merge.
-    void map_shared_ranks(Rank ranks, std::string_view activity, const std::function<Merge(Rank)>& own,
+    /// For work that any process can do. Each calls `make` for its part of the ranks, and the leader then
+    /// calls `take` with the results, as map_in_order does.
+    void map_shared_ranks(Rank ranks, std::string_view activity, const std::function<std::string(Rank)>& make,
                           const std::function<Merge(const std::string&)>& take);
-    void serve_shared_ranks(Rank ranks, const std::function<std::string(Rank)>& pack_for_leader);
 
 private:
     friend int run_on_processes(Network* network, const std::function<int()>& command);

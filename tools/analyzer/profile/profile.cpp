@@ -195,7 +195,7 @@ void add_caveats_of_job(const Profiler::Result& result, Profile& profile) {
         caveats.push_back(
             fmt::format("Traffic is summed in blocks of {} ranks, since more than {} pairs of "
                         "ranks exchanged messages.",
-                        profile.block, JobTraffic::most_pairs));
+                        profile.block, TrafficTotals::most_pairs));
     }
     if (profile.one_sided_block > 1)
         caveats.push_back(
@@ -261,8 +261,10 @@ Profile profile_of(const Archive& archive, StackTable& stacks, const Scope& scop
     if (std::ranges::none_of(result.totals.ranks, is_partial) && result.unknown_waits == 0)
         split_communication(clock, result.ideal_waits, profile);
     profile.sizes = result.totals.traffic.sizes();
-    std::tie(profile.traffic, profile.block) = std::move(result.totals.traffic).finish();
-    std::tie(profile.one_sided, profile.one_sided_block) = std::move(result.totals.one_sided).finish();
+    profile.traffic = result.totals.traffic.pairs();
+    profile.block = result.totals.traffic.block();
+    profile.one_sided = result.totals.one_sided.pairs();
+    profile.one_sided_block = result.totals.one_sided.block();
     result.totals.communicators.finish(definitions, profile);
     result.waits.finish(clock, places, profile);
     for (const auto& [sentence, ranks] : caveats)

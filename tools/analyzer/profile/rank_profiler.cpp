@@ -80,11 +80,11 @@ public:
                                                                  profiling_.in_scope[endpoint.peer] != 0);
         if (endpoint.kind == Endpoint::Kind::access) {
             comm.accesses.add({1, length_of(endpoint)});
-            if (counts) one_sided_.add(endpoint.peer, length_of(endpoint));
+            if (counts) one_sided_.add(endpoint.rank, endpoint.peer, length_of(endpoint));
         } else if (endpoint.kind == Endpoint::Kind::send) {
             totals_of(endpoint.call).sent += length_of(endpoint);
             comm.messages.add({1, length_of(endpoint)});
-            if (counts) traffic_.add(endpoint.peer, length_of(endpoint));
+            if (counts) traffic_.add(endpoint.rank, endpoint.peer, length_of(endpoint));
             if (counts && endpoint.peer != endpoint.rank) bursts_.sent(endpoint);
         }
     }
@@ -153,8 +153,8 @@ public:
     }
 
     void merge() override {
-        job_.traffic.add(totals_.rank, traffic_);
-        job_.one_sided.add(totals_.rank, one_sided_);
+        job_.traffic.merge(traffic_);
+        job_.one_sided.merge(one_sided_);
         job_.ranks.push_back(totals_);
         // Another thread may have driven the transfers.
         if (!totals_.other_threads_call_mpi && process().timeline_gaps.empty())
@@ -248,8 +248,8 @@ private:
     const bool foreign_;
     JobTotals& job_;
     RankTotals totals_;
-    RankTraffic traffic_;
-    RankTraffic one_sided_;
+    TrafficTotals traffic_;
+    TrafficTotals one_sided_;
     BurstCounter bursts_;
     Absences absences_;
     const Ticks shortest_stall_ = StallFinder::shortest_stall(archive_.definitions().clock);

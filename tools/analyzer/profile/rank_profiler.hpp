@@ -34,8 +34,8 @@ struct JobTotals {
     std::vector<RankTotals> ranks;
     std::vector<StretchTime> stretches;
     std::unordered_map<std::uint64_t, std::pair<replay::CallId, CallTotals>> calls;
-    JobTraffic traffic;
-    JobTraffic one_sided;
+    TrafficTotals traffic;
+    TrafficTotals one_sided;
     JobCommunicators communicators;
     std::vector<TinyMessages> tiny_messages;
     Absences absences;

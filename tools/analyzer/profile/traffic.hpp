@@ -9,45 +9,35 @@
 
 namespace mpitrace::analyzer {
 
-/// What one rank sent.
-class RankTraffic {
+class TrafficTotals {
 public:
-    void add(Rank to, std::uint64_t bytes) {
-        auto& pair = pairs_[trace::mix(0, to)];
-        pair.to = to;
-        ++pair.messages;
-        pair.bytes += bytes;
-        auto& size = sizes_[static_cast<std::size_t>(std::bit_width(bytes))];
-        ++size.messages;
-        size.bytes += bytes;
-    }
-
-private:
-    friend class JobTraffic;
-
-    trace::FlatMap<Traffic> pairs_;
-    std::array<SizeClass, 65> sizes_{};  ///< By the number of bits in the size.
-};
-
-class JobTraffic {
-public:
-    /// Enough for all pairs of 512 ranks.
+    /// Enough for all pairs of 512 ranks. Past it, ranks are summed in blocks.
     static constexpr std::size_t most_pairs = 1U << 18U;
 
-    void add(Rank from, const RankTraffic& sent);
-    void merge(const JobTraffic& other);
-    /// Returns the pairs, and how many ranks a block has.
-    std::pair<std::vector<Traffic>, Rank> finish() &&;
+    void add(Rank from, Rank to, std::uint64_t bytes) {
+        add({from, to, 1, bytes});
+        sizes_[static_cast<std::size_t>(std::bit_width(bytes))].add({1, bytes});
+    }
+    void merge(const TrafficTotals& other);
+
+    [[nodiscard]] Rank block() const { return block_; }
+    [[nodiscard]] std::vector<Traffic> pairs() const;
     [[nodiscard]] std::vector<SizeClass> sizes() const;
     auto members() { return std::tie(block_, pairs_, sizes_); }
 
 private:
-    void add_sizes(const std::array<SizeClass, 65>& sizes);
-    void compact();
+    void add(const Traffic& pair) {
+        const auto from = pair.from & ~(block_ - 1);
+        const auto to = pair.to & ~(block_ - 1);
+        auto& sum = pairs_[trace::mix(from, to)];
+        sum = {from, to, sum.messages + pair.messages, sum.bytes + pair.bytes};
+        if (pairs_.size() > most_pairs) widen_blocks();
+    }
+    void widen_blocks();
 
-    Rank block_ = 1;
-    std::vector<Traffic> pairs_;
-    std::array<SizeClass, 65> sizes_{};
+    Rank block_ = 1;  ///< A power of two.
+    trace::FlatMap<Traffic> pairs_;
+    std::array<Volume, 65> sizes_{};  ///< By the number of bits in the size.
 };
 
 }  // namespace mpitrace::analyzer

@@ -140,7 +140,8 @@ void EndpointTracker::locked(const Event& event, WindowId window, std::int32_t t
     if (!definitions_.ranks[rank_].has_arguments) synchronize(event, window, target, how);
 }
 
-void EndpointTracker::file_access(const Event& event, FileId /*file*/, std::uint64_t bytes) {
+void EndpointTracker::file_access(const Event& event, FileId /*file*/, std::uint64_t bytes,
+                                  std::uint64_t /*id*/) {
     if (bytes != unknown_length) consumer_.data_moved(*thread_, event, bytes);
     const auto* posted = event.has(Attribute::ordinal) ? posted_at(event) : nullptr;
     if (posted != nullptr) post_collective(event, *posted);

@@ -4,20 +4,13 @@ namespace mpitrace::analyzer::replay {
 
 void CollectiveJoiner::add(const Endpoint& member) {
     const auto* comm = definitions_.communicators.find(member.comm);
-    if (comm == nullptr || member.is(trait::of_some_members)) {
-        waits_.add_alone(member);
+    if (comm == nullptr || member.is(trait::of_some_members))
         return listener_.unpaired(member, Unpaired::partner_unknown);
-    }
-    if (comm->group->self) {
-        const std::array members = {&member};
-        waits_.add_alone(member);
-        return listener_.collective({members, 1, true, Certainty::certain});
-    }
+    if (comm->group->self) return listener_.collective({std::array{&member}, 1, true, Certainty::certain});
     const auto series = series_of(member);
     const auto key = trace::mix(series, member.ordinal);
     auto& instance = instances_[key];
     if (instance.members.empty()) {
-        instance.series = series;
         // Nobody waits for a rank whose trace ends sooner.
         const auto& reached = census_.series.at(series);
         for (auto it = reached.lower_bound(member.ordinal); it != reached.end(); ++it)
@@ -77,13 +70,12 @@ void CollectiveJoiner::hand_on(const Instance& instance) {
     // Recorded ordinals hold across gaps, but one who seems not to have come may have come in a gap.
     if (numbered ? gaps && ordered_.size() < size
                  : gaps || first.lacks_collectives || second.lacks_collectives) {
-        const bool counts_agree = census_.series.at(instance.series).size() == 1 && ordered_.size() == size;
+        const bool counts_agree =
+            census_.series.at(series_of(instance.members.front())).size() == 1 && ordered_.size() == size;
         certainty = !counts_agree ? Certainty::miscounted : gaps ? Certainty::likely : Certainty::certain;
     }
-    const Collective collective{ordered_, size, first.all_seen && second.all_seen, certainty,
-                                first.has_failures || second.has_failures};
-    listener_.collective(collective);
-    waits_.add_collective(collective, comm.second_group ? first_size : 0);
+    listener_.collective({ordered_, size, first.all_seen && second.all_seen, certainty,
+                          first.has_failures || second.has_failures, comm.second_group ? first_size : 0});
 }
 
 void CollectiveJoiner::finish() {

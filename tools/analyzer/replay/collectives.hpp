@@ -2,15 +2,13 @@
 #pragma once
 
 #include "replay/rank_log.hpp"
-#include "replay/waits.hpp"
 
 namespace mpitrace::analyzer::replay {
 
 class CollectiveJoiner {
 public:
-    CollectiveJoiner(const Definitions& definitions, const Census& census, Listener& listener,
-                     WaitFinder& waits)
-        : definitions_(definitions), census_(census), listener_(listener), waits_(waits) {}
+    CollectiveJoiner(const Definitions& definitions, const Census& census, Listener& listener)
+        : definitions_(definitions), census_(census), listener_(listener) {}
 
     /// It must have its lane and ordinal.
     void add(const Endpoint& member);
@@ -27,7 +25,6 @@ private:
         std::unordered_map<Rank, std::uint32_t> positions;  ///< Of those whose position is not their rank.
     };
     struct Instance {
-        std::uint64_t series = 0;
         std::size_t expected = 0;
         std::vector<Endpoint> members;
     };
@@ -38,7 +35,6 @@ private:
     const Definitions& definitions_;
     const Census& census_;
     Listener& listener_;
-    WaitFinder& waits_;
     trace::FlatMap<Instance> instances_;  ///< By series and ordinal.
     std::vector<std::vector<Endpoint>> spare_;
     std::unordered_map<const Group*, GroupFacts> groups_;

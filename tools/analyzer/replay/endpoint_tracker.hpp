@@ -85,7 +85,7 @@ private:
     void attach(const Event& arguments);
     void accesses_completed(const Event& event, WindowId window, std::uint64_t id) override;
     void locked(const Event& event, WindowId window, std::int32_t target, Synchronization how) override;
-    void file_access(const Event& event, FileId file, std::uint64_t bytes) override;
+    void file_access(const Event& event, FileId file, std::uint64_t bytes, std::uint64_t id) override;
     void work_on(Endpoint& endpoint, CommId comm, WindowId window, FileId file, std::int32_t peer);
     void describe_collective(Endpoint& endpoint, const Event& event, const Posted& posted);
     void post_collective(const Event& event, const Posted& posted);

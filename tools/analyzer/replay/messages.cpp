@@ -8,10 +8,9 @@ using Kind = Endpoint::Kind;
 using Outcome = Endpoint::Outcome;
 
 MessageMatcher::MessageMatcher(const Definitions& definitions, const Census& census, Listener& listener,
-                               WaitFinder& waits, Miscounted miscounted)
+                               Miscounted miscounted)
     : definitions_(definitions),
       listener_(listener),
-      waits_(waits),
       omissions_(definitions.ranks.size()),
       ended_(definitions.ranks.size()),
       known_(std::move(miscounted)) {
@@ -19,21 +18,14 @@ MessageMatcher::MessageMatcher(const Definitions& definitions, const Census& cen
 }
 
 void MessageMatcher::push(Queue& queue, const Endpoint& endpoint) {
-    if (free_ == no_node) {
-        free_ = static_cast<std::uint32_t>(nodes_.size());
-        nodes_.emplace_back();
-    }
-    auto& node = nodes_[free_];
-    const auto index = std::exchange(free_, std::exchange(node.next, no_node));
-    node.endpoint = endpoint;
-    (queue.first == no_node ? queue.first : nodes_[queue.last].next) = index;
-    queue.last = index;
+    if (spare_.empty()) spare_.emplace_back();
+    spare_.front() = endpoint;
+    queue.splice(queue.end(), spare_, spare_.begin());
 }
 
 const Endpoint& MessageMatcher::pop(Queue& queue) {
-    auto& node = nodes_[queue.first];
-    queue.first = std::exchange(node.next, std::exchange(free_, queue.first));
-    return node.endpoint;
+    spare_.splice(spare_.begin(), queue, queue.begin());
+    return spare_.front();
 }
 
 void MessageMatcher::add(const Endpoint& endpoint) {
@@ -42,33 +34,19 @@ void MessageMatcher::add(const Endpoint& endpoint) {
         return leave_alone(endpoint);
     const auto channel = channel_of(endpoint);
     auto& queue = queues_[channel];
-    const auto first_is = [&](Kind kind) {
-        return queue.first != no_node && nodes_[queue.first].endpoint.kind == kind;
-    };
-    if (endpoint.kind == Kind::send) {
-        while (first_is(Kind::probe)) find(pop(queue), endpoint);
-    }
-    if (!first_is(endpoint.kind == Kind::send ? Kind::receive : Kind::send)) {
+    const bool sends = endpoint.kind == Kind::send;
+    const auto first_is = [&](Kind kind) { return !queue.empty() && queue.front().kind == kind; };
+    while (sends && first_is(Kind::probe)) listener_.probe(pop(queue), &endpoint);
+    if (!first_is(sends ? Kind::receive : Kind::send)) {
         ended_[endpoint.peer] ? leave_alone(endpoint) : push(queue, endpoint);
     } else if (endpoint.kind == Kind::probe) {
-        find(endpoint, nodes_[queue.first].endpoint);
-    } else if (endpoint.kind == Kind::send) {
-        pair(endpoint, pop(queue), channel);
+        listener_.probe(endpoint, &queue.front());
     } else {
-        pair(pop(queue), endpoint, channel);
+        const auto& send = sends ? endpoint : pop(queue);
+        const auto& receive = sends ? pop(queue) : endpoint;
+        listener_.message({send, receive, certainty_of(send, receive, channel)});
     }
-    if (queue.first == no_node) queues_.erase(channel);
-}
-
-void MessageMatcher::find(const Endpoint& probe, const Endpoint& send) {
-    listener_.probe(probe, &send);
-    waits_.add_probe(probe, send);
-}
-
-void MessageMatcher::pair(const Endpoint& send, const Endpoint& receive, std::uint64_t channel) {
-    const Message message{send, receive, certainty_of(send, receive, channel)};
-    listener_.message(message);
-    waits_.add_message(message);
+    if (queue.empty()) queues_.erase(channel);
 }
 
 Certainty MessageMatcher::certainty_of(const Endpoint& send, const Endpoint& receive,
@@ -101,7 +79,6 @@ Slot MessageMatcher::first_miscounted(const Endpoint& left_over) const {
 }
 
 void MessageMatcher::leave_alone(const Endpoint& endpoint) {
-    waits_.add_alone(endpoint);
     if (endpoint.kind == Kind::probe) return listener_.probe(endpoint, nullptr);
     if (endpoint.outcome == Outcome::cancelled) return listener_.unpaired(endpoint, Unpaired::cancelled);
     if (endpoint.peer == no_rank) return listener_.unpaired(endpoint, Unpaired::partner_unknown);
@@ -112,8 +89,8 @@ void MessageMatcher::leave_alone(const Endpoint& endpoint) {
 }
 
 MessageMatcher::Miscounted MessageMatcher::finish() && {
-    queues_.for_each([&](Queue queue) {
-        while (queue.first != no_node) leave_alone(pop(queue));
+    queues_.for_each([&](const Queue& queue) {
+        for (const auto& endpoint : queue) leave_alone(endpoint);
     });
     return std::move(found_);
 }

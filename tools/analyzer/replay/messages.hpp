@@ -1,8 +1,9 @@
 // Pairs sends with receives. It holds only the endpoints whose partners have yet to come.
 #pragma once
 
+#include <list>
+
 #include "replay/rank_log.hpp"
-#include "replay/waits.hpp"
 
 namespace mpitrace::analyzer::replay {
 
@@ -13,7 +14,7 @@ public:
     using Miscounted = std::unordered_map<std::uint64_t, Slot>;
 
     MessageMatcher(const Definitions& definitions, const Census& census, Listener& listener,
-                   WaitFinder& waits, Miscounted miscounted);
+                   Miscounted miscounted);
 
     /// A send, receive or probe. Those of each rank must come in their order.
     void add(const Endpoint& endpoint);
@@ -23,22 +24,12 @@ public:
     Miscounted finish() &&;
 
 private:
-    static constexpr std::uint32_t no_node = UINT32_MAX;
-    struct Node {
-        Endpoint endpoint;
-        std::uint32_t next = no_node;
-    };
     /// Sends, or else receives and probes.
-    struct Queue {
-        std::uint32_t first = no_node;
-        std::uint32_t last = no_node;
-    };
+    using Queue = std::list<Endpoint>;
 
     void push(Queue& queue, const Endpoint& endpoint);
     /// The endpoint lasts until the next push.
     const Endpoint& pop(Queue& queue);
-    void find(const Endpoint& probe, const Endpoint& send);
-    void pair(const Endpoint& send, const Endpoint& receive, std::uint64_t channel);
     void leave_alone(const Endpoint& endpoint);
     [[nodiscard]] Certainty certainty_of(const Endpoint& send, const Endpoint& receive,
                                          std::uint64_t channel) const;
@@ -46,14 +37,12 @@ private:
 
     const Definitions& definitions_;
     Listener& listener_;
-    WaitFinder& waits_;
     std::vector<const Omissions*> omissions_;  ///< Null for a rank that was not seen.
     std::vector<bool> ended_;
     Miscounted known_;
     Miscounted found_;
     trace::FlatMap<Queue> queues_;  ///< By channel.
-    std::deque<Node> nodes_;
-    std::uint32_t free_ = no_node;
+    Queue spare_;                   ///< Kept for their room.
 };
 
 }  // namespace mpitrace::analyzer::replay

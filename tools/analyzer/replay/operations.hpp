@@ -60,10 +60,10 @@ struct Endpoint {
 
     Rank rank = 0;
     std::uint32_t thread = 0;
-    CallId call;       ///< The one that started it,
-    Ticks start = 0;   ///< and when that was entered.
-    Ticks useful = 0;  ///< Thread::useful at that time.
-    Call completion;   ///< Empty while it is open.
+    CallId call{};      ///< The one that started it,
+    Ticks start = 0;    ///< and when that was entered.
+    Ticks useful = 0;   ///< Thread::useful at that time.
+    Call completion{};  ///< Empty while it is open.
 
     CommId comm = CommId::none;
     std::uint32_t object = 0;  ///< A WindowId or a FileId.
@@ -151,6 +151,7 @@ struct Collective {
     bool all_seen;  ///< Each rank of the communicator was replayed: who is not here has never come.
     Certainty certainty;
     bool may_lack_failed = false;  ///< Who is not here may have come, in a call that returned an error.
+    std::size_t first_group = 0;   ///< Of an inter-communicator, the size of its first group.
 
     [[nodiscard]] const Endpoint& first() const { return *members.front(); }
 };

@@ -6,6 +6,7 @@
 #include "replay/endpoint_tracker.hpp"
 #include "replay/messages.hpp"
 #include "replay/schedule.hpp"
+#include "replay/waits.hpp"
 #include "text/terminal.hpp"
 
 namespace mpitrace::analyzer::replay {
@@ -78,7 +79,13 @@ private:
     void read_own_endpoints(const Visit& visit, Schedule* schedule = nullptr) {
         trace::FlatMap<std::uint64_t> started;
         std::vector<Slot> left;
-        for (const auto& log : logs_) left.push_back(log.size);
+        const auto end_if_done = [&](std::size_t index) {
+            if (left[index] == 0) visit(Endpoint{.rank = own_ranks_[index]});
+        };
+        for (const auto& log : logs_) {
+            left.push_back(log.size);
+            end_if_done(left.size() - 1);
+        }
         const auto complete = [&](std::size_t index, Endpoint& endpoint) {
             const auto& log = logs_[index];
             if (!log.channel_users.empty() && is_of_message(endpoint))
@@ -96,10 +103,8 @@ private:
                 if (schedule != nullptr) schedule->begin(endpoint);
                 visit(endpoint);
             }
-            if (--left[index] > 0) return;
-            Endpoint last;
-            last.rank = own_ranks_[index];
-            visit(last);
+            --left[index];
+            end_if_done(index);
         };
         schedule != nullptr ? schedule->read(streams_, complete)
                             : interleave<EndpointReader>(streams_, complete);
@@ -166,9 +171,8 @@ private:
                          [](const auto& entry) { return entry.second.of_messages(); })) {
             return {};
         }
-        Consumer nobody;
-        WaitFinder waits(archive_.definitions(), nobody, processes_, spool_);
-        MessageMatcher messages(archive_.definitions(), census_, nobody, waits, {});
+        Listener nobody;
+        MessageMatcher messages(archive_.definitions(), census_, nobody, {});
         read_endpoints_to_join([&](const Endpoint& endpoint) {
             if (endpoint.kind == Kind::none) messages.rank_ended(endpoint.rank);
             if (is_of_message(endpoint)) messages.add(endpoint);
@@ -188,9 +192,11 @@ private:
             schedule.emplace(definitions, census_, consumer_);
         consumer_.joining(schedule.has_value());
         auto& listener = schedule ? static_cast<Listener&>(*schedule) : consumer_;
-        WaitFinder waits(definitions, consumer_, processes_, spool_);
-        MessageMatcher messages(definitions, census_, listener, waits, std::move(miscounted));
-        CollectiveJoiner collectives(definitions, census_, listener, waits);
+        std::optional<WaitFinder> waits;
+        auto& first =
+            needs_.waits ? waits.emplace(definitions, listener, consumer_, processes_, spool_) : listener;
+        MessageMatcher messages(definitions, census_, first, std::move(miscounted));
+        CollectiveJoiner collectives(definitions, census_, first);
         const auto add = [&](const Endpoint& endpoint) {
             if (endpoint.kind == Kind::none) return messages.rank_ended(endpoint.rank);
             ++joined_;
@@ -198,12 +204,12 @@ private:
             if (endpoint.kind == Kind::access) return listener.access(endpoint, target_of(endpoint));
             if (endpoint.on == Endpoint::On::window && needs_.windows) listener.synchronized(endpoint);
             if (endpoint.kind == Kind::collective) collectives.add(endpoint);
-            if (endpoint.kind == Kind::synchronization) waits.add_synchronization(endpoint);
+            if (endpoint.kind == Kind::synchronization && waits) waits->add_synchronization(endpoint);
         };
         read_endpoints_to_join(add, schedule ? &*schedule : nullptr);
         std::move(messages).finish();
         collectives.finish();
-        waits.finish();
+        if (waits) waits->finish();
         consumer_.joined();
     }
 

@@ -23,17 +23,18 @@ trace::Dependence waiting_of(const Endpoint& member) {
 
 }  // namespace
 
-WaitFinder::WaitFinder(const Definitions& definitions, Consumer& consumer, Processes& processes, Spool& spool)
-    : consumer_(consumer),
+WaitFinder::WaitFinder(const Definitions& definitions, Listener& next, Consumer& consumer,
+                       Processes& processes, Spool& spool)
+    : next_(next),
+      consumer_(consumer),
       processes_(processes),
       ranks_(static_cast<Rank>(definitions.ranks.size())),
-      wanted_(consumer.needs().waits),
       mail_(processes, spool),
       ideal_(processes, spool),
       windows_(definitions, consumer, ideal_, spool) {}
 
-void WaitFinder::add_message(const Message& message) {
-    if (!wanted_) return;
+void WaitFinder::message(const Message& message) {
+    next_.message(message);
     const auto& [send, receive, certainty] = message;
     if (certainty == Certainty::miscounted) {
         add_alone(send);
@@ -48,14 +49,22 @@ void WaitFinder::add_message(const Message& message) {
         ideal_.add(receive, send);
 }
 
-void WaitFinder::add_probe(const Endpoint& probe, const Endpoint& send) {
-    add(probe, arrival_of(send), false);
-    if (wanted_) ideal_.add(send, probe);
+void WaitFinder::probe(const Endpoint& probe, const Endpoint* send) {
+    next_.probe(probe, send);
+    if (send == nullptr) return add_alone(probe);
+    add(probe, arrival_of(*send), false);
+    ideal_.add(*send, probe);
 }
 
-void WaitFinder::add_collective(const Collective& collective, std::size_t first_group) {
-    if (!wanted_) return;
+void WaitFinder::unpaired(const Endpoint& endpoint, Unpaired why) {
+    next_.unpaired(endpoint, why);
+    add_alone(endpoint);
+}
+
+void WaitFinder::collective(const Collective& collective) {
+    next_.collective(collective);
     const auto& members = collective.members;
+    const auto first_group = collective.first_group;
     const bool agree = std::all_of(members.begin(), members.end(), [&](const Endpoint* member) {
         return member->operation == collective.first().operation || member->operation == unknown_collective;
     });
@@ -65,7 +74,7 @@ void WaitFinder::add_collective(const Collective& collective, std::size_t first_
         return;
     }
     if (collective.first().is(trait::neighbourhood)) return add_among_neighbours(collective);
-    add_ideally(collective, first_group);
+    add_ideally(collective);
     // A rank of an inter-communicator needs only the other group.
     std::array<Arrival, 2> last;
     for (std::size_t index = 0; index < members.size(); ++index) {
@@ -96,7 +105,7 @@ void WaitFinder::add_among_neighbours(const Collective& collective) {
     }
 }
 
-void WaitFinder::add_ideally(const Collective& collective, std::size_t first_group) {
+void WaitFinder::add_ideally(const Collective& collective) {
     const auto meet = [&](IdealNetwork::Endpoints giving, IdealNetwork::Endpoints taking) {
         givers_.clear();
         takers_.clear();
@@ -107,6 +116,7 @@ void WaitFinder::add_ideally(const Collective& collective, std::size_t first_gro
         ideal_.add(givers_, takers_);
     };
     const auto& all = collective.members;
+    const auto first_group = collective.first_group;
     if (first_group == 0) return meet(all, all);
     meet(all.first(first_group), all.subspan(first_group));
     meet(all.subspan(first_group), all.first(first_group));
@@ -114,7 +124,7 @@ void WaitFinder::add_ideally(const Collective& collective, std::size_t first_gro
 
 void WaitFinder::add(const Endpoint& endpoint, const Arrival& other, bool synchronises) {
     const auto& call = endpoint.completion;
-    if (!wanted_ || call.awaited == 0 || call.to <= call.from) return;
+    if (call.awaited == 0 || call.to <= call.from) return;
     // A call that returned before the other rank came has not waited for it, unless it must have: then the
     // clocks differ.
     const auto time = other.time < call.to ? other.time : synchronises ? call.to : 0;
@@ -154,7 +164,6 @@ void WaitFinder::close(const BlockedCall& blocked) {
 }
 
 void WaitFinder::finish() {
-    if (!wanted_) return;
     interleave<StreamReader<Blocking>>(std::move(mail_).deliver(),
                                        [&](std::size_t /*process*/, const Blocking& need) { take(need); });
     calls_.for_each([&](const BlockedCall& blocked) { close(blocked); });

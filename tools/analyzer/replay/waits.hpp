@@ -7,19 +7,17 @@
 
 namespace mpitrace::analyzer::replay {
 
-class WaitFinder {
+/// It stands between the joiners and `next`.
+class WaitFinder final : public Listener {
 public:
-    WaitFinder(const Definitions& definitions, Consumer& consumer, Processes& processes, Spool& spool);
+    WaitFinder(const Definitions& definitions, Listener& next, Consumer& consumer, Processes& processes,
+               Spool& spool);
 
-    /// Each endpoint comes once, to one of these five.
-    void add_alone(const Endpoint& endpoint) { add(endpoint, {}, false); }
-    void add_message(const Message& message);
-    void add_probe(const Endpoint& probe, const Endpoint& send);
-    void add_synchronization(const Endpoint& synchronization) {
-        if (wanted_) windows_.add(synchronization);
-    }
-    /// The first `first_group` members are one side of an inter-communicator; 0 for an intra-communicator.
-    void add_collective(const Collective& collective, std::size_t first_group);
+    void message(const Message& message) override;
+    void probe(const Endpoint& probe, const Endpoint* send) override;
+    void collective(const Collective& collective) override;
+    void unpaired(const Endpoint& endpoint, Unpaired why) override;
+    void add_synchronization(const Endpoint& synchronization) { windows_.add(synchronization); }
     /// All processes call this.
     void finish();
 
@@ -40,15 +38,16 @@ private:
 
     static Arrival arrival_of(const Endpoint& end) { return {end.start, end.rank, end.thread, end.call}; }
     void add_among_neighbours(const Collective& collective);
-    void add_ideally(const Collective& collective, std::size_t first_group);
+    void add_ideally(const Collective& collective);
+    void add_alone(const Endpoint& endpoint) { add(endpoint, {}, false); }
     void add(const Endpoint& endpoint, const Arrival& other, bool synchronises);
     void take(const Blocking& need);
     void close(const BlockedCall& blocked);
 
+    Listener& next_;
     Consumer& consumer_;
     Processes& processes_;
     Rank ranks_;
-    bool wanted_;
     /// The endpoints of one call may be joined on different processes, so they meet on that of their rank.
     Mail<Blocking> mail_;
     trace::FlatMap<BlockedCall> calls_;

@@ -19,8 +19,7 @@ namespace {
 void write_jobs(const CheckResult& result, bool all_accounts, const Painter& paint, std::ostream& out) {
     for (const auto& job : result.jobs) {
         out << paint(Style::bold, "job ") << printable(headline_of(job)) << '\n';
-        if (!all_accounts && job.whole() && std::ranges::none_of(job.endings, &RankEnding::has_failed))
-            continue;
+        if (!all_accounts && !job.needs_account()) continue;
         for (const auto& line : account_of(job)) out << "  " << printable(line) << '\n';
     }
 }

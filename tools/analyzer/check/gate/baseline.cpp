@@ -50,29 +50,12 @@ std::string line_for(const Baseline::Key& key, std::uint64_t count) {
 }
 
 std::pair<Baseline::Key, std::uint64_t> read_entry(const EntryFile& file, const EntryLine& line) {
-    Baseline::Key key;
-    std::string count;
-    const std::map<std::string_view, std::string*> targets = {{"rule", &key.rule},
-                                                              {"call", &key.call},
-                                                              {"file", &key.place.file},
-                                                              {"module", &key.place.module},
-                                                              {"function", &key.place.function},
-                                                              {"count", &count}};
-    for (const auto& field : line.fields) {
-        const auto target =
-            targets.find(&field == &line.fields.front() && field.key.empty() ? "rule" : field.key);
-        if (field.key.empty() && target == targets.end()) {
-            file.refuse(line, "'" + field.value + "' is not key=value; a value with spaces needs quotes");
-        }
-        if (target == targets.end()) {
-            file.refuse(line, "unknown key '" + field.key +
-                                  "': the keys are rule, call, file, module, function and count");
-        }
-        if (!target->second->empty()) file.refuse(line, "'" + field.key + "' is given twice");
-        *target->second = field.value;
-    }
-    if (find_rule(rule_spelling(key.rule)) == nullptr) file.refuse(line, unknown_rule(key.rule));
-    key.rule = rule_spelling(key.rule);
+    auto fields = file.fields_of(line, {"rule", "call", "file", "module", "function", "count"});
+    const Baseline::Key key{{fields["file"].value, fields["module"].value, fields["function"].value},
+                            rule_spelling(fields["rule"].value),
+                            fields["call"].value};
+    const auto& count = fields["count"].value;
+    if (find_rule(key.rule) == nullptr) file.refuse(line, unknown_rule(fields["rule"].value));
     if (key.call.empty() || count.empty()) file.refuse(line, "an entry needs call= and count=");
     std::uint64_t number = 0;
     const auto [end, error] = std::from_chars(count.data(), count.data() + count.size(), number);

@@ -8,8 +8,10 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <span>
 #include <stdexcept>
 
+#include "text/numbers.hpp"
 #include "text/terminal.hpp"
 #include "trace/file.hpp"
 
@@ -166,6 +168,23 @@ void EntryFile::refuse(const EntryLine& line, const std::string& cause) const {
     constexpr std::size_t longest = 600;  // A cause quotes the input.
     throw std::runtime_error(fmt::format("{}:{}: {}{}", path, line.number, cause.substr(0, longest),
                                          cause.size() > longest ? "..." : ""));
+}
+
+std::map<std::string, Field> EntryFile::fields_of(const EntryLine& line, const std::vector<std::string>& keys,
+                                                  const std::string& advice) const {
+    std::map<std::string, Field> fields;
+    for (const auto& field : line.fields) {
+        if (field.key.empty() && !fields.empty())
+            refuse(line, "'" + field.value + "' is not key=value; a value with spaces needs quotes");
+        const auto& key = field.key.empty() ? keys.front() : field.key;
+        if (std::ranges::count(keys, key) == 0) {
+            refuse(line, fmt::format("unknown key '{}': the keys are {} and {}", key,
+                                     comma_list(std::span(keys).first(keys.size() - 1), std::identity()),
+                                     keys.back()));
+        }
+        if (!fields.emplace(key, field).second) refuse(line, "'" + key + "' is given twice" + advice);
+    }
+    return fields;
 }
 
 std::string version_line(std::string_view kind) { return fmt::format("mpitrace-{} {}", kind, version); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,11 @@ struct EntryFile {
     std::vector<EntryLine> entries;
     std::string footing;  ///< The comments below the last entry.
 
+    /// The line's fields, by their keys. A first word that stands alone is the first key's.
+    /// Refuses other keys, and one that is given twice, with that `advice`.
+    [[nodiscard]] std::map<std::string, Field> fields_of(const EntryLine& line,
+                                                         const std::vector<std::string>& keys,
+                                                         const std::string& advice = {}) const;
     /// Throws "PATH:LINE: cause".
     [[noreturn]] void refuse(const EntryLine& line, const std::string& cause) const;
 };

@@ -12,8 +12,8 @@ namespace mpitrace::analyzer {
 namespace {
 
 std::string path_pattern(std::string pattern) {
-    if (pattern.starts_with("./")) pattern.erase(0, 2);
-    return pattern.empty() || pattern.ends_with('/') ? pattern + '*' : pattern;
+    if (pattern.ends_with('/')) pattern += '*';
+    return pattern.starts_with("./") ? pattern.substr(2) : pattern;
 }
 
 /// A pattern may leave out the first folders.
@@ -43,32 +43,6 @@ void describe_uses(CheckResult& result) {
 }
 
 }  // namespace
-
-void Suppressions::Entry::set(const EntryFile& source, const EntryLine& line, const Field& field) {
-    const auto& key = field.key;
-    if (key.empty() || key == "rule") {
-        rules = rules_matching(field.pattern);
-        if (rules.empty()) source.refuse(line, unknown_rule(field.value));
-    } else if (key == "call") {
-        call = lower_case(field.pattern);
-    } else if (key == "function") {
-        function = field.pattern;
-    } else if (key == "caller") {
-        caller = field.pattern;
-    } else if (key == "file") {
-        file = path_pattern(field.pattern);
-    } else if (key == "module") {
-        module = path_pattern(field.pattern);
-    } else if (key == "frame") {
-        reported_frame_only = lower_case(field.value) == "reported";
-        if (!reported_frame_only && lower_case(field.value) != "any") {
-            source.refuse(line, "frame is 'any' or 'reported', not '" + field.value + "'");
-        }
-    } else {
-        source.refuse(line, "unknown key '" + key +
-                                "': the keys are rule, call, function, caller, file, module and frame");
-    }
-}
 
 bool Suppressions::Entry::covers(const CallStack& site) const {
     if (!call.empty() && !matches(call, lower_case(site.call))) return false;
@@ -131,18 +105,22 @@ std::set<std::size_t> Suppressions::entries_for(const CallStack& site) const {
 
 void Suppressions::add(const EntryFile& file) {
     for (const auto& line : file.entries) {
-        auto& entry = entries_.emplace_back();
-        entry.use = {file.path, line.number, line.text, 0, 0};
-        std::set<std::string> keys;
-        for (const auto& field : line.fields) {
-            if (field.key.empty() && !keys.empty()) {
-                file.refuse(line, "'" + field.value + "' is not key=value; a value with spaces needs quotes");
-            }
-            if (!keys.insert(field.key.empty() ? "rule" : field.key).second) {
-                file.refuse(line, "'" + field.key + "' is given twice: write one line for each");
-            }
-            entry.set(file, line, field);
-        }
+        auto fields = file.fields_of(line, {"rule", "call", "function", "caller", "file", "module", "frame"},
+                                     ": write one line for each");
+        const bool has_rule = fields.contains("rule");
+        const auto rules = has_rule ? rules_matching(fields["rule"].pattern) : RuleSet();
+        if (has_rule && rules.empty()) file.refuse(line, unknown_rule(fields["rule"].value));
+        const auto frame = lower_case(fields["frame"].value);
+        if (!frame.empty() && frame != "any" && frame != "reported")
+            file.refuse(line, "frame is 'any' or 'reported', not '" + fields["frame"].value + "'");
+        entries_.push_back({{file.path, line.number, line.text},
+                            rules,
+                            lower_case(fields["call"].pattern),
+                            fields["function"].pattern,
+                            fields["caller"].pattern,
+                            path_pattern(fields["file"].pattern),
+                            path_pattern(fields["module"].pattern),
+                            frame == "reported"});
         index(entries_.size() - 1);
     }
 }

@@ -28,7 +28,6 @@ private:
         std::string module;
         bool reported_frame_only = false;
 
-        void set(const EntryFile& source, const EntryLine& line, const Field& field);
         [[nodiscard]] bool covers(const CallStack& site) const;
         [[nodiscard]] bool covers(const Frame& frame) const;
     };

@@ -6,12 +6,11 @@
 
 namespace mpitrace::analyzer {
 
-HangGraph::HangGraph(const Job& job, const std::vector<RankOutcome>& outcomes,
-                     const std::vector<BlockedRank>& ranks, const HangEvidence& evidence, Aim aim)
-    : job_(job), outcomes_(outcomes), ranks_(ranks), evidence_(evidence), aim_(aim) {
-    for (Rank rank = 0; rank < ranks.size(); ++rank) graph_.add(Needs::any);
+HangGraph::HangGraph(const Standstill& hang, Aim aim)
+    : job_(hang.job), outcomes_(hang.outcomes), ranks_(hang.ranks), evidence_(hang.evidence), aim_(aim) {
+    for (Rank rank = 0; rank < ranks_.size(); ++rank) graph_.add(Needs::any);
     not_finalizing_ = graph_.add(Needs::all);
-    for (Rank rank = 0; rank < ranks.size(); ++rank) add_rank(rank);
+    for (Rank rank = 0; rank < ranks_.size(); ++rank) add_rank(rank);
 }
 
 std::vector<HangGraph::Cycle> HangGraph::cycles() const {

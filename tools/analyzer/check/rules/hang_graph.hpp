@@ -24,8 +24,7 @@ public:
         std::vector<std::string> doubts;
     };
 
-    HangGraph(const Job& job, const std::vector<RankOutcome>& outcomes, const std::vector<BlockedRank>& ranks,
-              const HangEvidence& evidence, Aim aim);
+    HangGraph(const Standstill& hang, Aim aim);
 
     [[nodiscard]] std::vector<Cycle> cycles() const;
 

@@ -51,22 +51,6 @@ BlockedThread blocked_in(const Job& job, const Blockage& blockage, Rank rank) {
     return blocked;
 }
 
-}  // namespace
-
-bool Need::is_plain() const {
-    // With a tag like that the rank did not wait: it died of it.
-    return !transfer.is(flag::cancelled | flag::done | flag::partitioned | flag::matched) &&
-           transfer.send_tag >= 0 && transfer.receive_tag >= any_tag;
-}
-
-bool may_be_blocked(const Job& job, const RankOutcome& outcome, Rank rank) {
-    if (!outcome.intact || outcome.fatal_error || !job.process(rank).problem.empty()) return false;
-    return last_poll_of(job, outcome, rank) != CallingContextId::none ||
-           std::ranges::any_of(outcome.blockages, [&](const Blockage& blockage) {
-               return blocks_of(job, blockage, rank) != Blocks::unknown;
-           });
-}
-
 BlockedRank standstill_of(const Job& job, const RankOutcome& outcome, Rank rank,
                           const HangEvidence& evidence) {
     BlockedRank blocked;
@@ -93,12 +77,37 @@ BlockedRank standstill_of(const Job& job, const RankOutcome& outcome, Rank rank,
     return blocked;
 }
 
-std::optional<NearMiss> near_miss_of(const Job& job, const Need& need, const HangEvidence& evidence) {
+}  // namespace
+
+bool Need::is_plain() const {
+    // With a tag like that the rank did not wait: it died of it.
+    return !transfer.is(flag::cancelled | flag::done | flag::partitioned | flag::matched) &&
+           transfer.send_tag >= 0 && transfer.receive_tag >= any_tag;
+}
+
+bool may_be_blocked(const Job& job, const RankOutcome& outcome, Rank rank) {
+    if (!outcome.intact || outcome.fatal_error || !job.process(rank).problem.empty()) return false;
+    return last_poll_of(job, outcome, rank) != CallingContextId::none ||
+           std::ranges::any_of(outcome.blockages, [&](const Blockage& blockage) {
+               return blocks_of(job, blockage, rank) != Blocks::unknown;
+           });
+}
+
+Standstill::Standstill(const Job& of, const std::vector<RankOutcome>& endings) : job(of), outcomes(endings) {
+    std::vector<char> intact;
+    for (const auto& outcome : outcomes) intact.push_back(outcome.intact ? 1 : 0);
+    evidence = HangEvidence::read(job.archive, intact);
+    for (Rank rank = 0; rank < outcomes.size(); ++rank)
+        ranks.push_back(standstill_of(job, outcomes[rank], rank, evidence));
+}
+
+std::optional<NearMiss> near_miss_of(const Need& need, const Standstill& hang) {
+    const auto& job = hang.job;
     const auto& wanted = need.transfer;
     if (wanted.operation == Operation::collective || !wanted.source || !need.is_plain()) return std::nullopt;
     const auto sender = job.definitions().rank_of(wanted.comm, need.rank(), *wanted.source);
     const replay::Endpoint* nearest = nullptr;
-    for (const auto* send : evidence.unexpected_at(need.rank())) {
+    for (const auto* send : hang.evidence.unexpected_at(need.rank())) {
         const bool same_tag = wanted.receive_tag == any_tag || wanted.receive_tag == send->tag;
         if (*wanted.source != any_peer && sender != send->rank) continue;
         if (send->comm == wanted.comm && same_tag) return std::nullopt;

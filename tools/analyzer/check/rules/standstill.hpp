@@ -36,15 +36,23 @@ struct BlockedRank {
 
 /// Whether the rank is in a call whose end depends on others, or was last seen polling.
 bool may_be_blocked(const Job& job, const RankOutcome& outcome, Rank rank);
-/// It has no threads if the rank is outside MPI, has just come there, or was not seen.
-BlockedRank standstill_of(const Job& job, const RankOutcome& outcome, Rank rank,
-                          const HangEvidence& evidence);
+
+struct Standstill {
+    /// Replays the job. Throws trace::Error.
+    Standstill(const Job& of, const std::vector<RankOutcome>& endings);
+
+    const Job& job;
+    const std::vector<RankOutcome>& outcomes;
+    HangEvidence evidence;
+    /// One has no threads if it is outside MPI, has just come there, or was not seen.
+    std::vector<BlockedRank> ranks;
+};
 
 /// A message that waits for a receive while the rank waits for one with another tag or communicator.
 struct NearMiss {
     Note note;
     Cause cause;
 };
-std::optional<NearMiss> near_miss_of(const Job& job, const Need& need, const HangEvidence& evidence);
+std::optional<NearMiss> near_miss_of(const Need& need, const Standstill& hang);
 
 }  // namespace mpitrace::analyzer

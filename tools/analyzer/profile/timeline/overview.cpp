@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "profile/timeline/arrow_sample.hpp"
 #include "replay/replay.hpp"
+#include "trace/hash.hpp"
 
 namespace mpitrace::analyzer::timeline {
 namespace {
@@ -202,7 +202,7 @@ private:
 class Drawing : public replay::Consumer {
 public:
     Drawing(const Layout& layout, CallSites& sites, std::size_t arrows)
-        : layout_(layout), sites_(sites), arrows_(arrows) {}
+        : layout_(layout), sites_(sites), most_arrows_(arrows) {}
 
     [[nodiscard]] Needs needs() const override { return {"drawing"}; }
     [[nodiscard]] Interest interest_in(Rank rank) const override {
@@ -216,8 +216,13 @@ public:
     void unreadable(Rank /*rank*/, const trace::Error& error) override {
         result_.damage.emplace_back(error.what());
     }
+    /// Keeps an even sample, which does not depend on the order in which messages come.
     void message(const replay::Message& message) override {
-        if (message.is_whole_in(selection_)) arrows_.add(message);
+        const auto lot = trace::mix(message.send.rank, message.send.number);
+        if (lot > highest_lot_ || !message.is_whole_in(selection_)) return;
+        messages_[lot] = {message.send, message.receive};
+        while (messages_.size() > most_arrows_)
+            messages_.erase(messages_.upper_bound(highest_lot_ /= 2), messages_.end());
     }
 
     Overview finish() && {
@@ -275,7 +280,7 @@ private:
         std::map<std::pair<Rank, std::uint32_t>, std::size_t> rows;
         for (std::size_t index = 0; index < result_.rows.size(); ++index)
             rows.try_emplace({result_.rows[index].first, result_.rows[index].thread}, index);
-        for (const auto& entry : arrows_.messages()) {
+        for (const auto& entry : messages_) {
             const auto& [sent, received] = entry.second;
             const auto from = rows.find({sent.rank, sent.thread});
             const auto to = rows.find({received.rank, received.completion.thread});
@@ -283,13 +288,15 @@ private:
             result_.arrows.push_back({from->second, to->second, sent.time(), received.time(), sent.bytes,
                                       static_cast<std::uint32_t>(sent.tag)});
         }
-        result_.messages_per_arrow = arrows_.one_in();
+        result_.messages_per_arrow = UINT64_MAX / std::max<std::uint64_t>(highest_lot_, 1);
     }
 
     const Layout& layout_;
     const Selection& selection_ = layout_.selection;
     CallSites& sites_;
-    ArrowSample arrows_;
+    std::size_t most_arrows_;
+    std::uint64_t highest_lot_ = UINT64_MAX;
+    std::map<std::uint64_t, std::pair<replay::Endpoint, replay::Endpoint>> messages_;
     Overview result_;
     std::size_t merged_ = 0;
     std::map<std::pair<HandleKind, const CallStack*>, std::size_t> series_;

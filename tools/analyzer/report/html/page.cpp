@@ -284,15 +284,16 @@ std::string verdict_html(const CheckResult& result, bool checked) {
     for (const auto& warning : result.warnings) add("<p>Warning: ", warning, "</p>");
     for (const auto& remark : result.remarks) add("<p class=\"note\">", remark, "</p>");
 
-    // Of many jobs, those that were not seen whole come first.
+    // Of many jobs, those that did not end well come first.
     std::vector<const JobReport*> jobs;
     for (const auto& job : result.jobs) jobs.push_back(&job);
-    std::stable_partition(jobs.begin(), jobs.end(), [](const JobReport* job) { return !job->whole(); });
+    std::stable_partition(jobs.begin(), jobs.end(),
+                          [](const JobReport* job) { return job->needs_account(); });
     std::size_t listed = 0;
     for (; listed < std::min(jobs.size(), Page::most_jobs) && html.size() < room; ++listed) {
         const auto& job = *jobs[listed];
         add("<p>", checked ? headline_of(job) : job.description.name, "</p>");
-        if (!checked || job.whole()) continue;
+        if (!checked || !job.needs_account()) continue;
         for (const auto& line : account_of(job)) add("<pre>", line, "</pre>");
     }
     if (listed < jobs.size()) html += "<p>and " + counted(jobs.size() - listed, "more job") + "</p>\n";
