@@ -33,6 +33,12 @@ def test_what_got_faster_is_not_cut_off(mpi, tmp_path):
     assert "+4.00 ms" in text and "-20.0 ms" in text
 
 
+def test_what_took_the_same_time_got_neither_slower_nor_faster(mpi, tmp_path):
+    runs = write(tmp_path / "a", *steps(1, 10, 5)), write(tmp_path / "b", *steps(1, 10, 9))
+    text = mpi.mpitrace("diff", *runs).stdout
+    assert "MPI_Barrier" in text and "MPI_Bcast" not in text
+
+
 @pytest.mark.parametrize("percent, status", [("19", 1), ("21", 0), ("0", 1)])
 def test_a_threshold_fails_a_regression(mpi, tmp_path, percent, status):
     runs = write(tmp_path / "a", *steps(2, 90, 9)), write(tmp_path / "b", *steps(2, 110, 9))

@@ -104,14 +104,14 @@ void write_diff_text(const Diff& diff, const ProfileView& view, std::ostream& ou
     write(scaling_table(diff), diff.call_sites, view.top);
     for (const auto& part : parts) {
         const auto& rows = diff.*part.rows;
-        const auto first_faster =
-            std::ranges::find_if(rows, [](const Change& row) { return row.slower() < 0; });
+        const auto slower = std::ranges::count_if(rows, [](const Change& row) { return row.slower() > 0; });
+        const auto faster = std::ranges::count_if(rows, [](const Change& row) { return row.slower() < 0; });
         const auto* sums = diff.resized() ? ", summed over ranks" : "";
         write(time_table("", fmt::format("{} that got slower{}", part.title, sums),
-                         {rows.begin(), first_faster}),
+                         {rows.begin(), rows.begin() + slower}),
               rows, view.top);
         write(time_table("", fmt::format("{} that got faster{}", part.title, sums),
-                         {rows.rbegin(), std::reverse_iterator(first_faster)}),
+                         {rows.rbegin(), rows.rbegin() + faster}),
               rows, view.top);
     }
 }
