@@ -80,6 +80,16 @@ def test_findings_across_ranks_are_marked_once_and_leave_the_archive_whole(mpi):
     assert "ready-send-early" not in output_of("otf2-marker", job.anchor)
 
 
+def test_marking_a_suite_leaves_alone_the_jobs_that_get_no_marker(mpi):
+    wrong, clean = [run_wrong(mpi) for _ in range(5)], mpi.run("failures/starts.c", "plain")
+    wrong[-1].check("--mark")
+    files = [job.folder / "traces.marker" for job in (wrong[-1], clean)]
+    before = [(file.stat().st_ino, file.read_bytes()) for file in files]
+    # The first four jobs supply all the examples.
+    assert mpi.check("--mark", *(job.folder for job in [*wrong, clean])).status == 0
+    assert [(file.stat().st_ino, file.read_bytes()) for file in files] == before
+
+
 def test_markers_that_find_no_room_leave_the_archive_as_it_was(mpi):
     job = run_wrong(mpi)
     before = {path: path.read_bytes() for path in job.folder.rglob("*") if path.is_file()}

@@ -1,6 +1,7 @@
 #include "commands/marks.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "export/marking.hpp"
 #include "text/terminal.hpp"
@@ -34,15 +35,17 @@ std::string marker_text(const Finding& finding) {
 
 void mark_findings(const CheckResult& result, bool again) {
     std::map<std::size_t, std::vector<Marker>> by_job;
-    for (std::size_t job = 0; again && job < result.jobs.size(); ++job) {
-        if (result.jobs[job].readable) by_job[job];
-    }
+    std::set<std::size_t> with_findings;
     for (const auto& finding : result.findings) {
         if (!needs_several_ranks(*finding.rule)) continue;
+        for (const auto& share : finding.jobs) with_findings.insert(share.job);
         for (const auto& place : places_of(finding)) {
             by_job[place.job].push_back({std::string(finding.rule->name), place.rank, place.thread,
                                          place.time, marker_text(finding)});
         }
+    }
+    for (std::size_t job = 0; again && job < result.jobs.size(); ++job) {
+        if (result.jobs[job].readable && !with_findings.contains(job)) by_job[job];
     }
     for (const auto& [index, markers] : by_job) {
         const JobPath job{result.jobs[index].description.name};

@@ -12,6 +12,19 @@
 namespace mpitrace::analyzer {
 namespace {
 
+constexpr const char* own_group = "mpitrace check";
+
+struct OwnMarkers {
+    bool found = false;
+
+    void marker_kind(OTF2_MarkerRef /*id*/, const char* group, const char* /*category*/,
+                     OTF2_MarkerSeverity /*severity*/) {
+        found = found || std::string_view(group) == own_group;
+    }
+    void marker(Ticks /*time*/, Ticks /*duration*/, OTF2_MarkerRef /*id*/, OTF2_MarkerScope /*scope*/,
+                std::uint64_t /*where*/, const char* /*text*/) {}
+};
+
 class MarkerFile {
 public:
     explicit MarkerFile(const std::filesystem::path& folder)
@@ -40,8 +53,6 @@ public:
     void close() { out_.close(); }
 
 private:
-    static constexpr const char* own_group = "mpitrace check";
-
     OTF2_MarkerRef define(const char* group, const char* category, OTF2_MarkerSeverity severity) {
         out_.check(OTF2_MarkerWriter_WriteDefMarker(writer_, categories_, group, category, severity));
         return categories_++;
@@ -58,6 +69,11 @@ private:
 
 void set_markers(const Archive& archive, std::span<const Marker> markers) {
     constexpr const char* name = "traces.marker";
+    if (markers.empty()) {
+        OwnMarkers earlier;
+        read_markers(open_otf2(archive.anchor()).get(), archive.anchor(), earlier);
+        if (!earlier.found) return;
+    }
     if (const auto damage = archive.verify_other_files(); !damage.empty()) throw trace::Error(damage.front());
     const auto folder = archive.anchor().parent_path();
     // The reader comes first: opening it takes OTF2's one error callback, which the writer needs.
