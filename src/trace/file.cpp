@@ -123,6 +123,13 @@ std::string read_system_file(const char* path) {
     }
 }
 
+std::uint64_t process_statistic(const std::string& process, int field) {
+    const auto fields = read_system_file(("/proc/" + process + "/stat").c_str());
+    auto at = fields.rfind(')');  // Ends the second, a name that may have spaces.
+    for (int passed = 2; passed < field && at != fields.npos; ++passed) at = fields.find(' ', at + 1);
+    return at != fields.npos ? std::strtoull(&fields[at], nullptr, 10) : 0;
+}
+
 FileSizeSignalBlock::FileSizeSignalBlock() {
     sigemptyset(&signal_);
     sigaddset(&signal_, SIGXFSZ);

@@ -41,6 +41,8 @@ void replace_file(const std::filesystem::path& path, std::string_view content);
 void make_folders(const std::filesystem::path& folder);
 /// The text of a file in /proc or /sys, without a last newline; empty if there is none.
 std::string read_system_file(const char* path);
+/// The number in that field of /proc/PROCESS/stat, as proc(5) counts them; 0 if there is none.
+std::uint64_t process_statistic(const std::string& process, int field);
 
 /// While this lives, a write past the file-size limit fails, where it would kill the process with SIGXFSZ.
 class FileSizeSignalBlock {

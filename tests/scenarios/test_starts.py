@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 import tempfile
 
 import pytest
@@ -38,6 +39,16 @@ def test_a_suite_in_which_a_job_dies_inside_init(mpi, build, tmp_path):
     with tempfile.TemporaryDirectory(prefix="mpi", ignore_cleanup_errors=True) as scratch:
         result = mpi.mpitrace("run", "--", "sh", "-c", suite, cwd=tmp_path, env={"TMPDIR": scratch})
     assert result.status == 3 and "in 3 jobs, of which 1 was not seen whole" in result.stdout
+
+
+def test_jobs_in_containers_of_their_own_have_the_same_process_ids(mpi, build, tmp_path):
+    container = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    if subprocess.run([*container, "true"]).returncode != 0:
+        pytest.skip("this user may not have a namespace of process ids")
+    for how, status in [("killed", None), ("plain", 0)]:
+        mpi.run(STARTS, how, cwd=tmp_path, status=status, launcher=[*container, build.mpirun])
+    result = mpi.mpitrace("check", "mpitrace-out", cwd=tmp_path)
+    assert result.status == 3 and "in 2 jobs, of which 1 was not seen whole" in result.stdout
 
 
 def test_a_job_that_cannot_write_its_journal(mpi):

@@ -31,11 +31,8 @@ std::uint64_t heap_start() {
     return start = trace::aside([]() -> std::uint64_t {
                const auto owner = trace::module_at(&malloc);
                if (sizeof(void*) != 8 || !owner || !owner->file_name().starts_with("libc.so")) return 0;
-               // It is field 47, and the second ends at the last bracket.
-               const auto status = trace::read_system_file("/proc/self/stat");
-               auto at = status.rfind(')');
-               for (int field = 2; field < 47 && at != status.npos; ++field) at = status.find(' ', at + 1);
-               const std::uint64_t first = at != status.npos ? std::strtoull(&status[at], nullptr, 10) : 0;
+               constexpr int start_brk = 47;
+               const auto first = trace::process_statistic("self", start_brk);
                return (first + chunk_head - 1) / chunk_head * chunk_head;
            });
 }

@@ -11,6 +11,7 @@
 
 #include "trace/checksums.hpp"
 #include "trace/clock.hpp"
+#include "trace/file.hpp"
 #include "trace/hash.hpp"
 
 namespace mpitrace::intercept {
@@ -73,14 +74,24 @@ std::string name_of_process() {
     return std::to_string(trace::mix(first_asked, getpid()));
 }
 
+/// A process id alone repeats from one container to the next.
+std::string name_of_parent() {
+    constexpr int start_time = 22;
+    const auto parent = std::to_string(getppid());
+    return parent + " " + std::to_string(trace::process_statistic(parent, start_time)) + " " +
+           trace::read_system_file("/proc/sys/kernel/random/boot_id");
+}
+
+/// Differs between hosts.
+std::string pmix_server() { return values_of({"PMIX_SERVER_URI4", "PMIX_SERVER_URI2"}); }
+
 std::string name_from_launcher(std::uint32_t ranks) {
     if (under_hydra() || (under_gforker() && has_pmi())) return ask_launcher();
     if (is_set("PMIX_NAMESPACE")) {
-        // The namespace alone repeats from one container to the next. The server's address differs between
-        // hosts.
+        // The namespace alone repeats from one container to the next.
         const bool one_host = variable("OMPI_COMM_WORLD_LOCAL_SIZE") == std::to_string(ranks);
         return values_of({"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "SLURM_RESTART_COUNT"}) +
-               (one_host ? values_of({"PMIX_SERVER_URI4", "PMIX_SERVER_URI2"}) : "");
+               (one_host ? pmix_server() : "");
     }
     // A launcher within a step of Slurm may start several jobs, so the step does not name them.
     if (is_set("MPI_LOCALNRANKS")) return {};
@@ -112,9 +123,9 @@ std::optional<std::uint64_t> job_key(std::uint32_t ranks, Ranks kind) {
 
 std::uint64_t launch_key() {
     // These launchers have a process for each job and host, and are not to be asked before MPI has done so.
-    if (under_hydra() || (under_gforker() && has_pmi())) return trace::mix(getppid());
+    if (under_hydra() || (under_gforker() && has_pmi())) return trace::hash_bytes(name_of_parent());
     const auto name = name_from_launcher(0);
-    return trace::hash_bytes(name.empty() ? name_of_process() : name);
+    return trace::hash_bytes(name.empty() ? name_of_process() : name + pmix_server());
 }
 
 std::optional<Seat> foreseen_seat() {
