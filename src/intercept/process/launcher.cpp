@@ -36,6 +36,8 @@ bool has_pmi() { return is_set("PMI_FD") || is_set("PMI_PORT"); }
 
 bool under_gforker() { return is_set("MPI_APPNUM") && is_set("MPI_UNIVERSE_SIZE"); }
 
+bool launcher_tells_name() { return under_hydra() || (under_gforker() && has_pmi()); }
+
 /// The socket on which MPI talks to its launcher, or -1. With PMI_PORT, MPI has opened it and tells nobody.
 int pmi_connection() {
     if (is_set("PMI_FD")) return number_in(variable("PMI_FD"));
@@ -86,7 +88,7 @@ std::string name_of_parent() {
 std::string pmix_server() { return values_of({"PMIX_SERVER_URI4", "PMIX_SERVER_URI2"}); }
 
 std::string name_from_launcher(std::uint32_t ranks) {
-    if (under_hydra() || (under_gforker() && has_pmi())) return ask_launcher();
+    if (launcher_tells_name()) return ask_launcher();
     if (is_set("PMIX_NAMESPACE")) {
         // The namespace alone repeats from one container to the next.
         const bool one_host = variable("OMPI_COMM_WORLD_LOCAL_SIZE") == std::to_string(ranks);
@@ -123,7 +125,7 @@ std::optional<std::uint64_t> job_key(std::uint32_t ranks, Ranks kind) {
 
 std::uint64_t launch_key() {
     // These launchers have a process for each job and host, and are not to be asked before MPI has done so.
-    if (under_hydra() || (under_gforker() && has_pmi())) return trace::hash_bytes(name_of_parent());
+    if (launcher_tells_name()) return trace::hash_bytes(name_of_parent());
     const auto name = name_from_launcher(0);
     return trace::hash_bytes(name.empty() ? name_of_process() : name + pmix_server());
 }

@@ -11,7 +11,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <sstream>
 #include <utility>
 
 #include "text/terminal.hpp"
@@ -40,10 +39,8 @@ std::vector<pid_t> descendants() {
     for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
         const auto pid = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
         if (pid <= 0) continue;
-        const auto stat = trace::read_system_file((entry.path() / "stat").c_str());
-        std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-        char state = 0;
-        if (pid_t parent = 0; fields >> state >> parent) children.emplace(parent, pid);
+        constexpr int parent = 4;
+        children.emplace(static_cast<pid_t>(trace::process_statistic(std::to_string(pid), parent)), pid);
     }
     std::vector<pid_t> found = {getpid()};
     for (std::size_t next = 0; next < found.size(); ++next) {
